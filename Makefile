@@ -1,0 +1,47 @@
+MODULE := github.com/gaggle/gaggle
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+# The race detector needs a C compiler; without one the tests run without it.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build run test bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
+
+run: build
+	@bash scripts/run.sh
+
+test:
+	go test $(RACE) ./...
+
+bench: build
+	go run ./internal/bench $(BENCH)
+
+simulate:
+	go test ./coordinator/internal/sched -run TestSimulation -count=1 -timeout 30m -v -args -schedules 100000
+
+chaos:
+	go test -tags chaos ./e2e/chaos -count=1 -timeout 30m -v
+
+fuzz:
+	bash scripts/dev/fuzz.sh
+
+lint:
+	golangci-lint run ./...
+	cd ml/internal/kernel/gen && golangci-lint run ./...
+
+gen: gen-thrift gen-kernels
+
+gen-thrift:
+	rm -rf gen-go
+	thrift -r --gen go:package_prefix=$(MODULE)/gen-go/,skip_remote thrift/gaggle.thrift
+	gofmt -w gen-go
+
+gen-kernels:
+	go generate ./ml/...
+
+dist:
+	VERSION='$(VERSION)' bash scripts/dev/dist.sh
+
+clean:
+	rm -rf bin dist

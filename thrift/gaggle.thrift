@@ -1,0 +1,70 @@
+// Calls that only Go processes know. Each service extends the original, so one
+// port serves Python and Go callers alike.
+//
+// Call `describe` first: a Python server answers an unknown method that has no
+// arguments with UNKNOWN_METHOD and lives on, but drops the connection on binary ones.
+
+include "compute_node.thrift"
+include "coordinator_node.thrift"
+
+struct description {
+  1: required string version,
+  2: required string kernel,  // the vector kernel in use: avx512, avx2 or go
+  3: required i32 threads,    // how many tasks it can run at full speed
+}
+
+enum outcome {
+  TRAINED = 1,
+  MISSING_BLOCK = 2,  // send the block with put_block and ask again
+  REJECTED = 3,       // this task cannot run here; the node is healthy
+}
+
+struct task_reply {
+  1: required outcome outcome,
+  2: optional binary delta,  // with TRAINED
+  3: optional string cause,  // with REJECTED
+}
+
+// The call was understood and will not be carried out.
+exception refused {
+  1: required string cause,
+}
+
+service go_compute extends compute_node.compute {
+  description describe(),
+
+  // Sends one piece of a block of rows. The pieces travel in order on one
+  // connection; the last one completes the block, which must match its SHA-256.
+  void put_block(
+    1: required binary hash,
+    2: required i64 size,
+    3: required i64 offset,
+    4: required binary piece,
+  ) throws (1: refused refusal),
+
+  // As train, the delay after a refusal included, but it never opens a path.
+  task_reply train_block(
+    1: required binary hash,
+    2: required binary task,
+    3: required i32 shard,
+  ),
+
+  // Finishes the running tasks and exits.
+  void shut_down(1: required string token) throws (1: refused refusal),
+}
+
+service go_coordinator extends coordinator_node.coordinator {
+  description describe(),
+
+  // Offers a compute node. An empty host means the address that the call came
+  // from. Nodes repeat the call, so that a restarted coordinator learns of them.
+  void join(
+    1: required string id,
+    2: required string host,
+    3: required i32 port,
+    4: required bool tls,
+    5: required string token,
+  ) throws (1: refused refusal),
+
+  void leave(1: required string id, 2: required string token) throws (1: refused refusal),
+}
