@@ -1,0 +1,64 @@
+package classic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/ml/classic/internal/reference"
+)
+
+// A Task is up to Epochs steps of gradient descent on a whole shard. It is an
+// [ml.Task], whose delta is the change to V followed by the change to W.
+type Task struct {
+	Weights Weights
+	Eta     float64
+	Epochs  int
+}
+
+var _ ml.Task = (*Task)(nil)
+
+// Kind is [ml.Classic].
+func (t *Task) Kind() ml.Kind { return ml.Classic }
+
+// NewDelta returns zeros of the shape that Run produces.
+func (t *Task) NewDelta() *ml.Delta { return &ml.Delta{F64: make([]float64, t.Weights.count())} }
+
+// Run trains on data, which must be a [Shard], and leaves the change to the
+// weights in delta. Divergence is no error: it shows as a delta that is not finite.
+func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, _ int, delta *ml.Delta) error {
+	shard, err := shardFor(t.Weights, data)
+	if err != nil {
+		return err
+	}
+	if err := workers.Acquire(ctx); err != nil {
+		return err
+	}
+	defer workers.Release()
+	w := t.Weights
+	delta.F64, delta.F32 = slices.Grow(delta.F64[:0], w.count())[:w.count()], delta.F32[:0]
+	if shard.Rows() == 0 {
+		clear(delta.F64)
+		return nil
+	}
+	dV, dW := reference.Load(shard).Train(w.V, w.W, t.Eta, t.Epochs)
+	copy(delta.F64[copy(delta.F64, dV):], dW)
+	return ctx.Err()
+}
+
+// shardFor checks that the weights are sound and that data fits them.
+func shardFor(w Weights, data ml.Block) (*Shard, error) {
+	if err := w.check(); err != nil {
+		return nil, err
+	}
+	shard, ok := data.(*Shard)
+	if !ok || shard == nil {
+		return nil, errors.New("the rows are not laid out for the classic model")
+	}
+	if shard.features != w.Features {
+		return nil, fmt.Errorf("the rows have %d features where the model has %d", shard.features, w.Features)
+	}
+	return shard, nil
+}

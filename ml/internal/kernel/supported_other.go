@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package kernel
+
+// Supported lists the instruction sets that can run here, fastest first.
+func Supported() []ISA { return []ISA{Go} }

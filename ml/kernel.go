@@ -1,0 +1,12 @@
+package ml
+
+import "github.com/gaggle/gaggle/ml/internal/kernel"
+
+// Kernel names the arithmetic that this process runs: "avx512", "avx2" or "go".
+// It is the fastest that the processor supports, unless the environment
+// variable GAGGLE_KERNEL names another.
+func Kernel() string { return string(kernel.Chosen()) }
+
+// CheckKernel returns an error if GAGGLE_KERNEL names a kernel that is unknown
+// or cannot run here. Such a setting is otherwise ignored.
+func CheckKernel() error { return kernel.CheckChoice() }
