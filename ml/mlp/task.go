@@ -1,0 +1,127 @@
+package mlp
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gaggle/gaggle/ml"
+)
+
+// A Task is one round's training of every network of an ensemble.
+type Task struct {
+	settings settings
+	shape    shape
+	weights  []float32
+}
+
+// settings is written to the binary form as it stands.
+type settings struct {
+	Seed, Round   uint64
+	Epochs, Batch uint32
+	// The learning rate moves in a line from EtaFrom to EtaTo during the task.
+	EtaFrom, EtaTo         float32
+	Smoothing, WeightDecay float32
+}
+
+func (s settings) check() error {
+	if s.Epochs == 0 || s.Batch == 0 || s.Epochs > math.MaxInt32 || s.Batch > math.MaxInt32 {
+		return fmt.Errorf("it asks for %d epochs in batches of %d", s.Epochs, s.Batch)
+	}
+	rates := []float32{s.EtaFrom, s.EtaTo, s.Smoothing, s.WeightDecay}
+	if !allFinite(rates) || slices.Min(rates) < 0 || s.Smoothing > 1 {
+		return errors.New("one of its rates is out of range")
+	}
+	return nil
+}
+
+// Kind is [ml.MLP].
+func (t *Task) Kind() ml.Kind { return ml.MLP }
+
+// Parameters counts the weights and biases of all the networks.
+func (t *Task) Parameters() int { return len(t.weights) }
+
+// NewDelta returns zeros of the shape that Run produces.
+func (t *Task) NewDelta() *ml.Delta { return &ml.Delta{F32: make([]float32, len(t.weights))} }
+
+// Run trains each network on data, on as many threads as are free, and leaves
+// the change to the weights in delta.
+func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shard int, delta *ml.Delta) error {
+	examples, err := examplesFor(t.shape, data)
+	if err != nil {
+		return err
+	}
+	if examples.Rows() == 0 {
+		return errors.New("the shard has no rows")
+	}
+	for i, label := range examples.labels {
+		if label < 0 || int(label) >= t.shape.classes() {
+			return fmt.Errorf("the label of row %d is not one of the model's %d classes", i+1, t.shape.classes())
+		}
+	}
+	delta.F64 = delta.F64[:0]
+	delta.F32 = slices.Grow(delta.F32[:0], len(t.weights))[:len(t.weights)]
+
+	size := t.shape.parameters()
+	return forEach(ctx, workers, len(t.weights)/size, func(thread *thread, member int) error {
+		trainer := borrowTrainer(t.shape, min(int(t.settings.Batch), examples.Rows()))
+		defer trainer.giveBack()
+		start := t.weights[member*size:][:size]
+		trainer.load(start)
+		random := newStream(t.settings.Seed, forTraining, t.settings.Round, uint64(shard), uint64(member))
+		if err := trainer.train(ctx, thread, t.settings, examples, &random); err != nil {
+			return err
+		}
+		trainer.changeSince(start, delta.F32[member*size:][:size])
+		return nil
+	})
+}
+
+const taskVersion = 1
+
+// AppendBinary appends the form that [DecodeTask] reads: a version, the
+// settings, the shape and the weights.
+func (t *Task) AppendBinary(b []byte) ([]byte, error) {
+	b, err := binary.Append(append(b, taskVersion), binary.LittleEndian, t.settings)
+	if err != nil {
+		return nil, err
+	}
+	return appendWords(appendShape(b, t.shape, len(t.weights)/t.shape.parameters()), t.weights), nil
+}
+
+// DecodeTask reads what [Task.AppendBinary] wrote. It trusts nothing in b, and does not keep it.
+func DecodeTask(b []byte) (*Task, error) {
+	t, err := decodeTask(b)
+	if err != nil {
+		return nil, fmt.Errorf("the mlp task cannot be read: %w", err)
+	}
+	return t, nil
+}
+
+func decodeTask(b []byte) (*Task, error) {
+	if len(b) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	if b[0] != taskVersion {
+		return nil, fmt.Errorf("it has version %d, and this gaggle reads version %d", b[0], taskVersion)
+	}
+	t := &Task{}
+	n, err := binary.Decode(b[1:], binary.LittleEndian, &t.settings)
+	if err != nil {
+		return nil, errors.New("it ends inside its settings")
+	}
+	if err := t.settings.check(); err != nil {
+		return nil, err
+	}
+	if t.shape, b, err = cutShape(b[1+n:]); err != nil {
+		return nil, err
+	}
+	var finite bool
+	if t.weights, finite = decodeFloats(b); !finite {
+		return nil, errors.New("it holds a weight that is not finite")
+	}
+	return t, nil
+}
