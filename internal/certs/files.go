@@ -1,0 +1,72 @@
+package certs
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	public  fs.FileMode = 0o644
+	private fs.FileMode = 0o600
+)
+
+type file struct {
+	name    string
+	content []byte
+	mode    fs.FileMode
+}
+
+// writeNew writes all of the files or none: half a set would block the next try.
+func writeNew(dir string, files []file) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	for i, f := range files {
+		if err := f.create(dir); err != nil {
+			for _, written := range files[:i] {
+				os.Remove(filepath.Join(dir, written.name))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (f file) create(dir string) error {
+	path := filepath.Join(dir, f.name)
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and keys and certificates are never overwritten; name a new folder", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = out.Write(f.content)
+	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
+		os.Remove(path)
+	}
+	return err
+}
+
+// Load reads a member's files, and checks now what would otherwise fail in every handshake.
+func Load(dir string) (member tls.Certificate, authority *x509.CertPool, err error) {
+	authorityPEM, err := os.ReadFile(filepath.Join(dir, AuthorityFile))
+	if err == nil {
+		member, err = tls.LoadX509KeyPair(filepath.Join(dir, MemberFile), filepath.Join(dir, MemberKeyFile))
+	}
+	if err != nil {
+		return member, nil, fmt.Errorf("cannot read the TLS files in %s (%w); `gaggle certs DIR` makes them", dir, err)
+	}
+	authority = x509.NewCertPool()
+	if !authority.AppendCertsFromPEM(authorityPEM) {
+		return member, nil, fmt.Errorf("%s holds no certificate; copy it again from the folder that `gaggle certs` made", filepath.Join(dir, AuthorityFile))
+	}
+	if _, err := member.Leaf.Verify(x509.VerifyOptions{Roots: authority, DNSName: MemberName}); err != nil {
+		return member, nil, fmt.Errorf("%s is not valid under %s (%w); `gaggle certs DIR` makes new files", filepath.Join(dir, MemberFile), AuthorityFile, err)
+	}
+	return member, authority, nil
+}
