@@ -92,10 +92,14 @@ func (p *Outcome) Value() (driver.Value, error) {
 //   - Version
 //   - Kernel
 //   - Threads
+//   - Load
+//   - FieldOrder
 type Description struct {
-	Version string `thrift:"version,1,required" db:"version" json:"version"`
-	Kernel  string `thrift:"kernel,2,required" db:"kernel" json:"kernel"`
-	Threads int32  `thrift:"threads,3,required" db:"threads" json:"threads"`
+	Version    string   `thrift:"version,1,required" db:"version" json:"version"`
+	Kernel     string   `thrift:"kernel,2,required" db:"kernel" json:"kernel"`
+	Threads    int32    `thrift:"threads,3,required" db:"threads" json:"threads"`
+	Load       *float64 `thrift:"load,4" db:"load" json:"load,omitempty"`
+	FieldOrder *string  `thrift:"field_order,5" db:"field_order" json:"field_order,omitempty"`
 }
 
 func NewDescription() *Description {
@@ -113,6 +117,32 @@ func (p *Description) GetKernel() string {
 func (p *Description) GetThreads() int32 {
 	return p.Threads
 }
+
+var Description_Load_DEFAULT float64
+
+func (p *Description) GetLoad() float64 {
+	if !p.IsSetLoad() {
+		return Description_Load_DEFAULT
+	}
+	return *p.Load
+}
+
+var Description_FieldOrder_DEFAULT string
+
+func (p *Description) GetFieldOrder() string {
+	if !p.IsSetFieldOrder() {
+		return Description_FieldOrder_DEFAULT
+	}
+	return *p.FieldOrder
+}
+func (p *Description) IsSetLoad() bool {
+	return p.Load != nil
+}
+
+func (p *Description) IsSetFieldOrder() bool {
+	return p.FieldOrder != nil
+}
+
 func (p *Description) Read(ctx context.Context, iprot thrift.TProtocol) error {
 	if _, err := iprot.ReadStructBegin(ctx); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
@@ -159,6 +189,26 @@ func (p *Description) Read(ctx context.Context, iprot thrift.TProtocol) error {
 					return err
 				}
 				issetThreads = true
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 4:
+			if fieldTypeId == thrift.DOUBLE {
+				if err := p.ReadField4(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 5:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField5(ctx, iprot); err != nil {
+					return err
+				}
 			} else {
 				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
 					return err
@@ -215,6 +265,24 @@ func (p *Description) ReadField3(ctx context.Context, iprot thrift.TProtocol) er
 	return nil
 }
 
+func (p *Description) ReadField4(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadDouble(ctx); err != nil {
+		return thrift.PrependError("error reading field 4: ", err)
+	} else {
+		p.Load = &v
+	}
+	return nil
+}
+
+func (p *Description) ReadField5(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 5: ", err)
+	} else {
+		p.FieldOrder = &v
+	}
+	return nil
+}
+
 func (p *Description) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "description"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -227,6 +295,12 @@ func (p *Description) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField4(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField5(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -278,6 +352,36 @@ func (p *Description) writeField3(ctx context.Context, oprot thrift.TProtocol) (
 	return err
 }
 
+func (p *Description) writeField4(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetLoad() {
+		if err := oprot.WriteFieldBegin(ctx, "load", thrift.DOUBLE, 4); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 4:load: ", p), err)
+		}
+		if err := oprot.WriteDouble(ctx, float64(*p.Load)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.load (4) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 4:load: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Description) writeField5(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFieldOrder() {
+		if err := oprot.WriteFieldBegin(ctx, "field_order", thrift.STRING, 5); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 5:field_order: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.FieldOrder)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.field_order (5) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 5:field_order: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *Description) Equals(other *Description) bool {
 	if p == other {
 		return true
@@ -292,6 +396,22 @@ func (p *Description) Equals(other *Description) bool {
 	}
 	if p.Threads != other.Threads {
 		return false
+	}
+	if p.Load != other.Load {
+		if p.Load == nil || other.Load == nil {
+			return false
+		}
+		if (*p.Load) != (*other.Load) {
+			return false
+		}
+	}
+	if p.FieldOrder != other.FieldOrder {
+		if p.FieldOrder == nil || other.FieldOrder == nil {
+			return false
+		}
+		if (*p.FieldOrder) != (*other.FieldOrder) {
+			return false
+		}
 	}
 	return true
 }
