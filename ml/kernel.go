@@ -10,3 +10,10 @@ func Kernel() string { return string(kernel.Chosen()) }
 // CheckKernel returns an error if GAGGLE_KERNEL names a kernel that is unknown
 // or cannot run here. Such a setting is otherwise ignored.
 func CheckKernel() error { return kernel.CheckChoice() }
+
+// PeakFLOPS measures the float64 operations a second that one core can do with
+// the instructions of [Kernel]. It takes a few hundredths of a second.
+func PeakFLOPS() float64 {
+	kernels := kernel.For(kernel.Chosen())
+	return kernels.PeakFLOPS()
+}

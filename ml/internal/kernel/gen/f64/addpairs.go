@@ -1,0 +1,50 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
+)
+
+func addPairs(w vec.Width) {
+	w.Function("addPairs", "func(units, factors []float64, pairs []uint32, rows []float64, unitStride, rowStride, cols int)",
+		"equals addPairsGo:", "",
+		"\tfor p, pair := range pairs {",
+		"\t\tunit, row := pair>>8, pair&255",
+		"\t\tfor j := range cols {",
+		"\t\t\tunits[unit*unitStride+j] += factors[p] * rows[row*rowStride+j]",
+		"\t\t}",
+		"\t}")
+	file := w.File()
+	held, chains := file.Take(pairGroup), file.Take(2)
+	unitStride, rowStride := vec.Spill(vec.Bytes("unitStride", 8)), vec.Spill(vec.Bytes("rowStride", 8))
+	groups := vec.Spill(vec.Len("pairs"))
+	factors, pairs := vec.Pointer("factors"), vec.Pointer("pairs")
+
+	vec.Loop("group", groups, pairGroup, func() {
+		offsets := rowOffsets(pairs, rowStride)
+		unit := unitAddress(pairs, "units", unitStride)
+		rows := vec.Pointer("rows")
+		for p, factor := range held {
+			VBROADCASTSD(vec.At(factors, 8*p), factor)
+		}
+		vec.Loop("columns", vec.Int("cols"), lanes(w), func() {
+			for p, offset := range offsets {
+				step := VFMADD231PD
+				if p < len(chains) {
+					step = VMULPD
+				}
+				step(vec.At(rows, 0).Idx(offset, 1), held[p], chains[p%len(chains)])
+			}
+			// The unit's row comes last: the group before has only just stored it.
+			VADDPD(chains[1], chains[0], chains[0])
+			VADDPD(vec.At(unit, 0), chains[0], chains[0])
+			VMOVUPD(chains[0], vec.At(unit, 0))
+			ADDQ(vec.Imm(w.Bytes), unit)
+			ADDQ(vec.Imm(w.Bytes), rows)
+		})
+		ADDQ(vec.Imm(8*pairGroup), factors)
+		ADDQ(vec.Imm(4*pairGroup), pairs)
+	})
+	vec.Return()
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
+)
+
+// An exp2 emits code that replaces each t ≤ 0 in registers by 2^t, to a
+// relative 1e-14. −Inf gives 0 and NaN stays NaN. It may overwrite the vector
+// in memory that goes with each register.
+type exp2 func(ts []reg.VecPhysical, spare []Mem)
+
+// newExp2 loads the constants for so many vectors at a time.
+func newExp2(w vec.Width, file *vec.File, vectors int) exp2 {
+	if w.Wide() {
+		return exp2ByTable(file, vectors)
+	}
+	return exp2ByExponent(w, file, vectors)
+}
+
+// exp2ByTable splits t into ⌊t⌋ + i/16 + r, with 0 ≤ r < 1/16. VSCALEF takes
+// the first part, a table the second and a short polynomial the third.
+func exp2ByTable(file *vec.File, vectors int) exp2 {
+	const (
+		sixteenths = 0x1.8p48     // added to t, leaves i in the lowest four bits
+		remainder  = 4<<4 | 8 | 1 // VREDUCE: four fraction bits, quietly, rounding down
+	)
+	var powers []float64
+	for i := range 16 {
+		powers = append(powers, math.Exp2(float64(i)/16))
+	}
+	table := vec.Table("exp2Powers", bitsOf(powers)...)
+	constants := vec.Table("exp2Short", bitsOf(append(interpolateExp2(0, 1.0/16, 5), sixteenths))...)
+	low, high, held := file.One(), file.One(), file.Take(7)
+	VMOVUPD(table, low)
+	VMOVUPD(table.Offset(64), high)
+	for i, r := range held {
+		VBROADCASTSD(constants.Offset(8*i), r)
+	}
+	coefficients, shifter := held[:6], held[6]
+	rs, ps, is := file.Take(vectors), file.Take(vectors), file.Take(vectors)
+
+	return func(ts []reg.VecPhysical, _ []Mem) {
+		for v, t := range ts {
+			VREDUCEPD(U8(remainder), t, rs[v])
+			VADDPD_RD_SAE(shifter, t, is[v])
+			VPERMI2PD(high, low, is[v])
+			VMOVAPD(coefficients[5], ps[v])
+		}
+		for _, coefficient := range slices.Backward(coefficients[:5]) {
+			for v := range ts {
+				VFMADD213PD(coefficient, rs[v], ps[v])
+			}
+		}
+		for v, t := range ts {
+			VSCALEFPD(t, is[v], is[v])
+			VMULPD(is[v], ps[v], t)
+		}
+	}
+}
+
+// exp2ByExponent splits t into n + r, with |r| ≤ 1/2. It shifts n into an
+// exponent field, and gives r to a long polynomial.
+func exp2ByExponent(w vec.Width, file *vec.File, vectors int) exp2 {
+	const (
+		degree   = 9
+		lowest   = -1023           // an exponent field of zero, so the result is 0
+		integers = 0x1.8p52 + 1023 // added to t, leaves n's exponent field in the lowest bits
+	)
+	constants := vec.Table("exp2Long"+w.Name, bitsOf(append(interpolateExp2(-0.5, 0.5, degree), lowest, integers))...)
+	constant, ps := file.One(), file.Take(vectors)
+	load := func(i int, r reg.VecPhysical) { VBROADCASTSD(constants.Offset(8*i), r) }
+
+	return func(ts []reg.VecPhysical, spare []Mem) {
+		load(degree+1, constant)
+		for _, t := range ts {
+			VMAXPD(t, constant, t) // in this order, a NaN in t wins
+		}
+		load(degree+2, constant)
+		shifted := ps
+		for v, t := range ts {
+			VADDPD(constant, t, shifted[v])
+			n := shifted[(v+1)%vectors]
+			VPSLLQ(U8(52), shifted[v], n)
+			VMOVUPD(n, spare[v])
+			VSUBPD(constant, shifted[v], n)
+			VSUBPD(n, t, t)
+		}
+		for _, p := range ps {
+			load(degree, p)
+		}
+		for i := degree - 1; i >= 0; i-- {
+			load(i, constant)
+			for v, t := range ts {
+				VFMADD213PD(constant, t, ps[v])
+			}
+		}
+		for v, t := range ts {
+			VMULPD(spare[v], ps[v], t)
+		}
+	}
+}
+
+// interpolateExp2 returns the coefficients, lowest first, of the polynomial
+// that equals 2^x at the Chebyshev points of an interval.
+func interpolateExp2(from, to float64, degree int) []float64 {
+	// The Taylor series, far past float64's precision, leaves that polynomial
+	// when it is divided by the product of (x − point).
+	series := []float64{1}
+	for i := 1; i < 24; i++ {
+		series = append(series, series[i-1]*math.Ln2/float64(i))
+	}
+	// The conversions forbid fused multiply-adds, so that every machine generates the same file.
+	divisor := []float64{1}
+	for i := range degree + 1 {
+		angle := math.Pi * (float64(i) + 0.5) / float64(degree+1)
+		point := float64(float32((from+to)/2 + (to-from)/2*math.Cos(angle)))
+		divisor = slices.Insert(divisor, 0, 0)
+		for j := range len(divisor) - 1 {
+			divisor[j] -= float64(point * divisor[j+1])
+		}
+	}
+	for top := len(series) - 1; top > degree; top-- {
+		factor := series[top]
+		for j, d := range divisor {
+			series[top-degree-1+j] -= float64(factor * d)
+		}
+	}
+	return series[: degree+1 : degree+1]
+}
+
+func bitsOf(values []float64) (bits []U64) {
+	for _, v := range values {
+		bits = append(bits, U64(math.Float64bits(v)))
+	}
+	return bits
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
+)
+
+// deal shares out the pieces of a and b, each of so many float64 lanes: those
+// at even places go to even, and those at odd places replace b. Dealing pieces
+// of 1, 2 and then 4 lanes transposes a square of vectors.
+func deal(w vec.Width, piece int, a, b, even reg.VecPhysical) {
+	switch {
+	case piece == 1:
+		VUNPCKLPD(b, a, even)
+		VUNPCKHPD(b, a, b)
+	case w.Wide():
+		VSHUFF64X2(U8(0b10_00_10_00), b, a, even)
+		VSHUFF64X2(U8(0b11_01_11_01), b, a, b)
+	default:
+		VPERM2F128(U8(0x20), b, a, even)
+		VPERM2F128(U8(0x31), b, a, b)
+	}
+}
+
+// transposeSquare returns the registers that hold the columns of rows. They
+// are among rows and spare.
+func transposeSquare(w vec.Width, rows []reg.VecPhysical, spare reg.VecPhysical) []reg.VecPhysical {
+	square := append([]reg.VecPhysical(nil), rows...)
+	for piece := 1; piece < len(square); piece *= 2 {
+		for i := range square {
+			if i&piece == 0 {
+				deal(w, piece, square[i], square[i+piece], spare)
+				square[i], spare = spare, square[i]
+			}
+		}
+	}
+	return square
+}
+
+// sumEach leaves the sum of the lanes of square[i] in lane i of square[0].
+func sumEach(w vec.Width, square []reg.VecPhysical, spare reg.VecPhysical) {
+	for piece := 1; piece < len(square); piece *= 2 {
+		for i := 0; i < len(square); i += 2 * piece {
+			deal(w, piece, square[i], square[i+piece], spare)
+			VADDPD(spare, square[i+piece], square[i])
+		}
+	}
+}
+
+// sumLanes leaves the sum of v's lanes in its first lane.
+func sumLanes(w vec.Width, v, spare reg.VecPhysical) {
+	if w.Wide() {
+		VEXTRACTF64X4(U8(1), v, spare.AsY())
+		VADDPD(spare.AsY(), v.AsY(), v.AsY())
+	}
+	VEXTRACTF128(U8(1), v.AsY(), spare.AsX())
+	VADDPD(spare.AsX(), v.AsX(), v.AsX())
+	VUNPCKHPD(v.AsX(), v.AsX(), spare.AsX())
+	VADDSD(spare.AsX(), v.AsX(), v.AsX())
+}

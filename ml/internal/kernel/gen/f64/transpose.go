@@ -1,0 +1,97 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
+)
+
+func transpose(w vec.Width, scaled bool) {
+	name, slices, body := "transpose", "dst, src", []string{"\t\t\tdst[j*dstStride+i] = src[i*srcStride+j]"}
+	if scaled {
+		name, slices = "transposeScaled", "dst, src, scales, sums"
+		body = []string{body[0] + " * scales[j]", "\t\t\tsums[i] += dst[j*dstStride+i]"}
+	}
+	doc := []string{
+		"equals " + name + "Go, which takes rows past the last as zeros:", "",
+		"\tfor i := range Pad(rows) {",
+		"\t\tfor j := range cols {",
+	}
+	w.Function(name, "func("+slices+" []float64, dstStride, srcStride, rows, cols int)",
+		append(append(doc, body...), "\t\t}", "\t}")...)
+	file := w.File()
+	square, spare, scale, sum := file.Take(lanes(w)), file.One(), file.One(), file.One()
+	dstBand, srcBand, rows := vec.Pointer("dst"), vec.Pointer("src"), vec.Int("rows")
+	dstStride, srcStride := vec.Bytes("dstStride", 8), vec.Bytes("srcStride", 8)
+	sums, scales := GP64(), GP64()
+	if scaled {
+		Load(Param("sums").Base(), sums)
+	}
+
+	vec.Loop("band", rows, lanes(w), func() {
+		dst, src := vec.Copy(dstBand), vec.Copy(srcBand)
+		if scaled {
+			Load(Param("scales").Base(), scales)
+			VMOVUPD(vec.At(sums, 0), sum)
+		}
+		vec.Loop("square", vec.Int("cols"), lanes(w), func() {
+			row := vec.Copy(src)
+			load := func(i int) {
+				if scaled {
+					VMULPD(vec.At(row, 0), scale, square[i])
+				} else {
+					VMOVUPD(vec.At(row, 0), square[i])
+				}
+				ADDQ(srcStride, row)
+			}
+			if scaled {
+				VMOVUPD(vec.At(scales, 0), scale)
+				ADDQ(vec.Imm(w.Bytes), scales)
+			}
+			loadSquare(w, rows, load, func(i int) { w.Zero(square[i]) })
+			columns := transposeSquare(w, square, spare)
+			for _, column := range columns {
+				VMOVUPD(column, vec.At(dst, 0))
+				ADDQ(dstStride, dst)
+			}
+			if scaled {
+				for n := len(columns) / 2; n > 0; n /= 2 {
+					for i := range n {
+						VADDPD(columns[i+n], columns[i], columns[i])
+					}
+				}
+				VADDPD(columns[0], sum, sum)
+			}
+			ADDQ(vec.Imm(w.Bytes), src)
+		})
+		if scaled {
+			VMOVUPD(sum, vec.At(sums, 0))
+			ADDQ(vec.Imm(w.Bytes), sums)
+		}
+		ADDQ(vec.Imm(w.Bytes), dstBand)
+		for range lanes(w) {
+			ADDQ(srcStride, srcBand)
+		}
+	})
+	vec.Return()
+}
+
+// loadSquare loads one row for each lane, or zeros once the rows have run out.
+func loadSquare(w vec.Width, rows Op, load, zero func(i int)) {
+	CMPQ(rows, vec.Imm(lanes(w)))
+	JGE(LabelRef("whole"))
+	for i := range lanes(w) {
+		zero(i)
+	}
+	for i := range lanes(w) - 1 {
+		load(i)
+		CMPQ(rows, vec.Imm(i+1))
+		JE(LabelRef("loaded"))
+	}
+	Label("whole")
+	for i := range lanes(w) {
+		load(i)
+	}
+	Label("loaded")
+}
