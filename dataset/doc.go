@@ -1,0 +1,11 @@
+// Package dataset turns users' files into the blocks that models train on.
+//
+// A [Reader] loads a folder of shards or a single table into a [Set], and reads
+// nodes files. The set's [Schema] records how cells became features, so that a
+// [Scanner] can treat new rows in the same way.
+//
+// A file as people save it gives the same result as a clean one, whatever its
+// encoding, separator, line ends and number spellings. Whatever was left out or
+// guessed is told in notes, and a fault is an error that names the file, the
+// line and the value.
+package dataset

@@ -1,0 +1,154 @@
+// Package grid holds a table's cells between reading and encoding, compactly and without loss.
+//
+// Statistics come from the training rows, which are known only once every label
+// has been read. Keeping the cells saves reading the file a second and third time.
+package grid
+
+import (
+	"iter"
+	"math"
+)
+
+// A cell that holds no number is a NaN, whose payload is 0 for a missing value and
+// otherwise one more than the code of a word.
+const nanBits = 0x7ff8 << 48
+
+// MaxWords bounds the codes of words.
+const MaxWords = 1 << 16
+
+// Missing is the cell without a value.
+func Missing() float64 { return math.Float64frombits(nanBits) }
+
+// Word is the cell for the word with this code.
+func Word(code int) float64 { return math.Float64frombits(nanBits + uint64(code) + 1) }
+
+// IsNumber reports whether a cell is neither a word nor missing.
+func IsNumber(cell float64) bool { return !math.IsNaN(cell) }
+
+// Code returns the code of a cell that is no number, or -1 if it is missing.
+func Code(cell float64) int { return int(math.Float64bits(cell)-nanBits) - 1 }
+
+const chunkCells = 1 << 15
+
+// A Grid is rows of equal width.
+type Grid struct {
+	width, rows int
+	chunks      []chunk
+	open        []float64 // rows that are in no chunk yet
+	scales      []float64 // those of the last chunk, as a first guess for the next
+}
+
+// A chunk holds its cells as 32-bit integers with a power of ten for each column, which is
+// exact for nearly all numbers that people write down, and otherwise as they are.
+type chunk struct {
+	scaled []int32
+	scales []float64
+	exact  []float64
+}
+
+// Integers below this stand for cells that are no number.
+const leastScaled = math.MinInt32 + MaxWords + 1
+
+// New returns an empty grid.
+func New(width int) *Grid {
+	g := &Grid{width: width, scales: make([]float64, width)}
+	for i := range g.scales {
+		g.scales[i] = 1
+	}
+	return g
+}
+
+// Rows is the number of rows.
+func (g *Grid) Rows() int { return g.rows }
+
+// Width is the number of cells in a row.
+func (g *Grid) Width() int { return g.width }
+
+// Append copies a row.
+func (g *Grid) Append(row []float64) {
+	g.open = append(g.open, row[:g.width]...)
+	if g.rows++; len(g.open) >= max(chunkCells, 16*g.width) {
+		g.pack()
+	}
+}
+
+// Trim lets go of the memory that is kept for further rows.
+func (g *Grid) Trim() {
+	if len(g.open) > 0 {
+		g.pack()
+	}
+	g.open = nil
+}
+
+func (g *Grid) pack() {
+	c := chunk{}
+	if g.findScales() {
+		c.scales, c.scaled = append(c.scales, g.scales...), make([]int32, len(g.open))
+		for start := 0; start < len(g.open); start += g.width {
+			for column, cell := range g.open[start : start+g.width] {
+				if IsNumber(cell) {
+					c.scaled[start+column] = int32(math.RoundToEven(cell * g.scales[column]))
+				} else {
+					c.scaled[start+column] = int32(math.MinInt32 + 1 + Code(cell))
+				}
+			}
+		}
+	} else {
+		c.exact = append(c.exact, g.open...)
+	}
+	g.chunks, g.open = append(g.chunks, c), g.open[:0]
+}
+
+// findScales looks for the power of ten that makes each column of the open rows whole.
+func (g *Grid) findScales() bool {
+	for column := range g.width {
+		for !g.fits(column) {
+			if g.scales[column] *= 10; g.scales[column] > 1e12 {
+				g.scales[column] = 1
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (g *Grid) fits(column int) bool {
+	scale := g.scales[column]
+	for i := column; i < len(g.open); i += g.width {
+		cell := g.open[i]
+		if scaled := math.RoundToEven(cell * scale); (scaled/scale != cell || math.Abs(scaled) > -leastScaled) && IsNumber(cell) {
+			return false
+		}
+	}
+	return true
+}
+
+// All yields each row with its index. The row is valid until the next, and may be changed.
+func (g *Grid) All() iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		row, index := make([]float64, g.width), 0
+		for _, c := range append(g.chunks[:len(g.chunks):len(g.chunks)], chunk{exact: g.open}) {
+			for start := 0; start < len(c.scaled)+len(c.exact); start += g.width {
+				c.unpack(start, row)
+				if !yield(index, row) {
+					return
+				}
+				index++
+			}
+		}
+	}
+}
+
+func (c *chunk) unpack(start int, row []float64) {
+	if c.scaled == nil {
+		copy(row, c.exact[start:])
+		return
+	}
+	for column, scaled := range c.scaled[start : start+len(row)] {
+		if scaled >= leastScaled {
+			row[column] = float64(scaled) / c.scales[column]
+		} else {
+			row[column] = Word(int(scaled) - math.MinInt32 - 1)
+		}
+	}
+}

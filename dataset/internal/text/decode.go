@@ -1,0 +1,134 @@
+package text
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+// Real tables shrink up to about a hundredfold under gzip, and a bomb about a thousandfold.
+const (
+	maxExpansion  = 250
+	freeExpansion = 8 << 20
+)
+
+const (
+	gzipMagic = "\x1f\x8b"
+	utf8Mark  = "\xef\xbb\xbf"
+)
+
+// decode returns r unpacked and, but for lines in Windows-1252, in UTF-8. wrapping
+// says what it had to undo.
+func decode(ctx context.Context, r io.Reader, maxBytes int64) (decoded io.Reader, wrapping string, err error) {
+	raw := &meter{ctx: ctx, r: r, limit: maxBytes}
+	head, r, err := peek(raw)
+	if err == nil && bytes.HasPrefix(head, []byte(gzipMagic)) {
+		wrapping = "it is compressed"
+		if r, err = gzip.NewReader(r); err == nil {
+			head, r, err = peek(&meter{ctx: ctx, r: r, limit: maxBytes, packed: raw})
+		}
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if format := otherFormat(head); format != "" {
+		return nil, "", fmt.Errorf("it is %s; save or unpack it as CSV text", format)
+	}
+	if wide := WideEncoding(head); wide != nil {
+		return wide.NewDecoder().Reader(r), "it is in UTF-16 or UTF-32", nil
+	}
+	if wrapping == "" && bytes.HasPrefix(head, []byte(utf8Mark)) {
+		wrapping = "it has a byte-order mark"
+	}
+	return r, wrapping, nil
+}
+
+// peek returns the first bytes of r, and a reader that still holds them.
+func peek(r io.Reader) ([]byte, io.Reader, error) {
+	head, err := io.ReadAll(io.LimitReader(r, 64))
+	if len(head) < 64 {
+		return head, bytes.NewReader(head), err
+	}
+	return head, io.MultiReader(bytes.NewReader(head), r), err
+}
+
+// WideEncoding recognises UTF-16 and UTF-32 by a file's first bytes, or returns nil.
+// It leaves a byte-order mark in the text, so that encoding it again restores the file.
+func WideEncoding(head []byte) encoding.Encoding {
+	head = head[:min(len(head), 64)]
+	var zeros [2]int
+	for i, b := range head {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")):
+		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
+	case bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")):
+		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), zeros[0] == 0 && zeros[1] > len(head)/8+1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(head, []byte("\xfe\xff")), zeros[1] == 0 && zeros[0] > len(head)/8+1:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return nil
+}
+
+// otherFormat names the files that people most often mistake for a table.
+func otherFormat(head []byte) string {
+	for _, format := range [...]struct{ magic, name string }{
+		{"PK\x03\x04", "a zip archive or a workbook"},
+		{"\xd0\xcf\x11\xe0", "an Excel workbook"},
+		{"PAR1\x15", "a Parquet file"},
+		{"\x93NUMPY", "a NumPy array"},
+		{"\xfd7zXZ", "compressed with xz"},
+		{"\x28\xb5\x2f\xfd", "compressed with zstd"},
+		{"BZh91AY", "compressed with bzip2"},
+		{gzipMagic, "compressed twice"},
+		{"%PDF-", "a PDF document"},
+		{`{\rtf`, "a rich-text document"},
+		{`{"`, "JSON"},
+		{`[{"`, "JSON"},
+		{"<?xml", "XML"},
+		{"<!DOCTYPE", "a web page"},
+	} {
+		if bytes.HasPrefix(head, []byte(format.magic)) {
+			return format.name
+		}
+	}
+	return ""
+}
+
+// A meter ends a stream that has grown too large or is no longer wanted.
+type meter struct {
+	ctx         context.Context
+	r           io.Reader
+	read, limit int64  // a limit of 0 is none
+	packed      *meter // of the compressed stream, if this one is unpacked
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if err := m.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := m.r.Read(p)
+	m.read += int64(n)
+	switch {
+	case m.limit > 0 && m.read > m.limit:
+		return 0, fmt.Errorf("it holds more than the limit of %d bytes", m.limit)
+	case m.packed == nil:
+	case m.read > freeExpansion && m.read/maxExpansion > m.packed.read:
+		return 0, fmt.Errorf("it unpacks to over %d times its size; if that is meant, gunzip it first", maxExpansion)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return n, errors.New("its gzip data is cut short")
+	}
+	return n, err
+}

@@ -1,0 +1,239 @@
+package text
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A head is what lies above a table's first row.
+type head struct {
+	names  []string // nil without a header
+	width  int
+	padded int      // the width with the empty cells that end every row
+	above  int      // the line on which the last title or the header starts, or 0
+	titles []record // lines that are neither header nor row
+	unsure bool     // the header could be a row
+}
+
+// findHead tells titles, the header and rows apart. comment is the last comment above the
+// sample, where NumPy puts its header.
+func findHead(s sample, comment []string, options Options) head {
+	h := head{padded: s.width}
+	for _, r := range s.records {
+		if len(r.cells) == s.width {
+			h.width = max(h.width, filled(r.cells))
+		}
+	}
+	for i, r := range s.records {
+		body := s.records[i+1:]
+		if names, sure := h.asHeader(r, body, options); names != nil {
+			h.names, h.width, h.above, h.titles, h.unsure = names, max(filled(names), h.width), r.line, s.records[:i], !sure
+			if sure && matching(names, options.Names) > 0 && len(names) < s.width {
+				h.width = filled(names)
+			}
+			return h
+		}
+		if !h.couldBeTitle(r) {
+			break
+		}
+	}
+
+	// With no header to end them, only lines that cannot be damaged rows count as titles.
+	for len(s.records) > 1 && h.isLoneTitle(s.records[0], s.records[1:], options) {
+		h.above, h.titles, s.records = s.records[0].line, append(h.titles, s.records[0]), s.records[1:]
+	}
+	if len(comment) == h.width && !options.NumbersOnly && len(h.titles) == 0 {
+		if names, sure := h.asHeader(record{cells: comment}, s.records, options); sure && s.separator != ' ' {
+			h.names = names
+		}
+	}
+	return h
+}
+
+func (h *head) fits(r record) bool { return len(r.cells) >= h.width && filled(r.cells) <= h.padded }
+
+func (h *head) couldBeTitle(r record) bool {
+	words, numbers := census(r.cells)
+	return words > 0 && (r.hash || !h.fits(r) || 2*(words+numbers) <= h.width)
+}
+
+func (h *head) isLoneTitle(r record, body []record, options Options) bool {
+	words, numbers := census(r.cells)
+	if r.hash && !h.fits(r) {
+		return true
+	}
+	if h.width < 2 || words != 1 || numbers > 0 || filled(r.cells) != 1 {
+		return false
+	}
+	return len(r.cells) == 1 && (options.NumbersOnly || !strings.ContainsAny(r.cells[0], `";`+"\t")) || isNumberColumn(body, 0)
+}
+
+// asHeader returns the names of the columns if r is the header.
+func (h *head) asHeader(r record, body []record, options Options) (names []string, sure bool) {
+	names = r.cells
+	words, numbers := census(names)
+	known := matching(names, options.Names)
+	switch {
+	case len(names) == h.width-1 && len(names) > 1 && numbers == 0 && !options.NumbersOnly && hasRowNames(body) &&
+		!slices.ContainsFunc(body, func(r record) bool { return len(r.cells) != h.padded }):
+		// R leaves out the header cell above its row names.
+		names = append([]string{""}, names...)
+	case known > 0 && known == len(options.Names) && options.Complete && words > 0:
+		return names, true
+	case !h.fits(r), h.width > 2 && 2*(words+numbers) <= h.width && known == 0:
+		return nil, false
+	case h.width == 2 && filled(names) == 1:
+		return nil, false
+	}
+	if known > 0 && words > 0 && (!options.Complete || 2*known >= len(options.Names)) && !recurs(names, body) {
+		return names, true
+	}
+	if isHeader, sure := looksLikeHeader(names, body, options); isHeader {
+		return names, sure
+	}
+	return nil, false
+}
+
+func looksLikeHeader(names []string, body []record, options Options) (isHeader, sure bool) {
+	// A header shows where words stand above columns of numbers.
+	var aboveNumbers []string
+	for column, name := range names {
+		if options.NumbersOnly || isNumberColumn(body, column) {
+			aboveNumbers = append(aboveNumbers, name)
+		}
+	}
+	words, numbers := census(aboveNumbers)
+	if words > 0 && slices.ContainsFunc(aboveNumbers, IsInfinite) {
+		return false, false
+	}
+	if words > 0 && numbers == 0 || words > numbers {
+		return true, true
+	}
+
+	allWords, allNumbers := census(names)
+	if allNumbers == 0 {
+		seen := options.IsValue != nil && slices.ContainsFunc(names, options.IsValue)
+		return allWords > 0 && !seen && !recurs(names, body), false
+	}
+	// pandas numbers the columns that have no name, and years are common names.
+	switch {
+	case !countsUp(names) || options.NumbersOnly && (words == 0 || numbers < 3):
+		return false, false
+	case options.NumbersOnly, names[0] == "" && allNumbers >= 2 && isNumberColumn(body, 0):
+		return true, false
+	case options.Complete && len(options.Names) == 0 && words == 0:
+		return false, false
+	}
+	return allNumbers >= 3 && (words > 0 || allNumbers >= 6 || hasFractions(body)) && !recurs(names, body), false
+}
+
+// census counts the words and the numbers among cells.
+func census(cells []string) (words, numbers int) {
+	for _, cell := range cells {
+		if IsNumber(cell) {
+			numbers++
+		} else if !IsMissing([]byte(cell)) {
+			words++
+		}
+	}
+	return words, numbers
+}
+
+func columnOf(body []record, column int) []string {
+	var cells []string
+	for _, r := range body {
+		if column < len(r.cells) {
+			cells = append(cells, r.cells[column])
+		}
+	}
+	return cells
+}
+
+func isNumberColumn(body []record, column int) bool {
+	words, numbers := census(columnOf(body[:min(len(body), 32)], column))
+	return numbers > words
+}
+
+func hasFractions(body []record) bool {
+	return slices.ContainsFunc(body, func(r record) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool {
+			value, ok := new(Numbers).Parse([]byte(cell))
+			return ok && value != float64(int64(value))
+		})
+	})
+}
+
+func hasRowNames(body []record) bool {
+	cells := columnOf(body, 0)
+	slices.Sort(cells)
+	return len(body) > 1 && len(slices.Compact(cells)) == len(body)
+}
+
+// recurs reports whether a word among names is also a value further down its column.
+func recurs(names []string, body []record) bool {
+	return slices.ContainsFunc(body, func(r record) bool {
+		if slices.Equal(r.cells, names) {
+			return false
+		}
+		for column, cell := range r.cells[:min(len(r.cells), len(names))] {
+			if cell == names[column] && cell != "" && !IsNumber(cell) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// countsUp reports whether the numbers among cells are whole and rise by one.
+func countsUp(cells []string) bool {
+	previous, started := 0, false
+	for _, cell := range cells {
+		if !IsNumber(cell) {
+			continue
+		}
+		n, err := strconv.Atoi(cell)
+		if err != nil || started && n != previous+1 {
+			return false
+		}
+		previous, started = n, true
+	}
+	return started
+}
+
+// Fold reduces a column's name to what survives retyping it.
+func Fold(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
+
+// matching counts the names that are among cells.
+func matching(cells, names []string) int {
+	if len(names) == 0 {
+		return 0
+	}
+	present := make(map[string]bool, len(cells))
+	for _, cell := range UniqueNames(cells) {
+		present[Fold(cell)] = true
+	}
+	count := 0
+	for _, name := range names {
+		if present[Fold(name)] {
+			count++
+		}
+	}
+	return count
+}
+
+// UniqueNames renames repeated and empty names as pandas does: "a", "a.1", "Unnamed: 2".
+func UniqueNames(header []string) []string {
+	names := make([]string, len(header))
+	uses := make(map[string]int, len(header))
+	for i, name := range header {
+		if name == "" {
+			name = "Unnamed: " + strconv.Itoa(i)
+		}
+		for uses[name]++; uses[name] > 1; uses[name]++ {
+			name += "." + strconv.Itoa(uses[name]-1)
+		}
+		names[i] = name
+	}
+	return names
+}

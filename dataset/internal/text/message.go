@@ -1,0 +1,41 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const longestQuote = 60
+
+var quoted = regexp.MustCompile(`“[^“”]*”`)
+
+// Quote marks something from a file's contents inside a message. Nothing from a
+// file may enter a message in another way, because Redact finds it by these marks,
+// however often the message was wrapped or flattened since.
+func Quote(contents string) string {
+	ellipsis := ""
+	if runes := []rune(contents[:min(len(contents), 8*longestQuote)]); len(runes) > longestQuote {
+		contents, ellipsis = string(runes[:longestQuote]), "..."
+	}
+	escaped := strconv.Quote(contents)
+	escaped = strings.NewReplacer("“", `"`, "”", `"`, `\"`, `"`).Replace(escaped[1 : len(escaped)-1])
+	return "“" + escaped + ellipsis + "”"
+}
+
+// Redact removes all that Quote marked.
+func Redact(message string) string { return quoted.ReplaceAllString(message, "(hidden)") }
+
+// ErrorAt describes a fault on one line of a file.
+func ErrorAt(name string, line int, format string, args ...any) error {
+	return fmt.Errorf("%s, line %d: %w", name, line, fmt.Errorf(format, args...))
+}
+
+// Count spells a number of things, as in "1 row" and "2 rows".
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

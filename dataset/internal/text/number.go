@@ -1,0 +1,186 @@
+package text
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+)
+
+// A mark is a character that is a decimal mark in some countries and groups thousands in others.
+type mark int
+
+const (
+	point mark = iota
+	comma
+)
+
+// Numbers reads the numbers of one file. Only a spelling such as 1,234 or 1.234 has two
+// readings; it is settled by what the first rows show, and checked against all the rest.
+type Numbers struct {
+	commaSeparated bool
+	groups         [2]bool   // the reading in force: this mark groups thousands
+	decimal        [2]bool   // the mark was seen where it can only be a decimal mark
+	doubtful       [2]string // the first cell in which the mark could be either
+}
+
+// readings says which marks group thousands, by all that was seen so far.
+func (n *Numbers) readings() [2]bool {
+	return [2]bool{
+		point: n.decimal[comma] && !n.decimal[point],
+		comma: !n.decimal[comma] && (n.decimal[point] || n.commaSeparated),
+	}
+}
+
+// settle fixes the reading of doubtful cells.
+func (n *Numbers) settle() { n.groups = n.readings() }
+
+// contradicted returns a cell whose reading the rest of the file has put in doubt.
+func (n *Numbers) contradicted() string {
+	if n.doubtful[comma] == "" && !n.decimal[comma] {
+		return ""
+	}
+	for m, groups := range n.readings() {
+		if n.doubtful[m] != "" && groups != n.groups[m] {
+			return n.doubtful[m]
+		}
+	}
+	if n.groups == [2]bool{} && n.decimal == [2]bool{} && n.doubtful[point] != "" {
+		return n.doubtful[comma]
+	}
+	return ""
+}
+
+// Parse reads a finite number. Hexadecimal, "Inf" and "NaN" are not numbers.
+func (n *Numbers) Parse(cell []byte) (float64, bool) {
+	if value, end, _ := n.scan(cell, 0); end == len(cell) {
+		return value, true
+	}
+	return n.parseRare(cell)
+}
+
+// IsNumber reports whether a cell is a number in some country's spelling.
+func IsNumber(cell string) bool {
+	_, ok := new(Numbers).Parse([]byte(cell))
+	return ok
+}
+
+// Row reads a line of exactly len(values) unquoted numbers, which is nearly every line of
+// nearly every file, without cutting it into cells. integers says that none had a fraction
+// or an exponent.
+func (n *Numbers) Row(line []byte, separator byte, values []float64) (ok, integers bool) {
+	integers = true
+	i := 0
+	for column := range values {
+		// Short whole numbers are the commonest cells, and need no call.
+		if i+2 < len(line) && line[i]-'0' <= 9 && column < len(values)-1 {
+			if first := line[i] - '0'; line[i+1] == separator {
+				values[column], i = float64(first), i+2
+				continue
+			} else if second := line[i+1] - '0'; second <= 9 && line[i+2] == separator {
+				values[column], i = float64(10*first+second), i+3
+				continue
+			}
+		}
+		for i < len(line) && line[i] == ' ' {
+			i++
+		}
+		value, end, integer := n.scan(line, i)
+		if end < 0 {
+			return false, false
+		}
+		values[column], integers = value, integers && integer
+		if column == len(values)-1 {
+			return len(bytes.TrimLeft(line[end:], " ")) == 0, integers
+		}
+		if i = afterSeparator(line, end, separator); i < 0 {
+			break
+		}
+	}
+	return false, false
+}
+
+func afterSeparator(line []byte, i int, separator byte) int {
+	for ; i < len(line); i++ {
+		if line[i] == separator {
+			return i + 1
+		}
+		if line[i] != ' ' {
+			break
+		}
+	}
+	return -1
+}
+
+// scan reads the number at b[start:], in the spelling that programs write, and returns
+// where it ends, or -1.
+func (n *Numbers) scan(b []byte, start int) (value float64, end int, integer bool) {
+	i := start
+	if i < len(b) && (b[i] == '-' || b[i] == '+') {
+		i++
+	}
+	first := i
+	mantissa, i := digits(b, i, 0)
+	whole, fraction := i-first, 0
+	hasPoint := i < len(b) && b[i] == '.'
+	if hasPoint {
+		mantissa, i = digits(b, i+1, mantissa)
+		fraction = i - first - whole - 1
+	}
+	if whole+fraction == 0 {
+		return 0, -1, false
+	}
+	end = afterExponent(b, i)
+	if hasPoint && (end == len(b) || b[end] != '.' && (b[end] != ',' || n.commaSeparated)) {
+		if fraction != 3 || end > i || !startsGroups(b[first:first+whole]) {
+			n.decimal[point] = true
+		} else if n.doubt(point, b[start:end]); n.groups[point] {
+			fraction = 0
+		}
+	}
+
+	// Up to 15 digits and their power of ten are exact, so one division rounds correctly.
+	if whole+fraction > 15 || end > i {
+		value, err := strconv.ParseFloat(string(b[start:end]), 64)
+		if err != nil {
+			return 0, -1, false
+		}
+		return value + 0, end, false
+	}
+	if b[start] == '-' {
+		mantissa = -mantissa
+	}
+	if value = float64(mantissa); fraction > 0 {
+		value /= math.Pow10(fraction)
+	}
+	return value, end, !hasPoint
+}
+
+func digits(b []byte, i int, value int64) (int64, int) {
+	for ; i < len(b) && b[i]-'0' <= 9; i++ {
+		value = 10*value + int64(b[i]-'0')
+	}
+	return value, i
+}
+
+func afterExponent(b []byte, i int) int {
+	if i+1 >= len(b) || b[i]|0x20 != 'e' {
+		return i
+	}
+	first := i + 1
+	if b[first] == '-' || b[first] == '+' {
+		first++
+	}
+	if _, end := digits(b, first, 0); end > first {
+		return end
+	}
+	return i
+}
+
+// startsGroups reports whether these digits could stand before a thousands mark.
+func startsGroups(whole []byte) bool { return len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0' }
+
+func (n *Numbers) doubt(m mark, cell []byte) {
+	if n.doubtful[m] == "" {
+		n.doubtful[m] = string(cell)
+	}
+}

@@ -1,0 +1,136 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+)
+
+const sampleBytes = 1 << 20
+
+// A record is one of a file's first rows, kept to find out how the file is laid out.
+type record struct {
+	line  int
+	cells []string
+	hash  bool // it starts with #, yet may be a row
+}
+
+// A sample is a file's first rows as one separator cuts them.
+type sample struct {
+	separator byte
+	records   []record
+	width     int // the commonest number of cells
+	agreeing  int // records of that width
+}
+
+// takeSample reads up to so many rows ahead, and goes back.
+func takeSample(lines *Lines, separator byte, rows int) sample {
+	lines.hold()
+	defer lines.rewind()
+	s := sample{separator: separator}
+	cutter := splitter{lines: lines, separator: separator}
+	widths := map[int]int{}
+	for cells := 0; len(s.records) < rows && (lines.held()+16*cells < sampleBytes || len(s.records) < 4 && lines.held() < 4*MaxLineBytes); {
+		line, ok := lines.Next()
+		if !ok {
+			break
+		}
+		number := lines.Line()
+		certain, hash := isComment(line)
+		if certain {
+			continue
+		}
+		if cutter.split(line) != nil {
+			// The fault is reported when the row is read in earnest, if this is the separator.
+			s.records = append(s.records, record{line: number, cells: []string{string(trim(line))}})
+			continue
+		}
+		if filled(cutter.cells) == 0 {
+			continue
+		}
+		s.records = append(s.records, record{number, copyCells(cutter.cells), hash})
+		width := len(cutter.cells)
+		cells += width
+		if widths[width]++; widths[width] > s.agreeing || widths[width] == s.agreeing && width > s.width {
+			s.width, s.agreeing = width, widths[width]
+		}
+	}
+	return s
+}
+
+func copyCells(cells [][]byte) []string {
+	all := string(bytes.Join(cells, nil))
+	copies := make([]string, len(cells))
+	for i, cell := range cells {
+		copies[i], all = all[:len(cell)], all[len(cell):]
+	}
+	return copies
+}
+
+// numberShare is the share of numbers among the cells of the rows that agree in width.
+func (s sample) numberShare() float64 {
+	numbers, cells := 0, 0
+	for _, r := range s.records {
+		if len(r.cells) != s.width {
+			continue
+		}
+		for _, cell := range r.cells {
+			if IsNumber(cell) {
+				numbers++
+			}
+		}
+		cells += len(r.cells)
+	}
+	return float64(numbers) / float64(max(cells, 1))
+}
+
+// beats reports whether s reads the file better than other. A wrong separator
+// leaves rows of uneven width, or leaves numbers glued together.
+func (s sample) beats(other sample) bool {
+	switch {
+	case s.width < 2:
+		return false
+	case other.width < 2:
+		return true
+	case s.agreeing > 2*other.agreeing || other.agreeing > 2*s.agreeing:
+		return s.agreeing > other.agreeing
+	}
+	share, otherShare := s.numberShare(), other.numberShare()
+	if s.separator == ' ' {
+		// Spaces also lie inside cells, so they separate only what is then mostly numbers.
+		return share > otherShare && share > 0.5
+	}
+	if share != otherShare {
+		return share > otherShare
+	}
+	return s.agreeing > other.agreeing || s.agreeing == other.agreeing && s.width > other.width
+}
+
+// findSeparator tries each separator that occurs in the first lines. If a line holds all
+// the names, the separator that shows them wins.
+func findSeparator(lines *Lines, names []string) byte {
+	const rows = 32
+	best := takeSample(lines, ',', rows)
+	if best.shows(names) {
+		return ','
+	}
+	for _, separator := range []byte{';', '\t', '|', ' '} {
+		// The sample's lines are still in the buffer.
+		if bytes.IndexByte(lines.buf[lines.at.offset:], separator) < 0 {
+			continue
+		}
+		candidate := takeSample(lines, separator, rows)
+		if candidate.shows(names) {
+			return separator
+		}
+		if candidate.beats(best) {
+			best = candidate
+		}
+	}
+	return best.separator
+}
+
+func (s sample) shows(names []string) bool {
+	return len(names) > 0 && slices.ContainsFunc(s.records, func(r record) bool {
+		return len(r.cells) >= len(names) && matching(r.cells, names) == len(names)
+	})
+}

@@ -1,0 +1,231 @@
+package text
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Options say what is known about a table before it is read.
+type Options struct {
+	// NumbersOnly says that no row holds a word.
+	NumbersOnly bool
+	// Names are names that a header is expected to have.
+	Names []string
+	// Complete says that the columns are known from training: Names are all that are needed.
+	Complete bool
+	// IsValue, if set, recognises words that occur in rows.
+	IsValue func(string) bool
+}
+
+// A Table reads the rows of a file, past its titles, header, comments and blank lines.
+type Table struct {
+	*Lines
+	Numbers   Numbers
+	Separator byte
+	// Header holds Width distinct names, or is nil.
+	Header []string
+	// Width is the number of cells in a row; 0 in a file without any. Before the first
+	// row it may be raised as far as Padded, to take in empty cells that end every row.
+	Width, Padded int
+
+	// Values holds the present row if it was all numbers in their usual spelling, and Cells is
+	// then nil. Integers says that they were all spelled as such, in 15 digits at most.
+	Values   []float64
+	Integers bool
+	Cells    [][]byte
+	// Raw is the row's first line, and RowLine its number.
+	Raw     []byte
+	RowLine int
+
+	options            Options
+	cutter             splitter
+	head               head
+	err                error
+	wordy              int // rows in a run that were not all numbers
+	comments, repeated int
+}
+
+// NewTable finds out how lines are laid out, and stops before the first row.
+func NewTable(lines *Lines, options Options) (*Table, error) {
+	t := &Table{Lines: lines, options: options}
+	comment := t.skipPreamble()
+	if t.Separator == 0 {
+		t.Separator = findSeparator(lines, options.Names)
+	}
+	rows := 1000
+	if options.NumbersOnly {
+		rows = 32
+	}
+	s := takeSample(lines, t.Separator, rows)
+	if lines.Err() != nil {
+		return nil, lines.Err()
+	}
+	t.cutter = splitter{lines: lines, separator: t.Separator}
+	commentCells, _ := Split(nil, comment, t.Separator)
+	t.head = findHead(s, copyCells(commentCells), options)
+	t.Width, t.Padded = t.head.width, t.head.padded
+	if t.Width == 0 && len(s.records) > 0 {
+		t.Width = 1 // so that Next reports what is wrong with the rows
+	}
+	if t.head.names != nil {
+		t.Header = UniqueNames(append(t.head.names, make([]string, t.Width)...)[:t.Width])
+	}
+
+	t.Numbers.commaSeparated = t.Separator == ','
+	for _, r := range s.records {
+		if r.line > t.head.above {
+			for _, cell := range r.cells {
+				t.Numbers.Parse([]byte(cell))
+			}
+		}
+	}
+	t.Numbers.settle()
+	t.Numbers.doubtful = [2]string{}
+
+	for lines.Line() < t.head.above {
+		line, ok := lines.Next()
+		if !ok {
+			break
+		}
+		if certain, _ := isComment(line); !certain {
+			_ = t.cutter.split(line) // takes in a header's further lines; a title may be anything
+		}
+	}
+	return t, lines.Err()
+}
+
+// skipPreamble passes blank lines, comments and Excel's "sep=;", and returns the last comment.
+func (t *Table) skipPreamble() (comment []byte) {
+	for {
+		t.hold()
+		line, ok := t.Lines.Next()
+		certain, _ := isComment(line)
+		bare := bytes.Trim(line, `"`)
+		switch {
+		case certain:
+			comment = append(comment[:0], trim(line)[1:]...)
+		case len(bare) == 5 && bytes.HasPrefix(bare, []byte("sep=")):
+			t.Separator = bare[4]
+		case !ok || len(trim(bytes.Trim(line, ",;\t "))) > 0:
+			t.rewind()
+			return comment
+		}
+	}
+}
+
+// Next moves to the next row.
+func (t *Table) Next() bool {
+	if len(t.Values) != t.Width {
+		t.Values = make([]float64, t.Width)
+	}
+	for t.err == nil {
+		if cell := t.Numbers.contradicted(); cell != "" {
+			t.err = ErrorAt(t.Name, t.RowLine, "points and commas are both in use by now, so %s has two readings; save the numbers without thousands marks", Quote(cell))
+			break
+		}
+		line, ok := t.Lines.Next()
+		if !ok {
+			t.err = t.Lines.Err()
+			break
+		}
+		t.Raw, t.RowLine, t.Cells = line, t.Line(), nil
+		// A table with words would otherwise be parsed twice.
+		if t.wordy < 8 || t.wordy%64 == 0 {
+			if ok, t.Integers = t.Numbers.Row(line, t.Separator, t.Values); ok {
+				t.wordy = 0
+				return true
+			}
+		}
+		t.wordy++
+		if t.cut(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// Cut fills Cells for a row that Next left in Values.
+func (t *Table) Cut() {
+	if t.Cells == nil {
+		t.cut(t.Raw)
+	}
+}
+
+// cut fills Cells, unless the line is no row or is faulty.
+func (t *Table) cut(line []byte) bool {
+	certain, hash := isComment(line)
+	if hash && !certain && !t.options.NumbersOnly {
+		cells, _ := Split(t.cutter.cells[:0], line, t.Separator)
+		hash = len(cells) < t.Width || filled(cells) > t.Width
+	}
+	if hash {
+		t.comments++
+		return false
+	}
+	if t.err = t.cutter.split(line); t.err != nil {
+		return false
+	}
+	cells := t.cutter.cells
+	switch used := filled(cells); {
+	case used == 0:
+		return false
+	case len(cells) < t.Width || used > t.Width:
+		t.err = ErrorAt(t.Name, t.RowLine, "the row has %s where %d are expected: %s",
+			Count(len(cells), "cell"), t.Width, Quote(string(bytes.Join(cells, []byte{t.Separator}))))
+		return false
+	case t.repeatsHeader(cells[:used]):
+		t.repeated++
+		return false
+	}
+	t.Cells = cells[:t.Width]
+	return true
+}
+
+func (t *Table) repeatsHeader(cells [][]byte) bool {
+	return !t.head.unsure && slices.EqualFunc(cells, t.head.names[:filled(t.head.names)],
+		func(cell []byte, name string) bool { return string(cell) == name })
+}
+
+// Err is why Next returned false, or nil at the end of the file.
+func (t *Table) Err() error { return t.err }
+
+// Column names a column, counted from 0, for a message.
+func (t *Table) Column(column int) string {
+	if t.Header == nil {
+		return "column " + strconv.Itoa(column+1)
+	}
+	return fmt.Sprintf("column %d %s", column+1, Quote(t.Header[column]))
+}
+
+// CellError describes a fault in a cell; cause continues a sentence that starts with its value.
+func (t *Table) CellError(line, column int, value, cause string) error {
+	return fmt.Errorf("%s, line %d, %s: %s %s", t.Name, line, t.Column(column), Quote(value), cause)
+}
+
+// Notes tells what was passed over or guessed so far.
+func (t *Table) Notes() []string {
+	var notes []string
+	note := func(format string, args ...any) { notes = append(notes, t.Name+": "+fmt.Sprintf(format, args...)) }
+	if titles := t.head.titles; len(titles) > 0 {
+		note("skipped %s above the table, from line %d: %s", Count(len(titles), "title line"), titles[0].line, Quote(titles[0].cells[0]))
+	}
+	if t.head.unsure {
+		note("took line %d for the header, not for a row", t.head.above)
+	}
+	if t.comments > 0 {
+		note("skipped %s among the rows", Count(t.comments, "# comment"))
+	}
+	if t.repeated > 0 {
+		note("skipped %s of the header among the rows", Count(t.repeated, "repeat"))
+	}
+	for m, cell := range t.Numbers.doubtful {
+		if cell != "" && t.Numbers.groups[m] {
+			note("read the mark in numbers like %s as a thousands mark", Quote(cell))
+		} else if cell != "" && mark(m) == comma && !t.Numbers.decimal[comma] {
+			note("read the comma in numbers like %s as a decimal mark", Quote(cell))
+		}
+	}
+	return notes
+}

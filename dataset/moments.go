@@ -1,0 +1,31 @@
+package dataset
+
+import "math"
+
+// moments gathers a column's mean and spread. It sums distances from the first value, which
+// keeps the precision of a column such as timestamps and gives a constant one no spread at all.
+type moments struct {
+	count               int
+	first, sum, squares float64
+}
+
+func (m *moments) add(value float64) {
+	if m.count == 0 {
+		m.first = value
+	}
+	distance := value - m.first
+	// The conversion forbids a fused multiply-add, so all processors agree.
+	m.count, m.sum, m.squares = m.count+1, m.sum+distance, m.squares+float64(distance*distance)
+}
+
+func (m *moments) mean() float64 { return m.first + m.sum/float64(max(m.count, 1)) }
+
+// scale is the standard deviation over so many rows, those not added being filled with the
+// mean. It is 1 for a constant column.
+func (m *moments) scale(rows int) float64 {
+	variance := (m.squares - m.sum*m.sum/float64(max(m.count, 1))) / float64(rows)
+	if variance > 0 {
+		return math.Sqrt(variance)
+	}
+	return 1
+}

@@ -1,0 +1,109 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/atomicfile"
+)
+
+var lineAndEnd = regexp.MustCompile(`([^\r\n]*)(\r\n|\r|\n|$)`)
+
+// SetNodeKind records in a nodes file that the node at address is now a Python
+// or a Go node. The other lines, comments, line ends and the encoding stay as they are.
+func (r Reader) SetNodeKind(path, address string, python bool) error {
+	if host, port, err := net.SplitHostPort(address); err == nil {
+		host, _ = parseHost(host)
+		address = net.JoinHostPort(host, port)
+	}
+	r.MaxFileBytes = min(r.maxBytes(), maxNodesFileBytes)
+	file, err := r.Open(path)
+	if err != nil {
+		return err
+	}
+	contents, err := io.ReadAll(io.LimitReader(file, maxNodesFileBytes))
+	file.Close()
+	if err != nil {
+		return pathError(path, err)
+	}
+
+	wide := text.WideEncoding(contents)
+	if wide != nil {
+		if contents, err = wide.NewDecoder().Bytes(contents); err != nil {
+			return pathError(path, err)
+		}
+	}
+	if contents, err = withNodeKind(path, string(contents), address, python); err != nil {
+		return err
+	}
+	if wide != nil {
+		if contents, err = wide.NewEncoder().Bytes(contents); err != nil {
+			return pathError(path, err)
+		}
+	}
+	return atomicfile.Write(path, func(w io.Writer) error {
+		_, err := w.Write(contents)
+		return err
+	})
+}
+
+func withNodeKind(path, contents, address string, python bool) ([]byte, error) {
+	if strings.HasPrefix(contents, "\x1f") {
+		return nil, pathError(path, errors.New("it is compressed; gunzip it so that it can be changed"))
+	}
+	lines, err := text.NewLines(context.Background(), strings.NewReader(contents), path, 0)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := readNodeLines(lines, true)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(l nodeLine) bool { return !strings.EqualFold(l.Address(), address) })
+	if len(entries) == 0 {
+		return nil, fmt.Errorf("%s does not list the node %s", path, address)
+	}
+	nodes, err := distinctNodes(path, entries, true)
+	if err != nil {
+		return nil, err
+	}
+	if python && nodes[0].TLS {
+		return nil, text.ErrorAt(path, nodes[0].Line, "the node is marked tls, which a Python node cannot use")
+	}
+
+	body := strings.TrimPrefix(contents, "\ufeff")
+	changed := []byte(contents[:len(contents)-len(body)])
+	for i, parts := range lineAndEnd.FindAllStringSubmatch(body, -1) {
+		line := parts[1]
+		if len(entries) > 0 && entries[0].Line == i+1 {
+			_, comment := cutComment(line)
+			line, entries = entries[0].spell(nodes[0].Load, python)+comment, entries[1:]
+		}
+		changed = append(append(changed, line...), parts[2]...)
+	}
+	return changed, nil
+}
+
+// spell writes the line in the form that the Python coordinator reads too.
+func (l nodeLine) spell(load float64, python bool) string {
+	kind := "go"
+	if python {
+		kind = "python"
+	}
+	cells := []string{l.Host, strconv.Itoa(l.Port), formatNumber(load), kind}
+	cells = append(cells, l.further[min(tlsCell, len(l.further)):]...)
+	for i, cell := range cells {
+		if strings.ContainsAny(cell, `,"`) {
+			cells[i] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+	}
+	return strings.Join(cells, ",")
+}

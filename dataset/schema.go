@@ -1,0 +1,117 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+)
+
+const (
+	schemaVersion = 1
+	maxClasses    = 4096
+	// maxMagnitude keeps sums of squares finite.
+	maxMagnitude = 1e100
+)
+
+// A Schema says how the cells of a row become features and a class. It is stored as JSON.
+type Schema struct {
+	Version int `json:"version"`
+	// Columns gives the features, in order.
+	Columns []Column `json:"columns"`
+	// Label is the name of the label's column; "" if the file had no header.
+	Label string `json:"label"`
+	// LabelPosition counts from 1, among the Width columns that the file had.
+	LabelPosition int `json:"label_position"`
+	Width         int `json:"width"`
+	// Labels holds the user's own label for each class.
+	Labels []string `json:"labels"`
+	// Sharded says that the table went through [Reader.Split], whose shards a [Scanner] then reads too.
+	Sharded bool `json:"sharded,omitempty"`
+}
+
+// A Column is a column of numbers, which gives the one feature (x − Mean) / Scale,
+// or of text, which gives a feature of 0 or 1 for each of its Values.
+type Column struct {
+	// Name is "" if the file had no header.
+	Name string `json:"name"`
+	// Position counts from 1.
+	Position int     `json:"position"`
+	Mean     float64 `json:"mean"`
+	Scale    float64 `json:"scale"`
+	// Fill stands for x in a missing cell.
+	Fill   float64  `json:"fill"`
+	Values []string `json:"values,omitempty"`
+	// Shares are the features of a missing text cell: each value's share of the training rows.
+	Shares []float64 `json:"shares,omitempty"`
+}
+
+func (c *Column) isText() bool { return len(c.Values) > 0 }
+
+func (c *Column) features() int { return max(1, len(c.Values)) }
+
+// Features is the length of an encoded row.
+func (s *Schema) Features() int {
+	features := 0
+	for i := range s.Columns {
+		features += s.Columns[i].features()
+	}
+	return features
+}
+
+// WithClasses returns a copy with exactly so many labels, for a classic model, whose
+// number of classes is a setting. A class without a label is named by its number.
+func (s *Schema) WithClasses(classes int) *Schema {
+	changed := *s
+	changed.Labels = slices.Clone(s.Labels[:min(classes, len(s.Labels))])
+	taken := indexOf(changed.Labels)
+	for class := len(changed.Labels); class < classes; class++ {
+		label := strconv.Itoa(class)
+		if _, clash := taken[label]; clash {
+			label = "class " + label
+		}
+		changed.Labels = append(changed.Labels, label)
+	}
+	return &changed
+}
+
+// Check reports whether a schema that was read from a file is whole.
+func (s *Schema) Check() error {
+	const widest = 1 << 17
+	switch {
+	case s.Version != schemaVersion:
+		return fmt.Errorf("the schema has version %d, and this gaggle reads version %d", s.Version, schemaVersion)
+	case len(s.Columns) == 0 || len(s.Labels) == 0:
+		return errors.New("the schema has no columns or no labels")
+	case s.Width > widest || s.LabelPosition < 1 || s.LabelPosition > s.Width:
+		return errors.New("the schema places its label outside its columns")
+	}
+	previous := 0
+	for i, c := range s.Columns {
+		if c.Position <= previous || c.Position > s.Width || c.Position == s.LabelPosition ||
+			len(c.Shares) != len(c.Values) || !c.isText() && !(c.Scale > 0) || (c.Name == "") != (s.Label == "") {
+			return fmt.Errorf("column %d of the schema is damaged", i+1)
+		}
+		previous = c.Position
+	}
+	return nil
+}
+
+// formatNumber is the shortest spelling that reads back as the same value. A whole number has no point.
+func formatNumber(value float64) string { return string(appendNumber(nil, value)) }
+
+func appendNumber(b []byte, value float64) []byte {
+	if math.Abs(value) < 1e18 && value == math.Trunc(value) {
+		return strconv.AppendInt(b, int64(value), 10)
+	}
+	return strconv.AppendFloat(b, value, 'g', -1, 64)
+}
+
+func indexOf(values []string) map[string]int {
+	index := make(map[string]int, len(values))
+	for i, value := range values {
+		index[value] = i
+	}
+	return index
+}

@@ -1,0 +1,126 @@
+package dataset
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"strconv"
+
+	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/ml/classic"
+)
+
+// Shard reads a classic shard: rows of numbers that end in a whole number, the label.
+func (r Reader) Shard(ctx context.Context, path string) (shard *classic.Shard, err error) {
+	err = r.withLines(ctx, path, func(lines *text.Lines) error {
+		rows, err := newShardRows(lines)
+		if err != nil {
+			return err
+		}
+		builder := classic.NewShardBuilder(rows.features())
+		for rows.next() {
+			builder.Append(rows.row())
+		}
+		if rows.err == nil {
+			shard = builder.Shard()
+		}
+		return rows.err
+	})
+	return shard, err
+}
+
+// shardRows reads the rows of a shard, and finds out whether the file is plain.
+type shardRows struct {
+	*text.Table
+	count int
+	err   error
+	// notPlain is the first reason why the Python module would misread the file.
+	notPlain string
+}
+
+func newShardRows(lines *text.Lines) (*shardRows, error) {
+	table, err := text.NewTable(lines, text.Options{NumbersOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	if table.Width == 0 {
+		return nil, pathError(lines.Name, ErrNoRows)
+	}
+	rows := &shardRows{Table: table, notPlain: lines.Wrapping}
+	if table.Separator != ',' {
+		rows.spoil("its cells are not separated by commas")
+	}
+	return rows, nil
+}
+
+func (s *shardRows) features() int { return s.Width - 1 }
+
+func (s *shardRows) row() (features []float64, label int) {
+	return s.Values[:s.Width-1], int(min(max(s.Values[s.Width-1], math.MinInt32), math.MaxInt32))
+}
+
+func (s *shardRows) next() bool {
+	more := s.Next()
+	if more {
+		s.count++
+	}
+	if s.notPlain == "" && s.Line() != s.count {
+		s.spoil("it has a header, a comment or a blank line")
+	}
+	switch {
+	case !more && s.Err() == nil && s.count == 0:
+		s.err = pathError(s.Name, ErrNoRows)
+	case !more:
+		s.err = s.Err()
+	case s.Width < 2:
+		s.err = text.ErrorAt(s.Name, s.RowLine, "%s is one cell, where a row needs features and then a label", text.Quote(string(s.Raw)))
+	case s.Cells != nil || !s.Integers:
+		if s.notPlain == "" && !isPlainRow(s.Raw) {
+			s.spoil("it has cells that are not plain integers")
+		}
+		s.err = s.checkRow()
+	}
+	return more && s.err == nil
+}
+
+func (s *shardRows) spoil(reason string) {
+	if s.notPlain == "" {
+		s.notPlain = reason
+	}
+}
+
+func (s *shardRows) checkRow() error {
+	fault := func(column int, cause string) error {
+		s.Cut()
+		return s.CellError(s.RowLine, column, string(s.Cells[column]), cause)
+	}
+	for column, cell := range s.Cells {
+		var ok bool
+		if s.Values[column], ok = s.Numbers.Parse(cell); ok {
+			continue
+		}
+		if text.IsMissing(cell) {
+			return fault(column, "is a missing value, which only a table may have")
+		}
+		return fault(column, "is not a finite number")
+	}
+	for column, value := range s.Values {
+		if math.Abs(value) > maxMagnitude {
+			return fault(column, "is too large to train on")
+		}
+	}
+	if label := s.Values[s.Width-1]; label != math.Trunc(label) {
+		return fault(s.Width-1, "is not a whole number, as a shard's label must be")
+	}
+	return nil
+}
+
+// isPlainRow reports whether a line is integers of 64 bits, with commas and any spaces between them.
+func isPlainRow(line []byte) bool {
+	for cell := range bytes.SplitSeq(line, []byte{','}) {
+		if _, err := strconv.ParseInt(string(bytes.Trim(cell, " ")), 10, 64); err != nil {
+			return false
+		}
+	}
+	return true
+}
