@@ -1,0 +1,85 @@
+package remote
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gaggle/gaggle/ml"
+)
+
+// An Offer is a node's answer to receive_task. It holds the connection, because
+// a refusal delays the next task on that connection. End it with Train or Drop.
+type Offer struct {
+	Accepted bool
+
+	node *Node
+	conn *conn
+}
+
+// Ask asks whether the node wants a task. A Go node with no load is known to say
+// yes, so it is not asked again on a connection that is open. The error may be ErrChanged.
+func (n *Node) Ask(ctx context.Context) (*Offer, error) {
+	offer := &Offer{Accepted: true, node: n}
+	c, err := n.call(ctx, nil, func(c *conn) (err error) {
+		if err := n.checkUnchanged(c); err != nil || c.neverRefuses {
+			return err
+		}
+		if offer.Accepted, err = c.client.ReceiveTask(ctx); err != nil {
+			return unanswered(ctx, c, err)
+		}
+		c.rested = false
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	offer.conn = c
+	return offer, nil
+}
+
+// Train runs the task on the shard and leaves the result, finite or not, in
+// delta, whose memory it reuses. After a *ShardError the node is healthy, after
+// ErrChanged it must be probed again, and any other error is the node's failure.
+func (o *Offer) Train(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta) error {
+	c := o.conn
+	if c == nil {
+		return errors.New("the offer has already ended")
+	}
+	o.conn = nil
+	return o.node.train(ctx, c, task, shard, delta)
+}
+
+// Drop ends the offer without a task. It does nothing to one that has ended.
+func (o *Offer) Drop() {
+	c := o.conn
+	if c != nil {
+		o.conn = nil
+		o.node.release(c)
+	}
+}
+
+// Train is Offer.Train without the question, for checks that must not draw a
+// refusal and the delay that follows one.
+func (n *Node) Train(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta) error {
+	return n.train(ctx, nil, task, shard, delta)
+}
+
+func (n *Node) train(ctx context.Context, c *conn, task *Task, shard *Shard, delta *ml.Delta) error {
+	c, err := n.call(ctx, c, func(c *conn) error {
+		if err := n.checkUnchanged(c); err != nil {
+			return err
+		}
+		if why := Fits(c.info, task, shard); why != "" {
+			return shard.failed(why)
+		}
+		task.fit(delta)
+		if c.info.Go && shard.Part.Block != nil {
+			return c.trainBlock(ctx, task, shard, delta)
+		}
+		return n.trainPath(ctx, c, task, shard, delta)
+	})
+	if err == nil {
+		n.release(c)
+	}
+	return err
+}
