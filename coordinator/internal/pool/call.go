@@ -1,0 +1,121 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gaggle/gaggle/coordinator/internal/sched"
+	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// A call is a probe, or an ask and the task that may follow it. One goroutine
+// at a time makes it, and owns its offer and its delta until it reports back.
+type call struct {
+	id     sched.CallID
+	op     sched.Op // what to do next: Probe, Ask or Train
+	node   *node
+	ctx    context.Context
+	cancel context.CancelFunc
+	offer  offer
+
+	round *round
+	shard *remote.Shard
+	delta *ml.Delta
+	start time.Duration
+}
+
+// perform carries out an action as far as it can without blocking.
+func (p *Pool) perform(a sched.Action, now time.Duration) {
+	switch a.Op {
+	case sched.Probe, sched.Ask:
+		p.start(p.newCall(a), a.Op)
+	case sched.Train:
+		c, j := p.calls[a.Call], p.jobs[a.Job]
+		if a.Node == sched.Self {
+			c = p.newCall(a)
+			c.offer = p.self
+		}
+		c.round, c.shard, c.delta, c.start = j.round, j.shards[a.Shard], j.deltas.get(), now
+		p.start(c, a.Op)
+	case sched.Drop:
+		c := p.calls[a.Call]
+		c.offer.Drop()
+		p.endCall(c)
+	case sched.Cancel:
+		p.calls[a.Call].cancel()
+	case sched.HangUp:
+		p.nodes[a.Node].client.CloseIdle()
+	case sched.Ended:
+		c := p.calls[a.Call]
+		p.timeline.add(c, p.epoch, now, a.Outcome)
+		c.round.receive(a.Shard, c.delta, a.Outcome == sched.Counted)
+	case sched.Done:
+		p.jobs[a.Job].end(nil)
+	case sched.GiveUp:
+		p.jobs[a.Job].end(a.Err)
+	case sched.Warn:
+		p.warnJob(p.jobs[a.Job], a.Text)
+	case sched.Lost, sched.Back:
+		p.logHealth(p.nodes[a.Node], a.Err)
+	case sched.Dead:
+		p.dead = append(p.dead, p.nodes[a.Node])
+	case sched.Forget:
+		p.forget(p.nodes[a.Node])
+	}
+}
+
+func (p *Pool) newCall(a sched.Action) *call {
+	c := &call{id: a.Call, node: p.nodes[a.Node]}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	p.calls[c.id] = c
+	return c
+}
+
+func (p *Pool) start(c *call, op sched.Op) {
+	c.op = op
+	p.running.Add(1)
+	p.starting = append(p.starting, c)
+}
+
+func (p *Pool) endCall(c *call) {
+	c.cancel()
+	delete(p.calls, c.id)
+}
+
+// work makes a call, reports it, and goes on with a call that follows from it.
+func (p *Pool) work(c *call) {
+	for c != nil {
+		event, over := c.make()
+		p.mu.Lock()
+		p.step(event)
+		if over {
+			p.endCall(c)
+		} else if p.closed {
+			c.offer.Drop()
+		}
+		p.removeDead()
+		c = p.handOver()
+		p.running.Done()
+	}
+}
+
+// make blocks for the call's next stage. Unless the call is over, it holds an offer.
+func (c *call) make() (event sched.Event, over bool) {
+	switch c.op {
+	case sched.Probe:
+		info, err := c.node.client.Probe(c.ctx)
+		return sched.Probed{Call: c.id, Info: infoOf(info), Err: err}, true
+	case sched.Ask:
+		o, accepted, err := c.node.client.ask(c.ctx)
+		c.offer = o
+		return sched.Answered{Call: c.id, Accepted: accepted, Err: err, Changed: errors.Is(err, remote.ErrChanged)}, err != nil
+	default:
+		if c.delta == nil {
+			c.delta = c.round.task.Task.NewDelta()
+		}
+		result, err := resultOf(c.delta, c.offer.Train(c.ctx, c.round.task, c.shard, c.delta))
+		return sched.Trained{Call: c.id, Result: result, Err: err}, true
+	}
+}

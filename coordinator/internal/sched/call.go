@@ -1,0 +1,82 @@
+package sched
+
+import "time"
+
+type stage int
+
+const (
+	probing stage = iota
+	asking
+	training
+)
+
+// A call is a probe, or an ask and the task that may follow it on the same connection.
+type call struct {
+	id        CallID
+	node      *node
+	stage     stage
+	start     time.Duration // of this stage
+	timer     timer
+	cancelled bool  // it has been dealt with, and only its place is still taken
+	cause     error // why, if it was cancelled for a fault
+
+	// seat is the one that the ask was made for, and then the one that the task is of.
+	seat *seat
+	late bool // the ask has run out of patience
+
+	shard   *shard
+	index   int  // in job.tasks
+	laden   bool // the node had refused
+	queued  bool // it waits for one of Self's threads
+	overdue bool
+	// A spare task is on a slow node and not relied on: its shard goes to a quick one too.
+	spare   bool
+	charged time.Duration
+}
+
+func (m *Machine) newCall(n *node, stage stage) *call {
+	m.lastCall++
+	c := &call{id: m.lastCall, node: n, stage: stage, start: m.now}
+	c.timer.fire = func() { m.expire(c) }
+	m.calls[c.id] = c
+	if stage != probing {
+		n.calls = append(n.calls, c)
+	}
+	if !n.connected {
+		n.connected, n.connectedIn = true, m.roundsEnded
+	}
+	return c
+}
+
+func (m *Machine) endCall(c *call) {
+	n := c.node
+	m.timers.remove(&c.timer)
+	delete(m.calls, c.id)
+	if c.stage == probing {
+		n.probe = nil
+	} else {
+		n.calls, n.workedAt = without(n.calls, c), m.now
+	}
+	// Jobs that overlap could keep a Python node in work, and others from it, for ever.
+	if !n.concurrent() && n.connectedIn != m.roundsEnded {
+		m.hangUp(n)
+	}
+	m.touched = append(m.touched, n)
+}
+
+func (m *Machine) cancel(c *call, cause error) {
+	c.cancelled, c.cause = true, cause
+	m.timers.remove(&c.timer)
+	m.emit(Action{Op: Cancel, Call: c.id, Node: c.node.id})
+}
+
+func (m *Machine) expire(c *call) {
+	switch c.stage {
+	case probing:
+		m.probeTimedOut(c)
+	case asking:
+		m.askExpired(c)
+	case training:
+		m.taskExpired(c)
+	}
+}

@@ -1,0 +1,123 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+type job struct {
+	id      JobID
+	members bool
+	patient bool // it has only the members, and waits while there are none
+	seats   []*seat
+	self    *seat // always there, if only to check non-finite deltas
+	plan    *plan
+	round   *round  // nil between rounds
+	tasks   []*call // of this round and of earlier ones
+	asking  int     // asks made for it whose answer is expected soon
+	tally   tally
+
+	// ready holds the seats whose nodes are free, by kind.
+	ready [kinds]heap[*seat]
+	// Seats wait in these lists, flagged, so that nothing has to search for them.
+	parked  []*seat // free, but fit for none of the waiting shards
+	absent  []*seat // unreachable
+	refused []*seat // refused since the round began
+
+	typical float64 // nanoseconds for a unit of a shard's weight; 0 before the first timing
+	timedBy float64 // typical, when the tasks last got their deadlines
+
+	forced  bool  // refusals are being ignored
+	willing *seat // the last seat found not to be refusing
+
+	// stalled wakes dispatch and retry wakes checkViable, which every step runs anyway.
+	stalled, retry timer
+	outage         outage
+	said           struct{ forced, leftOut, standIn bool }
+}
+
+func (m *Machine) job(id JobID) *job {
+	for _, j := range m.jobs {
+		if j.id == id {
+			return j
+		}
+	}
+	panic(fmt.Sprintf("sched: job %d is not open", id))
+}
+
+func (e Open) apply(m *Machine) {
+	j := &job{id: e.Job, members: e.Members}
+	j.patient = e.Members && !slices.ContainsFunc(e.Nodes, func(n Node) bool { return n.ID != Self })
+	j.stalled.fire = func() {}
+	j.retry.fire = j.stalled.fire
+	m.jobs = append(m.jobs, j)
+	for _, ref := range e.Nodes {
+		if n := m.node(ref); n.seatOf(j) == nil {
+			m.takeUp(n)
+			m.addSeat(j, n).listed = true
+		}
+	}
+	for _, n := range m.roster {
+		if e.Members && n.member && n.seatOf(j) == nil {
+			m.takeUp(n)
+			m.addSeat(j, n)
+		}
+	}
+	self := m.nodes[Self]
+	if j.self = self.seatOf(j); j.self == nil {
+		j.self = m.addSeat(j, self)
+		j.self.referee = true
+		m.refresh(self)
+	}
+}
+
+func (e Submit) apply(m *Machine) {
+	j := m.job(e.Job)
+	if len(e.Shards) == 0 {
+		m.emit(Action{Op: Done, Job: j.id})
+		return
+	}
+	if j.plan == nil || !j.plan.describes(e.Shards) {
+		j.plan = newPlan(e.Shards)
+	}
+	j.round, j.outage = newRound(j, e.Window, m.now), outage{}
+	m.unpark(j)
+	m.forgiveRefusals(j)
+	m.probeAbsent(j)
+}
+
+func (e Abort) apply(m *Machine) { m.abort(m.job(e.Job)) }
+
+func (e Close) apply(m *Machine) {
+	j := m.job(e.Job)
+	m.abort(j)
+	for _, s := range j.seats {
+		m.removeSeat(s)
+	}
+	m.jobs = without(m.jobs, j)
+}
+
+func (m *Machine) abort(j *job) {
+	m.endRound(j)
+	for _, c := range j.tasks {
+		m.stop(c)
+	}
+}
+
+func (m *Machine) giveUp(j *job, err error) {
+	m.abort(j)
+	m.emit(Action{Op: GiveUp, Job: j.id, Err: err})
+}
+
+func (m *Machine) endRound(j *job) {
+	if j.round != nil {
+		j.round = nil
+		m.roundsEnded++
+		m.timers.remove(&j.stalled)
+		m.timers.remove(&j.retry)
+	}
+}
+
+// estimate is the typical time of a shard in this job, or 0 before the first timing.
+func (j *job) estimate(sh *shard) time.Duration { return time.Duration(j.typical * sh.weight) }

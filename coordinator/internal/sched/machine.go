@@ -1,0 +1,115 @@
+package sched
+
+import (
+	"slices"
+	"time"
+)
+
+// longestTimeout keeps deadlines from overflowing.
+const longestTimeout = 10 * 365 * 24 * time.Hour
+
+// Config holds the settings of a machine.
+type Config struct {
+	// Policy 1 ignores refusals; any other respects them.
+	Policy      int
+	TaskTimeout time.Duration
+	// Self describes the coordinator's own process.
+	Self Info
+}
+
+// A Machine is the scheduler. It is not safe for concurrent use.
+type Machine struct {
+	config Config
+	now    time.Duration
+
+	nodes   map[NodeID]*node
+	roster  []*node // the same nodes, oldest first
+	jobs    []*job  // oldest first
+	calls   map[CallID]*call
+	timers  heap[*timer]
+	touched []*node // nodes that lost a call or a use in this step
+
+	lastCall    CallID
+	turns       int // orders timers that are due together, and nodes that wait their turn
+	roundsEnded int
+	actions     []Action
+}
+
+// New returns a machine at time 0, whose only node is [Self].
+func New(config Config) *Machine {
+	config.TaskTimeout = min(config.TaskTimeout, longestTimeout)
+	m := &Machine{config: config, nodes: map[NodeID]*node{}, calls: map[CallID]*call{}}
+	self := m.node(Node{Self, "this process"})
+	self.state, self.known, self.info = up, true, config.Self
+	self.info.Kind, self.info.Slots = Local, max(1, config.Self.Slots)
+	return m
+}
+
+// Step applies an event at a time counted from New, which must not go back.
+// The actions are valid until the next step.
+func (m *Machine) Step(now time.Duration, event Event) []Action {
+	m.now, m.actions = now, m.actions[:0]
+	// The event goes first, so that an answer which has come is never taken for a timeout.
+	event.apply(m)
+	for len(m.timers) > 0 && m.timers[0].at <= now {
+		t := m.timers[0]
+		m.timers.remove(t)
+		t.fire()
+	}
+	for _, j := range m.jobs {
+		if j.round != nil {
+			m.retime(j)
+			m.checkViable(j)
+			m.dispatch(j)
+		}
+	}
+	for _, n := range m.touched {
+		m.tidy(n)
+	}
+	clear(m.touched)
+	m.touched = m.touched[:0]
+	return m.actions
+}
+
+// Deadline is when the machine next needs a [Tick], if it needs one.
+func (m *Machine) Deadline() (at time.Duration, ok bool) {
+	if len(m.timers) == 0 {
+		return 0, false
+	}
+	return m.timers[0].at, true
+}
+
+func (Tick) apply(*Machine) {}
+
+func (m *Machine) emit(a Action) { m.actions = append(m.actions, a) }
+
+func (m *Machine) warn(j *job, text string) { m.emit(Action{Op: Warn, Job: j.id, Text: text}) }
+
+func (m *Machine) nextTurn() int {
+	m.turns++
+	return m.turns
+}
+
+type timer struct {
+	at    time.Duration
+	turn  int
+	index int
+	fire  func()
+}
+
+func (t *timer) before(u *timer) bool { return t.at < u.at || t.at == u.at && t.turn < u.turn }
+func (t *timer) place() *int          { return &t.index }
+func (t *timer) armed() bool          { return t.index != 0 }
+
+func (m *Machine) arm(t *timer, at time.Duration) {
+	t.at, t.turn = at, m.nextTurn()
+	m.timers.put(t)
+}
+
+// without removes an item from a list and keeps the order of the rest.
+func without[T comparable](list []T, item T) []T {
+	if i := slices.Index(list, item); i >= 0 {
+		return slices.Delete(list, i, i+1)
+	}
+	return list
+}

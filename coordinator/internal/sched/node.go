@@ -1,0 +1,194 @@
+package sched
+
+import "time"
+
+type state int
+
+const (
+	unknown state = iota // a probe will tell
+	up
+	down
+)
+
+// maxSlots bounds what a node may claim.
+const maxSlots = 1024
+
+// A node holds what is known of one address. It outlives rounds and jobs.
+type node struct {
+	id       NodeID
+	name     string
+	info     Info
+	known    bool // info is set
+	state    state
+	member   bool
+	departed bool // it was a member, and nothing has used it since
+	seats    []*seat
+
+	probe   *call
+	calls   []*call // asks and tasks
+	asking  int     // how many of the calls are asks
+	lateAsk int     // asks that have run out of patience
+	overdue int     // tasks that have
+	askTook time.Duration
+	// connected is set while a connection may be open, since Machine.roundsEnded was connectedIn.
+	connected   bool
+	connectedIn int
+
+	// Health.
+	heardAt     time.Duration
+	cause       error
+	faults      int  // failures since the last good task
+	misses      int  // failed probes in a row
+	changes     int  // of its kind, since the last good task
+	doubted     bool // a task became overdue, and the probe that followed is not back
+	lost        bool // it was reported as Lost
+	miscomputes bool // it is down for a non-finite delta
+	downAt      time.Duration
+	check       timer
+	forget      timer
+
+	// Refusals.
+	refusing      bool // its last answer was no
+	refusingSince time.Duration
+	workedAt      time.Duration // when its last ask or task ended
+	refusedInRow  int
+	rest          timer
+
+	// Speed.
+	slowness  float64 // its time over the typical one when last compared, if it was slow; else 0
+	surprised bool    // it was quick before its last task
+	trialDue  bool
+	trial     timer
+
+	// Sharing.
+	clock time.Duration // the latest start of a task, in the time that its job has used here
+	hold  timer
+
+	done, refusals, failures int
+	rowsPerSecond            float64
+}
+
+func (m *Machine) node(ref Node) *node {
+	if n := m.nodes[ref.ID]; n != nil {
+		return n
+	}
+	n := &node{id: ref.ID, name: ref.Name}
+	n.check.fire = func() { m.checkHealth(n) }
+	n.forget.fire = func() { m.forgetNode(n) }
+	n.rest.fire = func() { m.refresh(n) }
+	n.hold.fire = n.rest.fire
+	n.trial.fire = func() {
+		n.trialDue = true
+		m.refresh(n)
+	}
+	m.nodes[n.id] = n
+	m.roster = append(m.roster, n)
+	return n
+}
+
+func (e SetMember) apply(m *Machine) {
+	n := m.node(e.Node)
+	m.touched = append(m.touched, n)
+	if n.member == e.Member {
+		return
+	}
+	if e.Member {
+		m.takeUp(n)
+	}
+	n.member, n.departed = e.Member, !e.Member
+	for _, j := range m.jobs {
+		switch s := n.seatOf(j); {
+		case !j.members:
+		case e.Member && s == nil:
+			m.addSeat(j, n)
+		case !e.Member && !s.listed:
+			j.seats = without(j.seats, s)
+			m.removeSeat(s)
+		}
+	}
+}
+
+func (n *node) wanted() bool { return n.member || len(n.seats) > 0 }
+
+// concurrent reports whether the node is known to serve several calls at once.
+func (n *node) concurrent() bool { return n.known && n.info.Kind != Python }
+
+func (n *node) busy() bool { return n.probe != nil || len(n.calls) > 0 }
+
+func (n *node) training() int { return len(n.calls) - n.asking }
+
+// stuck reports whether the node is keeping us waiting, and so may be frozen.
+func (n *node) stuck() bool { return n.lateAsk > 0 || n.overdue > 0 || n.doubted }
+
+// free reports whether the node can be offered work now.
+func (n *node) free() bool {
+	if n.state != up || n.rest.armed() || n.lateAsk > 0 || n.doubted {
+		return false
+	}
+	switch n.info.Kind {
+	case Python:
+		return !n.busy()
+	case Local:
+		// One more task waits for a thread, which then never idles between two.
+		return len(n.calls) <= n.info.Slots
+	default:
+		return len(n.calls) < n.info.Slots
+	}
+}
+
+func (n *node) seatOf(j *job) *seat {
+	for _, s := range n.seats {
+		if s.job == j {
+			return s
+		}
+	}
+	return nil
+}
+
+// takeUp is called before a node gets a new use. What is known of an unused
+// node is stale, and a job must not be turned away for a Python node that has
+// just been replaced, so both are probed first.
+func (m *Machine) takeUp(n *node) {
+	n.departed = false
+	m.timers.remove(&n.forget)
+	stale := !n.wanted() || n.state == up && n.info.Kind == Python
+	if n.id != Self && stale && len(n.calls) == 0 {
+		n.state = unknown
+		m.probe(n)
+	} else if n.id != Self && !n.check.armed() {
+		m.arm(&n.check, m.now+checkEvery)
+	}
+}
+
+// tidy runs at the end of a step, when it is clear whether the node got more work.
+func (m *Machine) tidy(n *node) {
+	if n.id == Self || n.busy() {
+		return
+	}
+	if !n.concurrent() || !n.wanted() {
+		m.hangUp(n)
+	}
+	switch {
+	case n.wanted() || m.nodes[n.id] != n:
+	case n.departed:
+		m.forgetNode(n)
+	case !n.forget.armed():
+		m.arm(&n.forget, m.now+forgetAfter)
+	}
+}
+
+func (m *Machine) hangUp(n *node) {
+	if n.connected {
+		n.connected = false
+		m.emit(Action{Op: HangUp, Node: n.id})
+	}
+}
+
+func (m *Machine) forgetNode(n *node) {
+	for _, t := range []*timer{&n.check, &n.forget, &n.rest, &n.trial, &n.hold} {
+		m.timers.remove(t)
+	}
+	delete(m.nodes, n.id)
+	m.roster = without(m.roster, n)
+	m.emit(Action{Op: Forget, Node: n.id})
+}

@@ -1,0 +1,201 @@
+package sched
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// lookAhead bounds the search among shards that wait for another attempt. A node
+// that can take none of so many gets no fresh ones either: it would fail them too.
+const lookAhead = 64
+
+// A plan is what all rounds over the same shards have in common.
+type plan struct {
+	shards  []Shard
+	weights []float64
+	weight  float64 // their sum
+	classes []class
+	classOf []int
+}
+
+// A class holds the shards that fit the same kinds of node. Most jobs have one.
+type class struct {
+	fits  [kinds]bool
+	first int   // its first shard, as an example
+	fresh []int // those that no node has had this round, in order
+	left  int   // how many are not done
+}
+
+func newPlan(shards []Shard) *plan {
+	p := &plan{shards: shards, weights: make([]float64, len(shards)), classOf: make([]int, len(shards))}
+	rows, counted := 0, 0
+	for _, sh := range shards {
+		rows, counted = rows+sh.Rows, counted+count(sh.Rows > 0)
+	}
+	mean := max(1, float64(rows)/float64(max(1, counted)))
+	for i, sh := range shards {
+		// A task's fixed cost would make a tiny shard's time per row say that the node is slow.
+		p.weights[i] = cmp.Or(float64(sh.Rows), mean) + mean/16
+		p.weight += p.weights[i]
+
+		var fits [kinds]bool
+		for k, why := range sh.Unfit {
+			fits[k] = why == ""
+		}
+		c := slices.IndexFunc(p.classes, func(c class) bool { return c.fits == fits })
+		if c < 0 {
+			c, p.classes = len(p.classes), append(p.classes, class{fits: fits, first: i})
+		}
+		p.classOf[i] = c
+		p.classes[c].fresh = append(p.classes[c].fresh, i)
+		p.classes[c].left++
+	}
+	return p
+}
+
+func (p *plan) describes(shards []Shard) bool {
+	return len(shards) == len(p.shards) && &shards[0] == &p.shards[0]
+}
+
+type round struct {
+	job     *job
+	shards  []shard
+	classes []class
+	// again holds, in order, the shards that have been handed out and need another
+	// attempt, because all so far have failed, are overdue or are spare.
+	again []*shard
+
+	fresh       int
+	freshWeight float64
+	done        int
+	prefix      int // the shards before it are done
+	window      int
+	movedAt     time.Duration // when a quick node last took or finished a shard
+}
+
+type shard struct {
+	*Shard
+	round    *round
+	class    *class
+	index    int
+	weight   float64
+	done     bool
+	waiting  bool // it is in round.again
+	attempts []*call
+	trouble  *trouble // nil until an attempt has gone wrong
+}
+
+func newRound(j *job, window int, now time.Duration) *round {
+	p := j.plan
+	r := &round{
+		job: j, shards: make([]shard, len(p.shards)), classes: slices.Clone(p.classes),
+		fresh: len(p.shards), freshWeight: p.weight, window: cmp.Or(window, len(p.shards)), movedAt: now,
+	}
+	for i := range r.shards {
+		r.shards[i] = shard{Shard: &p.shards[i], round: r, class: &r.classes[p.classOf[i]], index: i, weight: p.weights[i]}
+	}
+	return r
+}
+
+// open reports whether an answer for the shard would still count.
+func (sh *shard) open() bool { return !sh.done && sh.round.job.round == sh.round }
+
+// demand is how many tasks the round could start now.
+func (r *round) demand() int { return r.fresh + len(r.again) }
+
+func (r *round) nextAgain() []*shard { return r.again[:min(len(r.again), lookAhead)] }
+
+// nextFresh is the first shard not yet handed out that fits a kind of node.
+func (r *round) nextFresh(kind Kind) *shard {
+	var next *shard
+	for i := range r.classes {
+		if c := &r.classes[i]; c.fits[kind] && len(c.fresh) > 0 && (next == nil || c.fresh[0] < next.index) {
+			next = &r.shards[c.fresh[0]]
+		}
+	}
+	if next != nil && r.done-r.prefix >= r.window && next.index != r.prefix {
+		return nil
+	}
+	return next
+}
+
+func (r *round) hasWorkFor(kind Kind) bool {
+	return r.nextFresh(kind) != nil || slices.ContainsFunc(r.nextAgain(), func(sh *shard) bool { return sh.class.fits[kind] })
+}
+
+// pick is the shard that a seat would get. Second attempts go first, since they
+// hold up the deltas of all later shards.
+func (r *round) pick(s *seat) *shard {
+	for _, sh := range r.nextAgain() {
+		if sh.allows(s) {
+			return sh
+		}
+	}
+	if sh := r.nextFresh(s.node.info.Kind); sh != nil && len(r.again) <= lookAhead && sh.allows(s) {
+		return sh
+	}
+	return nil
+}
+
+func (sh *shard) allows(s *seat) bool {
+	if !sh.class.fits[s.node.info.Kind] || sh.barred(s.node) || s.referee && !sh.needsReferee() {
+		return false
+	}
+	for _, c := range sh.attempts {
+		// One slow node has no reason to race another that is on time.
+		if c.node == s.node || !c.overdue && s.slow() {
+			return false
+		}
+	}
+	return sh.trouble == nil || s.node.id == Self || !sh.disputed()
+}
+
+// take notes that a shard from pick is being handed out.
+func (r *round) take(sh *shard) {
+	if !sh.waiting {
+		sh.class.fresh = sh.class.fresh[1:]
+		r.fresh--
+		r.freshWeight -= sh.weight
+	}
+}
+
+// review must follow every change to the attempts at a shard.
+func (m *Machine) review(sh *shard) {
+	r := sh.round
+	if r.job.round != r {
+		return
+	}
+	covered := slices.ContainsFunc(sh.attempts, func(c *call) bool { return !c.overdue && !c.spare })
+	if waiting := !sh.done && !covered; waiting != sh.waiting {
+		sh.waiting = waiting
+		i, _ := slices.BinarySearchFunc(r.again, sh.index, func(other *shard, index int) int { return other.index - index })
+		if waiting {
+			r.again = slices.Insert(r.again, i, sh)
+		} else {
+			r.again = slices.Delete(r.again, i, i+1)
+		}
+	}
+	m.unpark(r.job)
+}
+
+// complete records the first good answer for a shard.
+func (m *Machine) complete(sh *shard) {
+	r := sh.round
+	sh.done = true
+	sh.class.left--
+	r.done++
+	for r.prefix < len(r.shards) && r.shards[r.prefix].done {
+		r.prefix++
+	}
+	r.job.outage = outage{}
+	for _, loser := range slices.Clone(sh.attempts) {
+		m.overtaken(loser)
+	}
+	m.blameNonFinite(sh)
+	m.review(sh)
+	if r.done == len(r.shards) {
+		m.endRound(r.job)
+		m.emit(Action{Op: Done, Job: r.job.id})
+	}
+}

@@ -1,0 +1,72 @@
+package sched
+
+// State says in a word what a node is doing.
+type State string
+
+// The states of a node.
+const (
+	Probing  State = "probing" // no probe has told yet whether it answers
+	Idle     State = "idle"
+	Busy     State = "busy"
+	Refusing State = "refusing" // it rests after a refusal
+	Down     State = "down"
+	Unused   State = "unused" // no job uses it and it is no member, so it is not watched
+)
+
+// Status is what the machine knows of a node.
+type Status struct {
+	Node          NodeID
+	Info          Info
+	Known         bool // a probe has set Info
+	State         State
+	Slow          bool
+	Running       int
+	Done          int
+	Refusals      int
+	Failures      int
+	RowsPerSecond float64
+	LastError     error
+}
+
+// Nodes describes the nodes, oldest first. It leaves out members that have
+// left, and [Self] until a job trains there.
+func (m *Machine) Nodes() []Status {
+	list := make([]Status, 0, len(m.roster))
+	for _, n := range m.roster {
+		if n.departed && !n.wanted() || n.id == Self && !n.trainsForAJob() {
+			continue
+		}
+		list = append(list, Status{
+			Node: n.id, Info: n.info, Known: n.known, State: n.stateWord(), Slow: n.slowness > 0,
+			Running: n.training(), Done: n.done, Refusals: n.refusals, Failures: n.failures,
+			RowsPerSecond: n.rowsPerSecond, LastError: n.cause,
+		})
+	}
+	return list
+}
+
+func (n *node) trainsForAJob() bool {
+	for _, s := range n.seats {
+		if !s.referee {
+			return true
+		}
+	}
+	return n.done > 0 || n.busy()
+}
+
+func (n *node) stateWord() State {
+	switch {
+	case n.state == down:
+		return Down
+	case n.training() > 0:
+		return Busy
+	case !n.wanted() && n.id != Self:
+		return Unused
+	case n.state == unknown:
+		return Probing
+	case n.rest.armed():
+		return Refusing
+	default:
+		return Idle
+	}
+}

@@ -1,0 +1,198 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+func (m *Machine) startTask(c *call, s *seat, sh *shard) {
+	j, n := s.job, s.node
+	c.stage, c.start, c.seat, c.shard = training, m.now, s, sh
+	c.queued = n.id == Self && n.training() > n.info.Slots
+	c.index, j.tasks = len(j.tasks), append(j.tasks, c)
+	c.charge()
+	s.tasks++
+	if n.id == Self || s.turn < 0 {
+		s.turn = m.nextTurn()
+	}
+	if s.slow() {
+		n.trialDue, n.surprised = false, false
+		m.planTrial(s)
+	} else {
+		sh.round.movedAt = m.now
+	}
+	if s.referee && sh.trouble == nil && !j.said.standIn {
+		j.said.standIn = true
+		m.warn(j, "the only nodes left return non-finite deltas for sound shards, so this process trains in their place")
+	}
+	sh.round.take(sh)
+	sh.attempts = append(sh.attempts, c)
+	m.emit(Action{Op: Train, Call: c.id, Node: n.id, Job: j.id, Shard: sh.index})
+	m.watch(c)
+}
+
+func (e Trained) apply(m *Machine) {
+	c := m.calls[e.Call]
+	n, sh := c.node, c.shard
+	m.endTask(c)
+	ended := func(outcome Outcome) {
+		m.emit(Action{Op: Ended, Call: c.id, Node: n.id, Job: c.seat.job.id, Shard: sh.index, Outcome: outcome})
+	}
+	if !c.cancelled && e.Result != NodeError {
+		n.heardAt = m.now
+	}
+	switch {
+	case c.cancelled && c.cause != nil:
+		ended(Failed)
+	case c.cancelled:
+		ended(Cancelled)
+	case e.Result == Finite && sh.open():
+		ended(Counted)
+		m.succeeded(c)
+		n.done++
+		if !c.seat.slow() {
+			sh.round.movedAt = m.now
+		}
+		m.complete(sh)
+	case e.Result == Finite:
+		ended(Late)
+		m.succeeded(c)
+	case e.Result == NonFinite:
+		ended(NotFinite)
+		m.nonFinite(c)
+	case e.Result == ShardError || n.id == Self:
+		ended(Rejected)
+		sh.bar(n, e.Err)
+	case e.Result == Changed && m.reidentify(n):
+		ended(Cancelled)
+	default:
+		ended(Failed)
+		m.strike(c, e.Err)
+	}
+	m.review(sh)
+	m.refresh(n)
+}
+
+func (m *Machine) succeeded(c *call) {
+	c.node.faults, c.node.changes = 0, 0
+	m.reportBack(c.node)
+	m.measure(c)
+}
+
+func (m *Machine) endTask(c *call) {
+	j, n := c.seat.job, c.node
+	m.endCall(c)
+	m.detach(c)
+	last := len(j.tasks) - 1
+	j.tasks[c.index] = j.tasks[last]
+	j.tasks[c.index].index = c.index
+	j.tasks = slices.Delete(j.tasks, last, last+1)
+	c.settle(m.now - c.start)
+	c.seat.tasks--
+	c.seat.endedAt = m.now
+	n.overdue -= count(c.overdue)
+
+	// The task that waited for this one's thread begins only now, as far as timings go.
+	if n.id == Self && len(n.calls) > 0 {
+		if next := n.calls[len(n.calls)-1]; next.queued && !next.cancelled {
+			next.queued, next.start = false, m.now
+			m.watch(next)
+		}
+	}
+}
+
+// detach stops counting a task as an attempt at its shard.
+func (m *Machine) detach(c *call) { c.shard.attempts = without(c.shard.attempts, c) }
+
+// stop ends a task whose answer is of no use. A Python node would train on
+// after a cancel, so there the call is kept: its end tells when the node is free.
+func (m *Machine) stop(c *call) {
+	if !c.cancelled && c.node.concurrent() {
+		m.cancel(c, nil)
+	}
+}
+
+// failTask gives up on a task that is still running, and blames its node.
+func (m *Machine) failTask(c *call, cause error) {
+	m.cancel(c, cause)
+	m.detach(c)
+	if c.node.id == Self {
+		c.shard.bar(c.node, cause)
+	} else {
+		m.strike(c, cause)
+	}
+	m.review(c.shard)
+}
+
+func (m *Machine) taskExpired(c *call) {
+	if m.now >= c.start+m.config.TaskTimeout {
+		m.failTask(c, fmt.Errorf("no result within the task timeout of %v", m.config.TaskTimeout))
+		return
+	}
+	m.watch(c)
+	if c.overdue && !c.shard.open() {
+		m.overtaken(c)
+	}
+}
+
+// watch works out whether a task is overdue or spare, and when to look again.
+func (m *Machine) watch(c *call) {
+	s, sh := c.seat, c.shard
+	expect, delay := s.expect(sh), time.Duration(count(c.laden))*loadDelay
+	due := c.start + delay + expect + slack(expect, slices.Index(sh.attempts, c))
+
+	overdue := m.now >= due
+	if overdue && !c.overdue && c.node.info.Kind == Go {
+		c.node.doubted = true
+		m.probe(c.node)
+	}
+	c.node.overdue += count(overdue) - count(c.overdue)
+	c.overdue = overdue
+	if sh.open() {
+		c.spare = s.slow() && (expect == 0 || c.start+expect > m.now+sh.round.horizon(sh))
+	}
+	next := c.start + m.config.TaskTimeout
+	if !overdue {
+		next = min(next, due)
+	}
+	m.arm(&c.timer, next)
+	m.review(sh)
+	m.refresh(c.node)
+}
+
+// slack is how much longer than expected a task may take. It doubles with each
+// earlier attempt that is still running: when several lag, the estimate is at fault.
+func slack(expect time.Duration, earlier int) time.Duration {
+	slack := patience
+	if expect > 0 {
+		slack = min(max(2*expect, minSlack), max(patience, expect/4))
+	}
+	return slack << min(max(earlier-1, 0), 8)
+}
+
+// retime gives the job's tasks new deadlines when its typical time has halved
+// or doubled: at the first timing, and when quick nodes come or go.
+func (m *Machine) retime(j *job) {
+	if j.typical <= 2*j.timedBy && j.timedBy <= 2*j.typical {
+		return
+	}
+	j.timedBy = j.typical
+	for _, c := range j.tasks {
+		if !c.cancelled && c.shard.open() {
+			m.watch(c)
+		}
+	}
+	m.unpark(j)
+}
+
+// overtaken deals with a task whose answer is no longer needed. A spare one
+// that is on time runs on, since its timing is what it was sent for.
+func (m *Machine) overtaken(c *call) {
+	if c.overdue && !c.queued {
+		m.measure(c)
+	}
+	if c.overdue || !c.spare {
+		m.stop(c)
+	}
+}

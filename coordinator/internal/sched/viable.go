@@ -1,0 +1,180 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrNoNodes ends a round for which no node answers, or none fits.
+	ErrNoNodes = errors.New("no node is available")
+	// ErrDiverged ends a round in which a shard's delta is non-finite wherever it is computed.
+	ErrDiverged = errors.New("training diverged")
+)
+
+// An outage is a time without a node for some shard. Only a finished shard ends
+// it, because a node may answer every probe and fail every task.
+type outage struct {
+	begun   bool
+	tries   int
+	triedAt time.Duration
+}
+
+// checkViable ends the job's round if some shard has nowhere left to go.
+func (m *Machine) checkViable(j *job) {
+	r := j.round
+	for i := range r.classes {
+		c := &r.classes[i]
+		if c.left > 0 && j.liveNodes(c) == 0 && (j.tally.miscomputes == 0 || !c.fits[Local]) {
+			m.lacksNodes(j, &r.shards[c.first])
+			return
+		}
+	}
+	if j.tally.up[Python] > 0 && !j.said.leftOut && !slices.ContainsFunc(r.classes, func(c class) bool { return c.fits[Python] }) {
+		j.said.leftOut = true
+		m.warn(j, "Python nodes are left out of this job: "+r.shards[0].Unfit[Python])
+	}
+	for _, sh := range r.nextAgain() {
+		if sh.trouble != nil && len(sh.attempts) == 0 && sh.exhausted() && (!sh.fitsSelf() || !sh.needsReferee()) {
+			m.failsEverywhere(j, sh)
+			return
+		}
+	}
+}
+
+// lacksNodes handles a job none of whose live nodes fits a shard.
+func (m *Machine) lacksNodes(j *job, sh *shard) {
+	t := &j.tally
+	live := t.up[Python] + t.up[Go] + t.up[Local]
+	hopeless := t.down == 0 && (live > 0 || !j.patient)
+	switch {
+	case t.unknown > 0:
+	case hopeless && j.members && m.now < rejoinGrace:
+		m.arm(&j.retry, rejoinGrace)
+	case hopeless:
+		m.giveUp(j, sh.errNoNodes())
+	case j.patient:
+		if !j.outage.begun {
+			j.outage = outage{begun: true, triedAt: m.now}
+			m.warn(j, "no node is available: waiting for one to join")
+		}
+	case m.outOfTries(j):
+		m.giveUp(j, sh.errNoNodes())
+	}
+}
+
+// failsEverywhere handles a shard that has failed on every live node. A node
+// that has served the job and is down may only be restarting, so it is waited for.
+func (m *Machine) failsEverywhere(j *job, sh *shard) {
+	switch {
+	case j.tally.unknown > 0 || j.tally.lapsed > 0 && !m.outOfTries(j):
+	case sh.suspect():
+		m.giveUp(j, sh.errDiverged())
+	default:
+		m.giveUp(j, fmt.Errorf("%s failed on every live node (%w)", sh.Name, sh.causes()))
+	}
+}
+
+// outOfTries moves an outage on, and reports whether its last try has failed.
+func (m *Machine) outOfTries(j *job) bool {
+	o := &j.outage
+	switch {
+	case !o.begun:
+		*o = outage{begun: true, triedAt: m.now}
+	case o.tries < outageTries && m.now >= o.triedAt+outagePause:
+		o.tries, o.triedAt = o.tries+1, m.now
+		m.warn(j, fmt.Sprintf("no node can take the work: try %d of %d", o.tries, outageTries))
+		for _, s := range j.seats {
+			if s.node.state == down {
+				m.probe(s.node)
+			}
+		}
+	}
+	next := o.triedAt + outagePause
+	if o.tries == outageTries {
+		// Probes of frozen nodes can overlap without end, so only the last try's are awaited.
+		if next = o.triedAt + answerTimeout; j.tally.retrying == 0 || m.now >= next {
+			return true
+		}
+	}
+	m.arm(&j.retry, next)
+	return false
+}
+
+func (sh *shard) errNoNodes() error {
+	var list causes
+	for _, s := range sh.round.job.seats {
+		switch n := s.node; {
+		case s.referee:
+		case n.state == up:
+			list = append(list, cause{n.name, errors.New(sh.Unfit[n.info.Kind])})
+		default:
+			list = append(list, cause{n.name, n.cause})
+		}
+	}
+	if len(list) == 0 {
+		return fmt.Errorf("%w: the list of nodes is empty", ErrNoNodes)
+	}
+	if t := &sh.round.job.tally; t.down < len(list) {
+		return fmt.Errorf("%w for %s (%w)", ErrNoNodes, sh.Name, list)
+	}
+	return fmt.Errorf("%w (%w)", ErrNoNodes, list)
+}
+
+func (sh *shard) errDiverged() error {
+	var where []string
+	for _, n := range sh.trouble.nonFinite {
+		where = append(where, n.name)
+	}
+	return fmt.Errorf("%w: the delta of %s is not finite on %s", ErrDiverged, sh.Name, nameSome(where))
+}
+
+func (sh *shard) causes() (list causes) {
+	for _, n := range sh.trouble.barred {
+		list = append(list, cause{n.name, sh.trouble.at[n].cause})
+	}
+	return list
+}
+
+type cause struct {
+	node string
+	err  error
+}
+
+// causes says what went wrong on each node, naming together those with the same words.
+type causes []cause
+
+// mostNamed keeps the message for a large cluster readable.
+const mostNamed = 16
+
+func (list causes) Error() string {
+	var texts []string
+	nodes := map[string][]string{}
+	for _, c := range list {
+		text := c.err.Error()
+		if nodes[text] == nil {
+			texts = append(texts, text)
+		}
+		nodes[text] = append(nodes[text], c.node)
+	}
+	var parts []string
+	unnamed := len(list)
+	for _, text := range texts[:min(len(texts), mostNamed)] {
+		parts = append(parts, nameSome(nodes[text])+": "+text)
+		unnamed -= len(nodes[text])
+	}
+	if unnamed > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", unnamed))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func nameSome(names []string) string {
+	if len(names) > mostNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+	}
+	return strings.Join(names, ", ")
+}
