@@ -1,0 +1,225 @@
+package sched_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/gaggle/gaggle/coordinator/internal/sched"
+)
+
+const (
+	roundTrip = 100 * time.Microsecond
+	usualRows = 1000
+)
+
+// A fault is what a node does with a task.
+type fault string
+
+const (
+	sound     fault = ""
+	breaks    fault = "breaks"   // the connection fails, or the answer is garbage
+	hangs     fault = "hangs"    // no answer, though other calls get one
+	rejects   fault = "rejects"  // it cannot train the shard
+	nonFinite fault = "nan"      // it returns NaN
+	shifts    fault = "ever-new" // it claims to be another kind of node
+)
+
+// A simNode behaves as a node's process does.
+type simNode struct {
+	name     string
+	kind     sched.Kind
+	slots    int
+	task     time.Duration // for usualRows
+	load     float64
+	fault    fault
+	faultyOn string // the one shard that the fault concerns, or "" for all
+	dead     bool
+	frozen   bool
+
+	life      int           // counts restarts
+	busyUntil time.Duration // a Python node works through its queue whether or not anyone waits
+	threads   []time.Duration
+	held      []func() // answers that wait for a thaw
+
+	// What the machine has been told, and what it has open.
+	id            sched.NodeID
+	known, member bool
+	believed      sched.Kind
+	wasGo         bool // calls from when it was believed to be Go may be in flight
+	probed        int  // the life that it was last probed in
+	calls         []*simCall
+	connected     bool
+	refusing      bool
+	refusingSince time.Duration
+	sentNonFinite bool
+}
+
+func (n *simNode) believedKind() sched.Kind {
+	if n.kind == sched.Local {
+		return sched.Local
+	}
+	return n.believed
+}
+
+func (n *simNode) takenForPython() bool { return n.believedKind() == sched.Python }
+
+type simCall struct {
+	id        sched.CallID
+	op        sched.Op
+	node      *simNode
+	life      int
+	waiting   bool // the machine awaits an event
+	cancelled bool
+	accepted  bool
+
+	job          *simJob
+	round, shard int
+	delta        float64
+}
+
+func (c *simCall) String() string {
+	return fmt.Sprintf("%s/%d/%s", c.job.name, c.round, c.job.shards[c.shard].Name)
+}
+
+// serve answers a call after some work, unless something comes between.
+func (w *world) serve(c *simCall, work time.Duration, answer func()) {
+	n, op := c.node, c.op
+	c.waiting = true
+	switch {
+	case n.dead:
+		w.after(roundTrip, func() { w.interrupt(c, errors.New("connection refused")) })
+		return
+	case n.kind == sched.Python:
+		n.busyUntil = max(n.busyUntil, w.now) + work
+		work = n.busyUntil - w.now
+	case n.kind == sched.Local:
+		n.threads = append(n.threads, make([]time.Duration, n.slots-len(n.threads))...)
+		first := slices.Index(n.threads, slices.Min(n.threads))
+		n.threads[first] = max(n.threads[first], w.now) + work
+		work = n.threads[first] - w.now - roundTrip
+	}
+	var deliver func()
+	deliver = func() {
+		switch {
+		case !c.waiting || c.op != op || c.life != n.life:
+		case n.frozen:
+			n.held = append(n.held, deliver)
+		default:
+			c.waiting = false
+			answer()
+		}
+	}
+	w.after(max(0, work+roundTrip), deliver)
+}
+
+// interrupt ends a call with an error, unless it has been answered.
+func (w *world) interrupt(c *simCall, err error) {
+	if !c.waiting {
+		return
+	}
+	c.waiting = false
+	w.endCall(c)
+	switch c.op {
+	case sched.Probe:
+		w.step(sched.Probed{Call: c.id, Err: err})
+	case sched.Ask:
+		w.step(sched.Answered{Call: c.id, Err: err})
+	default:
+		w.step(sched.Trained{Call: c.id, Result: sched.NodeError, Err: err})
+	}
+}
+
+func (w *world) probe(c *simCall) {
+	n := c.node
+	w.serve(c, 0, func() {
+		w.endCall(c)
+		if !c.cancelled {
+			n.believed, n.probed = n.kind, n.life
+		}
+		w.step(sched.Probed{Call: c.id, Info: sched.Info{Kind: n.kind, Slots: n.slots}})
+		n.wasGo = n.kind == sched.Go || n.wasGo && len(n.calls) > 0
+	})
+}
+
+var errChanged = errors.New("another kind of node is behind the port")
+
+func (w *world) ask(c *simCall) {
+	n := c.node
+	w.serve(c, 0, func() {
+		if n.kind != n.believed {
+			w.endCall(c)
+			w.step(sched.Answered{Call: c.id, Err: errChanged, Changed: true})
+			return
+		}
+		if c.accepted = w.random.Float64() >= n.load; c.accepted {
+			w.log("asks", "%s accepts", n.name)
+			n.refusing = false
+			for _, j := range w.jobs {
+				j.forced = j.forced && !j.uses(n)
+			}
+		} else if w.log("asks", "%s refuses", n.name); !n.refusing {
+			n.refusing, n.refusingSince = true, w.now
+		}
+		w.step(sched.Answered{Call: c.id, Accepted: c.accepted})
+	})
+}
+
+func (w *world) train(c *simCall) {
+	n, j := c.node, c.job
+	shard := j.shards[c.shard]
+	scale := j.cost * float64(cmp.Or(shard.Rows, usualRows)) / usualRows * (1 + w.jitter*w.random.Float64())
+	work := time.Duration(float64(n.task) * scale)
+	if !c.accepted {
+		work += 3 * time.Second
+	}
+	event := sched.Trained{Call: c.id}
+	c.delta = deltaOf(j.model, c.shard)
+	fault := n.fault
+	if n.faultyOn != "" && n.faultyOn != shard.Name {
+		fault = sound
+	}
+	if fault == sound && j.diverges > 0 && j.round >= j.diverges {
+		fault = nonFinite
+	}
+	switch fault {
+	case hangs:
+		c.waiting = true
+		return
+	case breaks:
+		event.Result, event.Err = sched.NodeError, errors.New("connection reset")
+	case rejects:
+		event.Result, event.Err, work = sched.ShardError, errors.New("no such file"), 0
+	case shifts:
+		event.Result, event.Err, work = sched.Changed, errChanged, 0
+	case nonFinite:
+		event.Result = sched.NonFinite
+	}
+	if event.Result != sched.Finite {
+		c.delta = math.NaN()
+	}
+	w.serve(c, work, func() {
+		n.sentNonFinite = n.sentNonFinite || event.Result == sched.NonFinite
+		w.endCall(c)
+		w.step(event)
+	})
+}
+
+// kill ends the node's process. Clearing dead starts a new one.
+func (w *world) kill(n *simNode) {
+	n.dead, n.frozen, n.held, n.busyUntil = true, false, nil, 0
+	n.life++
+	for _, c := range n.calls {
+		w.after(0, func() { w.interrupt(c, errors.New("connection reset")) })
+	}
+}
+
+func (w *world) thaw(n *simNode) {
+	for _, deliver := range n.held {
+		w.after(0, deliver)
+	}
+	n.frozen, n.held = false, nil
+}
