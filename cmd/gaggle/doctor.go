@@ -1,7 +1,67 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/internal/doctor"
+)
 
 func doctorCommand() *cli.Command {
-	return &cli.Command{Name: "doctor", Hidden: true}
+	return &cli.Command{
+		Name:      "doctor",
+		Usage:     "check that the nodes answer, and that they compute what this machine does",
+		ArgsUsage: "NODES_FILE",
+		Description: `Shows for each node whether it answers, its kind and version, its order of V and W,
+its latency and its speed. With --data, each node trains every shard for one epoch,
+reading it by path, and the result is compared with this machine's. That finds missing
+files, other data under the same path, and other arithmetic. Exits 1 on any problem.
+
+Examples:
+   gaggle doctor compute_nodes.txt
+   gaggle doctor compute_nodes.txt --data letters
+   gaggle doctor compute_nodes.txt --data letters --node 127.0.0.1:9092 --json`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "data", Usage: "have each node train the shards in `DIR`, spelled as in a job"},
+			oneNodeFlag(),
+			nodeTLSFlag(),
+			patienceFlag("timeout", 10*time.Second, "for a node to answer"),
+			patienceFlag("task-timeout", time.Minute, "for a node to train one shard"),
+			jsonFlag(),
+		},
+		Action: runDoctor,
+	}
+}
+
+func runDoctor(c *cli.Context) error {
+	if err := needArgs(c, 1, 1); err != nil {
+		return err
+	}
+	if c.IsSet("data") && c.String("data") == "" {
+		return misuse(c, "--data needs a folder")
+	}
+	nodes, reach, err := nodesToVisit(c)
+	if err != nil {
+		return err
+	}
+	report, err := doctor.Check(c.Context, doctor.Config{
+		Nodes:       nodes,
+		Data:        c.String("data"),
+		Remote:      reach,
+		Timeout:     c.Duration("timeout"),
+		TaskTimeout: c.Duration("task-timeout"),
+	})
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		err = printJSON(c, report)
+	} else {
+		err = report.WriteText(c.App.Writer)
+	}
+	if err != nil {
+		return err
+	}
+	return report.Err()
 }

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/fleet"
+	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/wire"
+)
+
+// The flags that `doctor` and `nodes` share.
+
+func oneNodeFlag() cli.Flag {
+	return &cli.StringFlag{Name: "node", Usage: "only the file's node `HOST:PORT`"}
+}
+
+func nodeTLSFlag() cli.Flag {
+	return &cli.StringFlag{Name: "tls", EnvVars: []string{"GAGGLE_TLS"}, Usage: "reach the nodes marked tls with the files in `DIR`, from 'gaggle certs'"}
+}
+
+func patienceFlag(name string, value time.Duration, what string) cli.Flag {
+	return &cli.DurationFlag{
+		Name: name, Value: value, Usage: "wait at most `DURATION` " + what,
+		Action: func(c *cli.Context, d time.Duration) error {
+			if d <= 0 {
+				return misuse(c, "--%s must be above zero, such as 30s", name)
+			}
+			return nil
+		},
+	}
+}
+
+// nodesToVisit reads the nodes file in the first argument, --node and --tls.
+func nodesToVisit(c *cli.Context) ([]dataset.Node, remote.Config, error) {
+	path := c.Args().First()
+	var nodes []dataset.Node
+	var err error
+	if c.IsSet("node") {
+		nodes = make([]dataset.Node, 1)
+		nodes[0], err = listedNode(c, path, c.String("node"))
+	} else {
+		nodes, err = dataset.Reader{}.Nodes(path)
+	}
+	if err != nil {
+		return nil, remote.Config{}, err
+	}
+	if len(nodes) == 0 {
+		return nil, remote.Config{}, fmt.Errorf("%s lists no nodes; give each a line such as 127.0.0.1,9091", path)
+	}
+	reach, err := reachNodes(c)
+	if err != nil {
+		return nil, remote.Config{}, err
+	}
+	return nodes, reach, nil
+}
+
+func listedNode(c *cli.Context, path, address string) (dataset.Node, error) {
+	wanted, err := fleet.ParseAddress(address)
+	if err != nil {
+		return wanted, misuse(c, "%v", err)
+	}
+	nodes, err := dataset.Reader{}.Nodes(path)
+	if err != nil {
+		return wanted, err
+	}
+	node, found := fleet.Find(nodes, wanted)
+	if !found {
+		return wanted, fmt.Errorf("%s does not list %s; spell the host as the file does", path, address)
+	}
+	return node, nil
+}
+
+func reachNodes(c *cli.Context) (reach remote.Config, err error) {
+	if dir := c.String("tls"); dir != "" {
+		reach.Dialer.TLS, err = wire.LoadTLS(dir)
+	}
+	return reach, err
+}
