@@ -1,0 +1,131 @@
+package compute
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// timestampTick is the coarsest step of any file system's timestamps, FAT's.
+const timestampTick = 2 * time.Second
+
+// A fileRead says which version of a file was read, and when.
+type fileRead struct {
+	info fs.FileInfo
+	// seen is when this node first saw the file look so, and began when it began to read it.
+	seen, began time.Time
+}
+
+func (r fileRead) sameLooks(info fs.FileInfo) bool {
+	return r.info != nil && os.SameFile(r.info, info) && r.info.Size() == info.Size() &&
+		r.info.ModTime().Equal(info.ModTime()) && changeTime(r.info).Equal(changeTime(info))
+}
+
+// serves reports whether the rows are the file's as of asked or later.
+//
+// A file can be rewritten within one tick of its timestamps and look the same.
+// So looks prove something only if the read began after that tick was over. The
+// test on seen covers a file server whose clock is ahead.
+func (r fileRead) serves(info fs.FileInfo, asked time.Time) bool {
+	return r.sameLooks(info) &&
+		(r.began.After(asked) || r.began.Sub(changeTime(info)) > timestampTick || r.began.Sub(r.seen) > timestampTick)
+}
+
+// shardFiles reads shards through the cache. Tasks that want one file at the
+// same time share one copy, even if the cache cannot hold it.
+type shardFiles struct {
+	reader  dataset.Reader
+	cache   *cache
+	parsing *semaphore.Weighted
+
+	mu    sync.Mutex
+	inUse map[string]*sharedFile
+}
+
+type sharedFile struct {
+	users  int                 // guarded by shardFiles.mu
+	turn   *semaphore.Weighted // a lock that a cancelled task can stop waiting for
+	latest cached              // guarded by turn
+}
+
+func newShardFiles(reader dataset.Reader, cache *cache, threads int) *shardFiles {
+	return &shardFiles{reader: reader, cache: cache, parsing: semaphore.NewWeighted(int64(threads)), inUse: map[string]*sharedFile{}}
+}
+
+// open returns the rows that the file holds now. Call release when done with them.
+func (f *shardFiles) open(ctx context.Context, path string) (rows ml.Block, release func(), err error) {
+	asked := time.Now()
+	file, release := f.share(path)
+	defer func() {
+		if rows == nil {
+			release()
+		}
+	}()
+	if err := file.turn.Acquire(ctx, 1); err != nil {
+		return nil, release, err
+	}
+	defer file.turn.Release(1)
+	if err := f.refresh(ctx, path, file, asked); err != nil {
+		return nil, release, err
+	}
+	return file.latest.block, release, nil
+}
+
+func (f *shardFiles) share(path string) (file *sharedFile, release func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if file = f.inUse[path]; file == nil {
+		file = &sharedFile{turn: semaphore.NewWeighted(1)}
+		f.inUse[path] = file
+	}
+	file.users++
+	return file, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if file.users--; file.users == 0 {
+			delete(f.inUse, path)
+		}
+	}
+}
+
+func (f *shardFiles) refresh(ctx context.Context, path string, file *sharedFile, asked time.Time) error {
+	key := cacheKey{path: path}
+	if entry, found := f.cache.get(key); found {
+		file.latest = entry
+	}
+	info, err := f.reader.Stat(path)
+	last := file.latest.read
+	if err == nil && last.serves(info, asked) {
+		return nil
+	}
+	// The old rows go first, so that a large file is not in memory twice.
+	file.latest = cached{}
+	f.cache.remove(key)
+	if err != nil {
+		return err
+	}
+
+	read := fileRead{info: info, seen: time.Now()}
+	if last.sameLooks(info) {
+		read.seen = last.seen
+	}
+	if err := f.parsing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer f.parsing.Release(1)
+	read.began = time.Now()
+	shard, err := f.reader.Shard(ctx, path)
+	if err != nil {
+		return err
+	}
+	file.latest = cached{block: shard, read: read}
+	f.cache.put(key, file.latest)
+	return nil
+}
