@@ -141,8 +141,6 @@ func (in *inbox) fill() error {
 		return nil
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("the other end stalled for %v after %d bytes of a message (--message-timeout)", in.limits.MessageTimeout, in.size)
-	case errors.Is(err, io.EOF):
-		return errCutOff
 	}
 	return fmt.Errorf("%w: %w", errCutOff, err)
 }
