@@ -141,7 +141,9 @@ func tellingWeights(largest []float64, classes int) classic.Weights {
 		hidden += 2
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	draw := func(scale float64) float64 { return math.Copysign(0.5+random.Float64()/2, random.Float64()-0.5) * scale }
+	draw := func(scale float64) float64 {
+		return math.Copysign(0.5+random.Float64()/2, random.Float64()-0.5) * scale
+	}
 
 	w := classic.Weights{Features: features, Hidden: hidden, Classes: classes}
 	for range (hidden + 1) * classes {

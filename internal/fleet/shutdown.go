@@ -45,8 +45,9 @@ func ShutDown(ctx context.Context, nodes []dataset.Node, config remote.Config, t
 		switch err := node.ShutDown(ctx, token); {
 		case err == nil:
 			outcome.State = Stopped
-			for Ping(ctx, entry, config, false).State == Up && sleep(ctx, firstPause) {
-				// It agreed before it closed its port, which a successor will want.
+			// It agrees before it closes its port, which a successor will want.
+			for Ping(ctx, entry, config, false).State == Up {
+				sleep(ctx, firstPause)
 			}
 		case errors.Is(err, remote.ErrPython), entry.Python && errors.Is(err, remote.ErrSilent):
 			outcome.Cause = "a Python node cannot be told to shut down; stop it on its own machine"
