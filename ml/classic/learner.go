@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
 // A Learner averages the deltas of each round into the weights. It is an [ml.Learner].
@@ -63,7 +64,11 @@ func (l *Learner) dropRound() {
 
 // ErrorRate is the share of rows whose highest score, the first on a tie, is not their label.
 func (l *Learner) ErrorRate(ctx context.Context, workers *ml.Workers, data ml.Block) (float64, error) {
-	return errorRate(ctx, workers, l.weights, data)
+	shard, err := shardFor(l.weights, data)
+	if err != nil {
+		return 0, err
+	}
+	return errorRate(ctx, workers, l.weights, shard, planScoring(kernel.Chosen(), l.weights, shard))
 }
 
 // MarshalBinary returns the weights with their shape.

@@ -2,15 +2,44 @@ package classic
 
 import (
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
+
+const panelRows = kernel.PanelRows
+
+// A panel is panelRows rows, stored column by column as the kernels read them.
+type panel struct {
+	x      []float64
+	labels *[panelRows]int32
+}
+
+// fill takes up to panelRows row-major rows, and leaves the rest as they are.
+func (p panel) fill(x []float64, labels []int32) {
+	features := len(p.x) / panelRows
+	for r := range labels {
+		for i, v := range x[r*features:][:features] {
+			p.x[i*panelRows+r] = v
+		}
+	}
+	copy(p.labels[:], labels)
+}
 
 // A Shard is an immutable set of labelled rows. It is an [ml.Block].
 type Shard struct {
 	features int
-	x        []float64
-	labels   []int32
+	panels   []panel
+	// The rows that do not fill a panel are row-major, so that they need no padding.
+	lastX      []float64
+	lastLabels []int32
+
+	slabValues int // allocated for the panels
+	// ranges has each feature's largest magnitude, or NaN.
+	ranges                    []float64
+	lowestLabel, highestLabel int32
 }
 
 var _ ml.Block = (*Shard)(nil)
@@ -19,22 +48,38 @@ var _ ml.Block = (*Shard)(nil)
 func (s *Shard) Kind() ml.Kind { return ml.Classic }
 
 // Rows is the number of rows.
-func (s *Shard) Rows() int { return len(s.labels) }
+func (s *Shard) Rows() int { return len(s.panels)*panelRows + len(s.lastLabels) }
 
 // Features is the number of features in a row.
 func (s *Shard) Features() int { return s.features }
 
 // Size is the memory that the shard holds, in bytes.
-func (s *Shard) Size() int64 { return int64(8*cap(s.x) + 4*cap(s.labels)) }
+func (s *Shard) Size() int64 {
+	floats := s.slabValues + cap(s.lastX) + cap(s.ranges)
+	labels := len(s.panels)*panelRows + cap(s.lastLabels)
+	return 8*int64(floats) + 4*int64(labels) + int64(cap(s.panels))*int64(unsafe.Sizeof(panel{})) + int64(unsafe.Sizeof(*s))
+}
 
 // Row copies the features of row i and returns its label.
 func (s *Shard) Row(i int, features []float64) (label int) {
-	copy(features[:s.features], s.x[i*s.features:])
-	return int(s.labels[i])
+	features = features[:s.features]
+	if last := i - len(s.panels)*panelRows; last >= 0 {
+		copy(features, s.lastX[last*s.features:])
+		return int(s.lastLabels[last])
+	}
+	p, r := s.panels[i/panelRows], i%panelRows
+	for j := range features {
+		features[j] = p.x[j*panelRows+r]
+	}
+	return int(p.labels[r])
 }
 
-// A ShardBuilder collects rows into a [Shard].
-type ShardBuilder struct{ shard Shard }
+// A ShardBuilder collects rows into a [Shard]. It never moves a finished
+// panel, so a shard needs little more memory than its float64 matrix at any time.
+type ShardBuilder struct {
+	shard Shard
+	slab  []float64 // not yet used
+}
 
 // NewShardBuilder starts a shard whose rows have so many features.
 func NewShardBuilder(features int) *ShardBuilder {
@@ -44,13 +89,53 @@ func NewShardBuilder(features int) *ShardBuilder {
 // Append copies one row. A label beyond 32 bits, which can be no class,
 // becomes the nearest one within them.
 func (b *ShardBuilder) Append(features []float64, label int) {
-	b.shard.x = append(b.shard.x, features[:b.shard.features]...)
-	b.shard.labels = append(b.shard.labels, int32(min(max(label, math.MinInt32), math.MaxInt32)))
+	s := &b.shard
+	s.lastX = append(s.lastX, features[:s.features]...)
+	s.lastLabels = append(s.lastLabels, int32(min(max(label, math.MinInt32), math.MaxInt32)))
+	if len(s.lastLabels) < panelRows {
+		return
+	}
+	p := panel{x: b.allocate(), labels: new([panelRows]int32)}
+	p.fill(s.lastX, s.lastLabels)
+	s.measureLastRows()
+	s.panels, s.lastX, s.lastLabels = append(s.panels, p), s.lastX[:0], s.lastLabels[:0]
+}
+
+// allocate cuts a panel from a slab. Slabs grow with the shard, which bounds
+// both the allocator's rounding and the unused end of the last one.
+func (b *ShardBuilder) allocate() []float64 {
+	const shareOfShard, largestSlab = 24, 1 << 19
+	size := b.shard.features * panelRows
+	if len(b.slab) < size {
+		panels := min(len(b.shard.panels)/shareOfShard, largestSlab/size)
+		b.slab = kernel.Aligned[float64](max(panels, 1) * size)
+		b.slab = b.slab[:cap(b.slab)]
+		b.shard.slabValues += len(b.slab)
+	}
+	x := b.slab[:size:size]
+	b.slab = b.slab[size:]
+	return x
+}
+
+func (s *Shard) measureLastRows() {
+	for r, label := range s.lastLabels {
+		if s.ranges == nil {
+			s.ranges = make([]float64, s.features)
+		}
+		for i, v := range s.lastX[r*s.features:][:s.features] {
+			// As integers, magnitudes keep their order and NaN is the largest.
+			s.ranges[i] = math.Float64frombits(max(math.Float64bits(s.ranges[i]), math.Float64bits(v)&math.MaxInt64))
+		}
+		s.lowestLabel, s.highestLabel = min(s.lowestLabel, label), max(s.highestLabel, label)
+	}
 }
 
 // Shard returns the rows appended so far and leaves the builder empty.
 func (b *ShardBuilder) Shard() *Shard {
-	shard := b.shard
-	b.shard = Shard{features: shard.features}
-	return &shard
+	s := b.shard
+	s.measureLastRows()
+	// An empty clone would keep the old array alive.
+	s.lastX, s.lastLabels = slices.Concat(s.lastX), slices.Concat(s.lastLabels)
+	*b = *NewShardBuilder(s.features)
+	return &s
 }

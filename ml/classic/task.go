@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gaggle/gaggle/ml"
-	"github.com/gaggle/gaggle/ml/classic/internal/reference"
+	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
 // A Task is up to Epochs steps of gradient descent on a whole shard. It is an
@@ -33,18 +33,24 @@ func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, _ in
 	if err != nil {
 		return err
 	}
-	if err := workers.Acquire(ctx); err != nil {
+	return t.run(ctx, workers, shard, planTraining(kernel.Chosen(), t.Weights, shard), delta)
+}
+
+func (t *Task) run(ctx context.Context, workers *ml.Workers, shard *Shard, p plan, delta *ml.Delta) error {
+	space, err := acquireWorkspace(ctx, workers)
+	if err != nil {
 		return err
 	}
-	defer workers.Release()
-	w := t.Weights
-	delta.F64, delta.F32 = slices.Grow(delta.F64[:0], w.count())[:w.count()], delta.F32[:0]
-	if shard.Rows() == 0 {
+	defer space.release()
+	count := t.Weights.count()
+	delta.F64, delta.F32 = slices.Grow(delta.F64[:0], count)[:count], delta.F32[:0]
+	if t.Epochs <= 0 || shard.Rows() == 0 {
 		clear(delta.F64)
 		return nil
 	}
-	dV, dW := reference.Load(shard).Train(w.V, w.W, t.Eta, t.Epochs)
-	copy(delta.F64[copy(delta.F64, dV):], dW)
+	space.begin(ctx, p, shard, t.Weights)
+	space.train(t.Eta, t.Epochs)
+	space.change(delta.F64, t.Weights)
 	return ctx.Err()
 }
 

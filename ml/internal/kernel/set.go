@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // PanelRows is the number of rows in a panel. A panel stores them column by
 // column, so that a vector holds one column of several rows and no shape of
@@ -59,12 +62,17 @@ func (m Matrix[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Stride] }
 // holds panics unless m has room for so many rows and columns, at least one of each.
 func (m Matrix[T]) holds(rows, cols int) { _ = m.Data[(rows-1)*m.Stride+cols-1] }
 
-// Aligned returns at least n zeros that begin on a cache line, where vectors
-// load at full speed. Its capacity is all that the allocator gave.
-func Aligned[T float32 | float64 | uint32](n int) []T {
+// Aligned returns n zeros that begin on a cache line, where vectors load at
+// full speed. Its capacity is all that the allocator gave.
+func Aligned[T any](n int) []T {
 	const line = 64
-	size := int(unsafe.Sizeof(T(0)))
-	values := append([]T(nil), make([]T, n+line/size)...)
-	skip := int(-uintptr(unsafe.Pointer(&values[0]))%line) / size
-	return values[skip : skip+n]
+	size := int(unsafe.Sizeof(*new(T)))
+	// The allocator aligns most sizes by itself, and a spare line could cost a whole size class.
+	for spare := 0; ; spare = line / size {
+		values := slices.Grow([]T(nil), n+spare)
+		skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(values)))%line) / size
+		if skip <= spare {
+			return values[skip : skip+n]
+		}
+	}
 }

@@ -1,0 +1,120 @@
+package classic
+
+import (
+	"github.com/gaggle/gaggle/ml/internal/crew"
+	"github.com/gaggle/gaggle/ml/internal/kernel"
+)
+
+// stripWidth is how many features of a block are turned into rows at a time,
+// so that they stay in the first-level cache.
+const stripWidth = 32
+
+// A seat is one thread's part of a workspace. Matrices with a row for each row
+// of a block end with the spare row of zeros that pairs need.
+type seat struct {
+	*workspace
+	ready bool // for the running task
+
+	// Panels.
+	scores, units, back []float64
+	sums, scales        [panelRows]float64
+	best                [panelRows]int64
+
+	errs     matrix // E
+	backRows matrix // E·Vᵀ behind the mask, in the plain order
+	strip    matrix // some columns of X
+	search   signSearch
+	dots     []float64 // one for each pair
+
+	gradients [crew.SlotsPerSeat]gradient
+	wrongs    [crew.SlotsPerSeat]int
+}
+
+// seat returns seat i, and whether its buffers have yet to be sized for this task.
+func (s *workspace) seat(i int) (t *seat, fresh bool) {
+	if s.seats[i] == nil {
+		s.seats[i] = &seat{workspace: s}
+	}
+	t = s.seats[i]
+	fresh, t.ready = !t.ready, true
+	return t, fresh
+}
+
+func (t *seat) sizeForScoring() {
+	t.scores = zeros(t.scores, t.classes*panelRows)
+	t.units = zeros(t.units, t.hidden*panelRows)
+}
+
+func (t *seat) sizeForTraining() {
+	t.sizeForScoring()
+	rows := t.blockRows()
+	t.errs = zeroMatrix(t.errs, rows+1, t.v.Stride)
+	t.strip = zeroMatrix(t.strip, rows+1, min(stripWidth, t.kernels.Pad(t.features)))
+	if t.shortcut {
+		t.search.size(&t.plan)
+		t.dots = zeros(t.dots, t.hidden*rows)
+	} else {
+		t.back = zeros(t.back, t.hidden*panelRows)
+		t.backRows = zeroMatrix(t.backRows, rows, t.kernels.Pad(t.hidden))
+	}
+}
+
+// score fills t.scores for a panel. In the plain order it leaves H in t.units.
+func (t *seat) score(p panel) {
+	if t.shortcut {
+		t.affine(t.scores, t.scored, t.m.Factor(), p.x, t.features)
+		return
+	}
+	t.affine(t.units, t.hidden, t.w.Factor(), p.x, t.features)
+	t.affine(t.scores, t.scored, t.v.Transposed(), t.units, t.hidden)
+}
+
+// forward writes E for panel i to errs, and adds its loss and its column sums
+// to g. It leaves E as a panel too: t.scores, each row times t.scales.
+func (t *seat) forward(i int, errs matrix, g *gradient) {
+	p, rows := t.panel(i)
+	t.score(p)
+	clear(t.scores[t.scored*panelRows:])
+	t.kernels.Softmax(t.scores, t.classes, &t.sums, &t.scales)
+	clear(t.scales[rows:])
+	g.likelihood.multiply(subtractTruth(t.scores, p.labels[:rows], &t.sums, &t.scales))
+	t.kernels.TransposeScaled(errs, t.scores, t.scored, &t.scales, g.classSums)
+}
+
+// subtractTruth turns powers, which times −scales are Y, into what times scales
+// is R − Y. It returns the product of the loss's terms, which cannot underflow
+// within a panel.
+func subtractTruth(powers []float64, labels []int32, sums, scales *[panelRows]float64) float64 {
+	product, other := 1.0, 1.0 // two chains hide the latency
+	for r, label := range labels[:min(len(labels), panelRows)] {
+		// A label that is no class falls outside the panel.
+		if at := uint64(uint32(label))*panelRows + uint64(r); at < uint64(len(powers)) {
+			product, other = other, product*(lossFloor-powers[at]*scales[r])
+			powers[at] -= sums[r]
+		}
+	}
+	return product * other
+}
+
+// eachStrip turns the panels from first to end into rows in t.strip, cols
+// features at a time, from feature on.
+func (t *seat) eachStrip(first, end int, use func(feature, cols int)) {
+	for feature := 0; feature < t.features && t.ctx.Err() == nil; feature += stripWidth {
+		cols := min(stripWidth, t.features-feature)
+		for i := first; i < end; i++ {
+			p, _ := t.panel(i)
+			t.kernels.Transpose(t.strip.From((i-first)*panelRows, 0), asPanel(p.x[feature*panelRows:]), cols, panelRows)
+		}
+		use(feature, t.kernels.Pad(cols))
+	}
+}
+
+// addOuter adds errsᵀ·t.strip, over so many rows, to sum.
+func (t *seat) addOuter(sum, errs matrix, outputs, cols, rows int) {
+	t.multiply(&product{C: sum, A: errs.Transposed(), B: t.strip, Rows: outputs, Cols: cols, Depth: rows, Mode: kernel.Add})
+}
+
+// realRows counts the shard's rows in the panels from first to end.
+func (t *seat) realRows(first, end int) int {
+	return min(end*panelRows, t.shard.Rows()) - first*panelRows
+}

@@ -1,0 +1,143 @@
+package classic
+
+import (
+	"math"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel"
+)
+
+// The shortcut needs only the signs of H, and float32 gives most of them at half
+// the cost. Each unit's weights are divided by a bound on the rounding error, so
+// that a result beyond ±1 proves the sign, and negated if the unit is usually
+// on, so that a positive result marks the minority. The few results within ±1
+// are computed again in float64.
+
+// Between these magnitudes nothing overflows in float32, and what underflows
+// is far below the bound.
+const smallestRange, largestRange = 1e-20, 1e30
+
+func signsFitFloat32(shard *Shard) bool {
+	for _, r := range shard.ranges {
+		if !(r <= largestRange) {
+			return false
+		}
+	}
+	return true
+}
+
+// signs is what all threads need to find the minorities.
+type signs struct {
+	typical, ranges []float64 // of the features and the bias's 1
+	usuallyOn       []bool    // a guess: a wrong one costs only time
+	weights         kernel.Matrix[float32]
+}
+
+func (g *signs) begin(s *workspace) {
+	const samples = 31
+	inputs := s.features + 1
+	g.typical, g.ranges = zeros(g.typical, inputs), zeros(g.ranges, inputs)
+	g.usuallyOn, g.weights = zeros(g.usuallyOn, s.hidden), zeroMatrix(g.weights, s.hidden, inputs)
+	row := g.ranges[:s.features]
+	for i := range samples {
+		s.shard.Row(i*s.shard.Rows()/samples, row)
+		addScaled(g.typical[:s.features], 1.0/samples, row)
+	}
+	for i, r := range s.shard.ranges {
+		g.ranges[i] = max(r, smallestRange)
+	}
+	g.typical[s.features], g.ranges[s.features] = 1, 1
+}
+
+func (g *signs) derive(s *workspace) {
+	// Both factors of a term are rounded too, and one more step covers second-order effects.
+	relativeError := float64(kernel.RoundingSteps(s.features)+3) * 0x1p-24
+	typical, ranges := g.typical, g.ranges[:len(g.typical)]
+	for j := range s.hidden {
+		w, scaled := s.w.Row(j)[:len(typical)], g.weights.Row(j)[:len(typical)]
+		var usual, largest float64
+		for i, v := range w {
+			usual += v * typical[i]
+			largest += math.Abs(v) * ranges[i]
+		}
+		scale := 1 / (relativeError*largest + 1e-300)
+		if g.usuallyOn[j] = usual >= 0; g.usuallyOn[j] {
+			scale = -scale
+		}
+		for i, v := range w {
+			scaled[i] = float32(v * scale)
+		}
+	}
+}
+
+// A signSearch is one thread's memory for finding the minorities of a block.
+type signSearch struct {
+	x, results kernel.Matrix[float32] // a row for each feature, and for each unit
+	doubts     []bool
+	pairs      []uint32
+}
+
+func (f *signSearch) size(p *plan) {
+	rows := p.blockRows()
+	f.x, f.results = zeroMatrix(f.x, p.features, rows), zeroMatrix(f.results, p.hidden, rows)
+	f.doubts, f.pairs = zeros(f.doubts, p.hidden), zeros(f.pairs, kernel.PairsRoom(p.hidden, rows))
+}
+
+// minorities lists, for the panels from first to end, each unit and row where
+// the unit is not in its usual state.
+func (t *seat) minorities(first, end int) []uint32 {
+	f, rows := &t.search, (end-first)*panelRows
+	for i := first; i < end && t.features > 0; i++ {
+		p, _ := t.panel(i)
+		t.kernels.Narrow(f.x.From(0, (i-first)*panelRows), p.x, t.features)
+	}
+	t.kernels.Multiply32(t.ctx, &kernel.Product[float32]{
+		C: f.results, A: t.signs.weights.Factor(), B: f.x,
+		Rows: t.hidden, Cols: rows, Depth: t.features, Mode: kernel.Bias,
+	})
+	pairs, doubt := t.kernels.SelectPairs(f.pairs, f.doubts, f.results, rows)
+	if doubt {
+		for i := first; i < end; i++ {
+			t.settleDoubts(i, f.results.From(0, (i-first)*panelRows))
+		}
+		pairs, _ = t.kernels.SelectPairs(f.pairs, f.doubts, f.results, rows)
+	}
+	return pairs
+}
+
+// settleDoubts replaces the doubtful results of panel i by ±2.
+func (t *seat) settleDoubts(i int, results kernel.Matrix[float32]) {
+	p, _ := t.panel(i)
+	doubtful, haveAll := 0, false
+	for j, doubt := range t.search.doubts {
+		unit := results.From(j, 0).Data[:panelRows]
+		if !doubt || !anyDoubtful(unit) || t.ctx.Err() != nil {
+			continue
+		}
+		// One unit alone takes several times its share of a product for all.
+		exact := t.units[j*panelRows:][:panelRows]
+		switch doubtful++; {
+		case haveAll:
+		case doubtful > 1+t.hidden/8:
+			t.affine(t.units, t.hidden, t.w.Factor(), p.x, t.features)
+			haveAll = true
+		default:
+			t.affine(exact, 1, t.w.From(j, 0).Factor(), p.x, t.features)
+		}
+		for r, h := range exact {
+			minority := 0
+			if (h >= 0) != t.signs.usuallyOn[j] {
+				minority = 4
+			}
+			unit[r] = float32(minority - 2)
+		}
+	}
+}
+
+func anyDoubtful(results []float32) bool {
+	for _, v := range results {
+		if v*v <= 1 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,113 @@
+package classic
+
+import (
+	"context"
+
+	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/ml/internal/crew"
+	"github.com/gaggle/gaggle/ml/internal/kernel"
+)
+
+type (
+	matrix  = kernel.Matrix[float64]
+	product = kernel.Product[float64]
+)
+
+// A workspace is the memory of one running task. Workers keep it for the next,
+// which overwrites every value before it reads it.
+type workspace struct {
+	pool  *crew.Pool
+	crew  *crew.Crew
+	seats []*seat // made when first used
+
+	plan
+	ctx   context.Context // the running task's
+	shard *Shard
+	last  panel // the shard's last rows, filled up with zeros
+
+	layout
+	signs    signs
+	total    gradient
+	backward backward
+	wrong    int // rows, when scoring
+}
+
+// acquireWorkspace waits for a thread. release gives back both.
+func acquireWorkspace(ctx context.Context, workers *ml.Workers) (*workspace, error) {
+	pool := (*crew.Pool)(workers)
+	if err := pool.Acquire(ctx); err != nil {
+		return nil, err
+	}
+	if s, ok := pool.Buffers.Get().(*workspace); ok {
+		return s, nil
+	}
+	return &workspace{
+		pool: pool, crew: crew.New(pool), seats: make([]*seat, pool.Threads()),
+		last: panel{labels: new([panelRows]int32)},
+	}, nil
+}
+
+func (s *workspace) release() {
+	pool := s.pool
+	s.ctx, s.shard = nil, nil
+	pool.Buffers.Put(s)
+	pool.Release()
+}
+
+func (s *workspace) begin(ctx context.Context, p plan, shard *Shard, w Weights) {
+	s.plan, s.ctx, s.shard = p, ctx, shard
+	if len(shard.lastLabels) > 0 {
+		s.last.x = zeros(s.last.x, p.features*panelRows)
+		s.last.fill(shard.lastX, shard.lastLabels)
+	}
+	for _, t := range s.seats {
+		if t != nil {
+			t.ready = false
+		}
+	}
+	s.load(w)
+}
+
+func (s *workspace) panels() int { return ceilDiv(s.shard.Rows(), panelRows) }
+
+func (s *workspace) chunks() int { return ceilDiv(s.panels(), s.chunkPanels) }
+
+// chunk gives the range of panels in chunk i.
+func (s *workspace) chunk(i int) (first, end int) {
+	return i * s.chunkPanels, min((i+1)*s.chunkPanels, s.panels())
+}
+
+// panel returns panel i, and how many of its rows are real.
+func (s *workspace) panel(i int) (p panel, rows int) {
+	if i < len(s.shard.panels) {
+		return s.shard.panels[i], panelRows
+	}
+	return s.last, len(s.shard.lastLabels)
+}
+
+func (s *workspace) multiply(p *product) { s.kernels.Multiply(s.ctx, p) }
+
+// affine computes a panel of so many outputs from one of so many inputs.
+// weights has a row for each output, which ends with its bias.
+func (s *workspace) affine(out []float64, outputs int, weights kernel.Factor[float64], in []float64, inputs int) {
+	var p product
+	p.C, p.A, p.B = asPanel(out), weights, asPanel(in)
+	p.Rows, p.Cols, p.Depth, p.Mode = outputs, panelRows, inputs, kernel.Bias
+	s.multiply(&p)
+}
+
+// asPanel views a panel as a matrix with a row for each of its columns.
+func asPanel(values []float64) matrix { return matrix{Data: values, Stride: panelRows} }
+
+// zeros returns n aligned zeros, in buffer if they fit.
+func zeros[T any](buffer []T, n int) []T {
+	if cap(buffer) < n {
+		return kernel.Aligned[T](n)
+	}
+	clear(buffer[:n])
+	return buffer[:n]
+}
+
+func zeroMatrix[T float32 | float64](m kernel.Matrix[T], rows, stride int) kernel.Matrix[T] {
+	return kernel.Matrix[T]{Data: zeros(m.Data, rows*stride), Stride: stride}
+}
