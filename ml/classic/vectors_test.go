@@ -5,11 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
 func readVectors[T any](t testing.TB, name string) (vectors T) {
@@ -51,15 +54,69 @@ func shardOf(rows [][]float64) *Shard {
 	return builder.Shard()
 }
 
+// letters returns the standard job's shards and its validation rows.
+func letters(t testing.TB) (shards []*Shard, validation *Shard) {
+	b, err := os.ReadFile(filepath.Join("..", "..", "dataset", "letters", "letters.csv"))
+	require.NoError(t, err)
+	var rows [][]float64
+	for line := range strings.FieldsSeq(string(b)) {
+		var row []float64
+		for cell := range strings.SplitSeq(line, ",") {
+			v, err := strconv.ParseFloat(cell, 64)
+			require.NoError(t, err)
+			row = append(row, v)
+		}
+		rows = append(rows, row)
+	}
+	for part := range slices.Chunk(rows[:16500], 1500) {
+		shards = append(shards, shardOf(part))
+	}
+	return shards, shardOf(rows[16500:])
+}
+
 func TestTasksMatchTheVectors(t *testing.T) {
+	eachPath(t, func(t *testing.T, p path) {
+		for _, v := range readVectors[[]taskVector](t, "tasks.json") {
+			task := &Task{Weights: v.weights(), Eta: v.Eta, Epochs: v.Epochs}
+			got := p.run(t, ml.NewWorkers(1), task, shardOf(v.Rows))
+			require.InDeltaSlice(t, slices.Concat(append(v.DV, v.DW...)...), got, 1e-12, v.Name)
+		}
+	})
+}
+
+func TestReferenceMatchesTheVectors(t *testing.T) {
 	for _, v := range readVectors[[]taskVector](t, "tasks.json") {
-		task := &Task{Weights: v.weights(), Eta: v.Eta, Epochs: v.Epochs}
-		var delta ml.Delta
-		require.NoError(t, task.Run(t.Context(), ml.NewWorkers(1), shardOf(v.Rows), 0, &delta))
-		require.InDeltaSlice(t, slices.Concat(append(v.DV, v.DW...)...), delta.F64, 1e-9, v.Name)
+		got := byReference(&Task{Weights: v.weights(), Eta: v.Eta, Epochs: v.Epochs}, shardOf(v.Rows))
+		require.InDeltaSlice(t, slices.Concat(append(v.DV, v.DW...)...), got, 1e-12, v.Name)
 	}
 }
 
-func TestInitialWeightsMatchTheVectors(t *testing.T) {
-	require.Equal(t, readVectors[jobVector](t, "standard-job.json").After0.weights(), InitialWeights(16, 20, 26))
+func TestStandardJobMatchesTheVectors(t *testing.T) {
+	want := readVectors[jobVector](t, "standard-job.json")
+	shards, validation := letters(t)
+	require.Equal(t, want.After0.weights(), InitialWeights(16, 20, 26))
+
+	eachPath(t, func(t *testing.T, p path) {
+		rounds := 25
+		if raceDetector && (p.isa == kernel.Go || !p.shortcut) {
+			rounds = 1 // the detector slows Go's arithmetic some twenty times
+		}
+		workers, learner := ml.NewWorkers(1), NewLearner(InitialWeights(16, 20, 26), 0.0001, 15)
+		for round := 0; ; round++ {
+			w := learner.Weights()
+			require.Equal(t, want.Errors[round], p.errorRate(t, workers, w, validation), "after round %d", round)
+			if after, ok := map[int]matrices{1: want.After1, 25: want.After25}[round]; ok {
+				require.InDeltaSlice(t, after.weights().V, w.V, 1e-9)
+				require.InDeltaSlice(t, after.weights().W, w.W, 1e-9)
+			}
+			if round == rounds {
+				break
+			}
+			task := learner.Task(ml.Position{Round: round}).(*Task)
+			for _, shard := range shards {
+				learner.Add(&ml.Delta{F64: p.run(t, workers, task, shard)}, shard.Rows())
+			}
+			require.True(t, learner.EndRound())
+		}
+	})
 }

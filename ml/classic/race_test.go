@@ -1,0 +1,5 @@
+//go:build race
+
+package classic
+
+const raceDetector = true
