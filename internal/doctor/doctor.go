@@ -65,8 +65,8 @@ type visit struct {
 }
 
 func (v *visit) run(ctx context.Context) {
-	// The first answer includes the time to connect.
-	for range 2 {
+	// The latency is the least of a few, since the first includes the time to connect.
+	for range 5 {
 		if err := v.probe(ctx); err != nil {
 			v.report.Busy = errors.Is(err, remote.ErrSilent)
 			v.fault("", err.Error())

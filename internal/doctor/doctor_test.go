@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/doctor"
 	"github.com/gaggle/gaggle/internal/gaggletest"
 	"github.com/gaggle/gaggle/internal/nodetest"
@@ -27,7 +26,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func machine(t *testing.T, features, classes int) string {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "data"), 0o755))
-	for i, name := range []string{"validate_letters.txt", "train_letters1.txt", "train_letters2.txt", "train_letters3.txt"} {
+	for i, name := range []string{"train_letters1.txt", "train_letters2.txt", "train_letters3.txt"} {
 		nodetest.WriteShard(t, filepath.Join(dir, "data", name), 60, features, classes, uint64(i))
 	}
 	return dir
@@ -123,9 +122,7 @@ func TestOneChangedCellShowsAtAnyScale(t *testing.T) {
 			}
 			text[len(text)-1] = '\n'
 		}
-		for _, name := range []string{"train_letters1.txt", "validate_letters.txt"} {
-			require.NoError(t, os.WriteFile(filepath.Join(dir, name), text, 0o644))
-		}
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "train_letters1.txt"), text, 0o644))
 		return dir
 	}
 	t.Chdir(write(t.TempDir()))
@@ -200,8 +197,19 @@ func TestWithoutDataAMadeUpShardServesWhereItCanBeRead(t *testing.T) {
 }
 
 func TestBadDataIsNoFaultOfTheNodes(t *testing.T) {
-	_, err := doctor.Check(t.Context(), doctor.Config{Data: filepath.Join(t.TempDir(), "nowhere"), Nodes: []dataset.Node{}})
-	require.ErrorContains(t, err, "nowhere")
+	t.Chdir(machine(t, 5, 4))
+	require.NoError(t, os.WriteFile("data/train_letters2.txt", []byte("1,2,3,4,5,0\n1,2,x,4,5,0\n"), 0o644))
+	fake := nodetest.Start(t, nodetest.Config{})
+	for data, cause := range map[string]string{
+		"nowhere":                 "nowhere",
+		".":                       "train",
+		"data/train_letters1.txt": "not a folder",
+		"data":                    "train_letters2.txt",
+	} {
+		_, err := doctor.Check(t.Context(), config(data, fake))
+		require.ErrorContains(t, err, cause)
+	}
+	require.Zero(t, fake.Dials())
 }
 
 func TestTextKeepsItsShapeWhateverANodeSays(t *testing.T) {

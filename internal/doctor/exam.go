@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -50,7 +49,7 @@ func newExam(ctx context.Context, dir string) (*exam, error) {
 	if dir == "" {
 		set, err = writeSample()
 	} else {
-		set, err = dataset.Reader{}.Load(ctx, dataset.Source{Path: dir, Model: ml.Classic})
+		set, err = loadShards(ctx, dir)
 	}
 	if err != nil {
 		return nil, err
@@ -64,6 +63,20 @@ func newExam(ctx context.Context, dir string) (*exam, error) {
 		return nil, err
 	}
 	return e, nil
+}
+
+// loadShards needs no validation file, because no node reads one: a shard stands in for it.
+func loadShards(ctx context.Context, dir string) (*dataset.Set, error) {
+	var files dataset.Reader
+	source := dataset.Source{Path: dir, Model: ml.Classic}
+	shards, err := files.ListShards(source)
+	if err != nil {
+		return nil, err
+	}
+	if len(shards) > 0 {
+		source.Validate = dir + "/" + shards[0].Name()
+	}
+	return files.Load(ctx, source)
 }
 
 // shards counts the user's shards.
@@ -84,10 +97,7 @@ func (e *exam) solve(ctx context.Context, features, classes int) error {
 	largest := make([]float64, features)
 	for _, q := range e.questions {
 		shard, ok := q.part.Block.(*classic.Shard)
-		switch {
-		case q.part.Path == "":
-			return errors.New("--data needs a folder of shard files, which nodes read by path; 'gaggle split' writes one")
-		case !ok:
+		if !ok {
 			return fmt.Errorf("%s cannot be read on this machine, so there is nothing to compare the nodes with", q.part.Path)
 		}
 		q.mass = measure(shard, largest)

@@ -170,7 +170,7 @@ func (n *Node) noGreeting(ctx context.Context, c *conn, err error) error {
 	case n.useTLS:
 		return fmt.Errorf("it ended the connection without an answer; check that both ends have the same --tls files, and its --allow (%w)", err)
 	}
-	return fmt.Errorf("it ended the connection without an answer; it may be stopping, want a tls mark in the nodes file, or not --allow this machine (%w)", err)
+	return fmt.Errorf("it ended the connection without an answer; it may be stopping, or its --allow may leave this machine out (%w)", err)
 }
 
 // unanswered explains why a call that takes a node no time has failed.
