@@ -1,0 +1,155 @@
+package checkpoint
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/gaggle/gaggle/internal/atomicfile"
+)
+
+const suffix = ".ckpt"
+
+// unfinishedWrite matches atomicfile's temporary files.
+var unfinishedWrite = regexp.MustCompile(`^\.tmp-[A-Z2-7]{26}$`)
+
+// A Store is a folder of checkpoints that one process holds. Any number of its
+// jobs may share it: each job's files are named by a key of its own.
+type Store struct {
+	dir  string
+	lock *flock.Flock
+}
+
+// Open makes the folder if need be, and holds it until Close or the end of the process.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, fmt.Errorf("making the checkpoint folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, ".lock"))
+	switch held, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("locking the checkpoint folder: %w", err)
+	case !held:
+		return nil, fmt.Errorf("the checkpoint folder %s is in use by another process; stop that one or name another folder", dir)
+	}
+	store := &Store{dir: dir, lock: lock}
+	store.removeUnfinishedWrites()
+	return store, nil
+}
+
+// Close lets another process have the folder.
+func (s *Store) Close() error { return s.lock.Close() }
+
+// Dir is the folder's path.
+func (s *Store) Dir() string { return s.dir }
+
+// entry is what a file's name says: KEY-PLANNED-ROUND.ckpt.
+type entry struct {
+	key            string
+	planned, round int
+}
+
+func (e entry) name() string { return fmt.Sprintf("%s-%d-%07d%s", e.key, e.planned, e.round, suffix) }
+
+// entries lists the checkpoints, the highest round first.
+func (s *Store) entries() ([]entry, error) {
+	files, err := os.ReadDir(s.dir)
+	if err != nil {
+		return nil, fmt.Errorf("listing the checkpoints: %w", err)
+	}
+	var found []entry
+	for _, file := range files {
+		var e entry
+		_, err := fmt.Sscanf(strings.ReplaceAll(file.Name(), "-", " "), "%s %d %d", &e.key, &e.planned, &e.round)
+		if err == nil && e.name() == file.Name() && file.Type().IsRegular() {
+			found = append(found, e)
+		}
+	}
+	slices.SortFunc(found, func(a, b entry) int { return cmp.Or(b.round-a.round, b.planned-a.planned) })
+	return found, nil
+}
+
+// removeUnfinishedWrites clears the temporary files of a process that was killed while saving.
+func (s *Store) removeUnfinishedWrites() {
+	files, _ := os.ReadDir(s.dir) // Leftovers are harmless, and entries reports an unreadable folder.
+	for _, file := range files {
+		if !unfinishedWrite.MatchString(file.Name()) {
+			continue
+		}
+		// A recent one may belong to another command that writes into this folder.
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.Remove(filepath.Join(s.dir, file.Name()))
+		}
+	}
+}
+
+// Empty reports whether the folder holds no checkpoint of any job.
+func (s *Store) Empty() bool {
+	found, err := s.entries()
+	return err == nil && len(found) == 0
+}
+
+// Latest returns the furthest sound checkpoint under key that usable accepts, or nil.
+// A damaged file is passed over with a warning.
+func (s *Store) Latest(key string, usable func(*State) bool, log *slog.Logger) (*State, error) {
+	found, err := s.entries()
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range found {
+		if e.key != key {
+			continue
+		}
+		path := filepath.Join(s.dir, e.name())
+		file, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // A twin of this job has gone further meanwhile.
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading a checkpoint: %w", err)
+		}
+		switch state, err := decode(file); {
+		case errors.Is(err, ErrNewerFormat):
+			return nil, fmt.Errorf("cannot use the checkpoint %s: %w; upgrade, or name another folder", path, err)
+		case err != nil:
+			log.Warn("passing over a damaged checkpoint", "file", path, "cause", err)
+		case usable(state):
+			return state, nil
+		}
+	}
+	return nil, nil
+}
+
+// save writes state, then removes the job's files from before the round keepFrom.
+func (s *Store) save(key string, state *State, keepFrom int) error {
+	file, err := state.encode()
+	if err != nil {
+		return err
+	}
+	saved := entry{key, state.Planned, state.Round()}
+	err = atomicfile.Write(filepath.Join(s.dir, saved.name()), func(w io.Writer) error {
+		_, err := w.Write(file)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	found, _ := s.entries() // An old file that stays does no harm.
+	for _, e := range found {
+		if e.key == key && e.planned == saved.planned && e.round < keepFrom {
+			_ = os.Remove(filepath.Join(s.dir, e.name()))
+		}
+	}
+	return nil
+}
