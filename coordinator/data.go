@@ -1,0 +1,71 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/params"
+)
+
+// Check settles a job's model by what its data is, without reading the data. A
+// parameter that does not suit them gives a *params.Error.
+func (c *Coordinator) Check(p params.Params) (params.Params, error) {
+	if p.Data == "" {
+		return p.For(params.Folder)
+	}
+	info, err := c.config.Files.Stat(p.Data)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return p, fmt.Errorf("the folder or file %s does not exist", p.Data)
+	case err != nil:
+		return p, err
+	case info.IsDir():
+		return p.For(params.Folder)
+	}
+	return p.For(params.Table)
+}
+
+// Load reads and checks all of a job's data. [Coordinator.Train] does so itself,
+// unless the job brings its data along.
+func (c *Coordinator) Load(ctx context.Context, p params.Params) (*dataset.Set, error) {
+	p, err := c.Check(p)
+	if err != nil {
+		return nil, err
+	}
+	return c.config.Files.Load(ctx, c.source(p))
+}
+
+func (c *Coordinator) source(p params.Params) dataset.Source {
+	return dataset.Source{
+		Path:     p.Data,
+		Model:    p.Model,
+		Label:    p.Label,
+		Holdout:  cmp.Or(p.Holdout, params.DefaultHoldout),
+		Validate: p.Validate,
+		Seed:     uint64(valueOr(p.Seed, params.DefaultSeed)),
+		Shards:   p.Shards,
+		Since:    p.Since,
+		Until:    p.Until,
+		Threads:  c.config.Workers.Threads(),
+	}
+}
+
+// rows is 0 for a shard that only the nodes can read. Such shards are classic,
+// and the classic model does not weigh shards.
+func rows(part dataset.Part) int {
+	if part.Block == nil {
+		return 0
+	}
+	return part.Block.Rows()
+}
+
+func valueOr[T int | float64](given *T, fallback T) T {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}

@@ -1,0 +1,111 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/model"
+)
+
+// A Job says what to train and where.
+type Job struct {
+	// Name marks the job's tasks in the timeline.
+	Name   string
+	Params params.Params
+	// Data, if set, is trained on in place of reading Params.Data.
+	Data *dataset.Set
+
+	// The job runs on Nodes, on the coordinator's Members as they come and go,
+	// and, if Local, in this process.
+	Nodes   []dataset.Node
+	Members bool
+	Local   bool
+
+	// Checkpoints, if set, receives the job's progress, and the job goes on from
+	// what it finds there.
+	Checkpoints *Checkpoints
+	// PlannedRounds stretches the learning-rate schedule beyond Params.Rounds, for
+	// a job that may be continued up to that many.
+	PlannedRounds int
+
+	// Progress, if set, is called before the first round and after each one.
+	Progress func(Progress)
+	// Log receives what the job's owner should know.
+	Log *slog.Logger
+}
+
+// Progress is a running job's state.
+type Progress struct {
+	// Round of Rounds are finished. Rounds grows when a followed folder gains a shard.
+	Round, Rounds int
+	// Errors has the validation error before the first round and after each one.
+	// It may be kept, but not changed. It is empty until a followed folder has a shard.
+	Errors []float64
+	Shards int
+	// ResumedFrom is the round that a checkpoint supplied, or 0.
+	ResumedFrom int
+	// Waiting means that a followed folder has nothing new to train on.
+	Waiting bool
+}
+
+// A Result is a finished job.
+type Result struct {
+	Progress
+	// Params has every default filled in.
+	Params  params.Params
+	Learner ml.Learner
+	Schema  *dataset.Schema
+	// Training is the time spent in rounds, without reading or waiting for data.
+	Training time.Duration
+}
+
+// ValidationError is the share of the validation rows that the final model gets wrong.
+func (r *Result) ValidationError() float64 { return r.Errors[len(r.Errors)-1] }
+
+// Model is the trained model, ready to be saved or to predict.
+func (r *Result) Model() (*model.Model, error) { return model.New(r.Schema, r.Learner) }
+
+// Train runs a job to its end. The result is the one that a run without faults
+// gives; anything else is an error that names the cause.
+func (c *Coordinator) Train(ctx context.Context, job Job) (*Result, error) {
+	job.Log = cmp.Or(job.Log, c.config.Log)
+	var err error
+	if job.Params, err = c.Check(job.Params); err != nil {
+		return nil, err
+	}
+	if job.Data == nil {
+		if job.Data, err = c.config.Files.Load(ctx, c.source(job.Params)); err != nil {
+			return nil, err
+		}
+	}
+
+	r, err := c.newRun(job)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	saved, err := r.findCheckpoint()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.begin(ctx, saved); err != nil {
+		return nil, err
+	}
+	for r.round() < r.lastRound() {
+		if err := r.trainRound(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r.result(), nil
+}
+
+func (j Job) report(progress Progress) {
+	if j.Progress != nil {
+		j.Progress(progress)
+	}
+}

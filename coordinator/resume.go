@@ -1,0 +1,143 @@
+package coordinator
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// An identity is all that decides a job's model, but for the number of rounds.
+// Its JSON is hashed into checkpoints' names, so it must not change between releases.
+type identity struct {
+	Settings   json.RawMessage    `json:"settings"`
+	Shards     []checkpoint.Shard `json:"shards"`
+	Validation string             `json:"validation"`
+}
+
+// lazyIdentity puts off hashing the data until a checkpoint needs it.
+func (r *run) lazyIdentity() func() identity {
+	settings, shards, arrivals := settingsOf(r.params), r.shards, maps.Clone(r.arrivals)
+	validation := r.data.Validation.Block
+	return sync.OnceValue(func() identity {
+		hash, _ := work.Digest(validation)
+		id := identity{Settings: settings, Validation: hex.EncodeToString(hash[:])}
+		for _, shard := range shards {
+			record, hash := arrivals[shard.Part.Name], shard.Hash()
+			record.Name, record.Hash = shard.Part.Name, hex.EncodeToString(hash[:])
+			id.Shards = append(id.Shards, record)
+		}
+		return id
+	})
+}
+
+// settingsOf leaves out what only selects rows, since their hashes stand for that.
+func settingsOf(p params.Params) json.RawMessage {
+	settings := params.Params{
+		Model: p.Model, Epochs: p.Epochs, Hidden: p.Hidden, Classes: p.Classes, Eta: p.Eta,
+		Batch: p.Batch, Momentum: p.Momentum, Smoothing: p.Smoothing, WeightDecay: p.WeightDecay, Ensemble: p.Ensemble,
+	}
+	if p.Model == ml.MLP {
+		settings.Seed = p.Seed
+	}
+	return mustJSON(settings)
+}
+
+// mustJSON cannot fail: the numbers in these types are checked to be finite when they are read.
+func mustJSON[T params.Params | identity](value T) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}
+
+func keyOf[T params.Params | identity](value T) string {
+	hash := sha256.Sum256(mustJSON(value))
+	return hex.EncodeToString(hash[:8])
+}
+
+// checkpointKey names a job's files. A followed folder's shards change, so there
+// the key is made of the parameters as they were given, and the shards are
+// compared after the checkpoint is read.
+func checkpointKey(given params.Params, id func() identity) string {
+	if given.Follow {
+		given.Rounds = nil
+		return keyOf(given)
+	}
+	return keyOf(id())
+}
+
+// schedule is the length of the learning-rate schedule. The classic model has none,
+// so its checkpoints serve a job of any length.
+func (r *run) schedule() int {
+	if r.params.Model == ml.Classic {
+		return 0
+	}
+	return r.plannedRounds()
+}
+
+// canResume reports whether saved lies on the way to this job's end. A finished
+// job also leads to a longer one, whose schedule is joined part-way.
+func (r *run) canResume(saved *checkpoint.State) bool {
+	id := r.identity()
+	sameJob := bytes.Equal(saved.Settings, id.Settings) && saved.Validation == id.Validation &&
+		slices.EqualFunc(saved.Shards, id.Shards, func(a, b checkpoint.Shard) bool { return a.Name == b.Name && a.Hash == b.Hash })
+	finishedShorter := saved.Planned < r.schedule() && saved.Round() == r.firstRound+saved.Planned
+	return sameJob && saved.Round() <= r.lastRound() && (saved.Planned == r.schedule() || finishedShorter)
+}
+
+func (r *run) findCheckpoint() (*checkpoint.State, error) {
+	if r.job.Checkpoints == nil || r.job.Checkpoints.store.Empty() {
+		return nil, nil
+	}
+	saved, err := r.job.Checkpoints.store.Latest(checkpointKey(r.job.Params, r.identity), r.canResume, r.job.Log)
+	if saved == nil && err == nil {
+		r.job.warnNoCheckpointFits()
+	}
+	return saved, err
+}
+
+func (j Job) warnNoCheckpointFits() {
+	j.Log.Warn("starting from round 0: no checkpoint fits these parameters, rounds and data", "folder", j.Checkpoints.store.Dir())
+}
+
+func (r *run) resume(saved *checkpoint.State) error {
+	if err := r.learner.UnmarshalBinary(saved.Learner); err != nil {
+		return fmt.Errorf("reading the weights of the checkpoint in %s: %w", r.job.Checkpoints.store.Dir(), err)
+	}
+	r.errors, r.resumedFrom = saved.Errors, saved.Round()
+	r.job.Log.Info(fmt.Sprintf("resuming from the checkpoint of round %d", saved.Round()), "folder", r.job.Checkpoints.store.Dir())
+	if saved.Planned != r.schedule() {
+		r.job.Log.Warn(fmt.Sprintf("the first rounds followed a learning-rate schedule of %d rounds, so the model will differ from one trained for %d from the start",
+			saved.Planned, r.schedule()))
+	}
+	return nil
+}
+
+func (r *run) save() error {
+	if r.saver == nil {
+		return nil
+	}
+	learner, err := r.learner.MarshalBinary()
+	if err != nil {
+		return fmt.Errorf("encoding the model for a checkpoint: %w", err)
+	}
+	given, identify := r.job.Params, r.identity
+	state := &checkpoint.State{Planned: r.schedule(), Errors: slices.Clip(r.errors), Learner: learner}
+	r.saver.Offer(func() (string, *checkpoint.State) {
+		id := identify()
+		state.Settings, state.Shards, state.Validation = id.Settings, id.Shards, id.Validation
+		return checkpointKey(given, identify), state
+	})
+	return nil
+}
