@@ -1,7 +1,79 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/wire"
+)
 
 func coordinatorCommand() *cli.Command {
-	return &cli.Command{Name: "coordinator", Hidden: true}
+	return &cli.Command{
+		Name:      "coordinator",
+		Usage:     "run a coordinator, in place of coordinator_node.py",
+		ArgsUsage: "PORT POLICY",
+		Description: `Runs the jobs of Python or Go clients on the nodes that they name. POLICY 1 (random) gives a
+shard to any free node; any other number (load-balancing) only to a node that accepts it.
+
+Examples:
+   gaggle coordinator 9090 1
+   gaggle coordinator 9090 2 --checkpoint saved --out models
+   gaggle coordinator 9090 2 --http :8080 --state state --nodes compute_nodes.txt`,
+		Flags: slices.Concat(serverFlags(), []cli.Flag{
+			&cli.StringFlag{Name: "checkpoint", EnvVars: variable("checkpoint"), Usage: "save jobs' progress in `DIR`, so that a repeated call goes on from there"},
+			&cli.StringFlag{Name: "out", EnvVars: variable("out"), Usage: "save the model of every Thrift client's job in `DIR`"},
+			&cli.DurationFlag{Name: "task-timeout", EnvVars: variable("task-timeout"), Category: limitsCategory, Value: coordinator.DefaultTaskTimeout, Usage: "give one task at most `TIME`"},
+			&cli.BoolFlag{Name: "tls-only", EnvVars: variable("tls-only"), Category: accessCategory, Usage: "with --tls, refuse callers that have no certificate, Python clients among them", DisableDefaultText: true},
+		}),
+		Action: runCoordinator,
+	}
+}
+
+func runCoordinator(c *cli.Context) error {
+	if err := needArgs(c, 2, 2); err != nil {
+		return err
+	}
+	policy, err := strconv.Atoi(c.Args().Get(1))
+	switch {
+	case err != nil:
+		return misuse(c, "the policy is %q, not 1 (random) or 2 (load-balancing)", c.Args().Get(1))
+	case c.Duration("task-timeout") <= 0:
+		return misuse(c, "--task-timeout must be above 0")
+	case c.Bool("tls-only") && c.String("tls") == "":
+		return misuse(c, "--tls-only needs --tls")
+	}
+	setup, err := serverSettings(c, c.Args().First())
+	if err != nil {
+		return err
+	}
+	setup.Wire.AlsoPlain = !c.Bool("tls-only")
+
+	checkpoints, release, err := openCheckpoints(c)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if dir := c.String("out"); dir != "" {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return fmt.Errorf("making the folder for models: %w", err)
+		}
+	}
+
+	cluster := coordinator.New(coordinator.Config{
+		Policy: policy, TaskTimeout: c.Duration("task-timeout"), Workers: setup.Workers, Files: setup.Files,
+		Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Order: setup.Order, Log: setup.Wire.Log,
+	})
+	defer cluster.Close()
+	service := coordinator.Service{Coordinator: cluster, Checkpoints: checkpoints, Models: c.String("out"), Token: setup.Token}
+
+	server, err := wire.Listen(setup.Wire)
+	if err != nil {
+		return err
+	}
+	return service.Serve(c.Context, server)
 }

@@ -1,7 +1,145 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/client"
+	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
+)
 
 func trainCommand() *cli.Command {
-	return &cli.Command{Name: "train", Hidden: true}
+	return &cli.Command{
+		Name:      "train",
+		Usage:     "train a model on a folder of shards or a table, here or on a cluster",
+		ArgsUsage: "[DIR|FILE]",
+		Description: `Examples:
+   gaggle train                                  the standard job on the built-in letters
+   gaggle train customers.csv --label churned --out model.npz
+   gaggle train letters --model mlp --plot curve.png
+   gaggle train letters --nodes compute_nodes.txt --checkpoint saved
+   gaggle train letters --nodes compute_nodes.txt --coordinator 127.0.0.1:9090`,
+		Flags: slices.Concat(jobFlags(), clusterFlags(), []cli.Flag{
+			&cli.StringFlag{Name: "coordinator", Usage: "have the Python or Go coordinator at `HOST:PORT` run the job", Category: "Where it runs"},
+			&cli.StringFlag{Name: "checkpoint", Usage: "save progress in `DIR`, and go on from what is there"},
+			&cli.StringFlag{Name: "out", Usage: "save the model as `FILE.npz`"},
+			&cli.StringFlag{Name: "plot", Usage: "draw the learning curve into `FILE.png`"},
+			jsonFlag(),
+		}),
+		Action: train,
+	}
+}
+
+// trainReport is the output of --json. A client of a coordinator learns only the first two.
+type trainReport struct {
+	ValidationError float64 `json:"validation_error"`
+	Seconds         float64 `json:"seconds"`
+	*trainDetails
+}
+
+type trainDetails struct {
+	TrainingSeconds  float64       `json:"training_seconds"`
+	Rounds           int           `json:"rounds"`
+	ResumedFromRound int           `json:"resumed_from_round"`
+	Errors           []float64     `json:"errors"`
+	Shards           int           `json:"shards"`
+	Kernel           string        `json:"kernel"`
+	Params           params.Params `json:"parameters"`
+}
+
+func train(c *cli.Context) error {
+	start := time.Now()
+	if err := needArgs(c, 0, 1); err != nil {
+		return err
+	}
+	p, err := jobParams(c)
+	if err != nil {
+		return err
+	}
+	if p.Data == "" && (c.IsSet("nodes") || c.IsSet("coordinator")) {
+		return misuse(c, "a cluster needs DIR; 'gaggle split --out DIR' writes the standard shards")
+	}
+
+	run := trainHere
+	if c.IsSet("coordinator") {
+		run = trainAsClient
+	}
+	report, err := run(c, p)
+	if err != nil {
+		return blameFlag(c, err)
+	}
+	report.Seconds = time.Since(start).Seconds()
+	if c.Bool("json") {
+		return printJSON(c, report)
+	}
+	_, err = fmt.Fprintf(c.App.Writer, "validation error %.4g\n", report.ValidationError)
+	return err
+}
+
+func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
+	screen := console.New(c.App.ErrWriter)
+	defer screen.Close()
+	cluster, nodes, err := ownCoordinator(c, screen.Log())
+	if err != nil {
+		return trainReport{}, err
+	}
+	defer cluster.Close()
+	if err := checkOutputs(c, p.Data, p.Validate, c.String("nodes")); err != nil {
+		return trainReport{}, err
+	}
+	checkpoints, release, err := openCheckpoints(c)
+	if err != nil {
+		return trainReport{}, err
+	}
+	defer release()
+
+	result, err := cluster.Train(c.Context, coordinator.Job{
+		Name: "train", Params: p, Nodes: nodes, Local: len(nodes) == 0, Checkpoints: checkpoints,
+		Progress: func(at coordinator.Progress) { showProgress(screen, at) },
+	})
+	if err != nil {
+		return trainReport{}, err
+	}
+	return trainReport{ValidationError: result.ValidationError(), trainDetails: &trainDetails{
+		TrainingSeconds: result.Training.Seconds(), Rounds: result.Round, ResumedFromRound: result.ResumedFrom,
+		Errors: result.Errors, Shards: result.Shards, Kernel: ml.Kernel(), Params: result.Params,
+	}}, saveOutputs(c, screen, result)
+}
+
+func showProgress(screen *console.Console, at coordinator.Progress) {
+	if at.Waiting {
+		screen.Say("waiting for more shards; a file named _SUCCESS ends the job")
+		return
+	}
+	screen.Progress(at.Round, at.Rounds, fmt.Sprintf("round %d/%d  error %.4f", at.Round, at.Rounds, at.Errors[at.Round]))
+}
+
+func trainAsClient(c *cli.Context, p params.Params) (trainReport, error) {
+	if !c.IsSet("nodes") {
+		return trainReport{}, misuse(c, "--coordinator needs --nodes FILE, a path on the coordinator's machine")
+	}
+	for _, name := range c.LocalFlagNames() {
+		if !client.Carries(name) && !slices.Contains([]string{"coordinator", "nodes", "tls", "json"}, name) {
+			return trainReport{}, misuse(c, "the call to a coordinator cannot carry --%s; leave out --coordinator to coordinate the nodes from here", name)
+		}
+	}
+	if p.Model == ml.MLP {
+		return trainReport{}, misuse(c, "the call to a coordinator cannot carry --model mlp; leave out --coordinator, or use 'gaggle jobs submit'")
+	}
+	p, err := p.For(params.Folder)
+	if err != nil {
+		return trainReport{}, err
+	}
+	dialer, err := clusterDialer(c)
+	if err != nil {
+		return trainReport{}, err
+	}
+	rate, err := client.Client{Address: c.String("coordinator"), Dialer: dialer}.Train(c.Context, c.String("nodes"), p)
+	return trainReport{ValidationError: rate}, err
 }

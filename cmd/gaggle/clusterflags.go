@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// clusterFlags are for commands that coordinate their own jobs.
+func clusterFlags() []cli.Flag {
+	const category = "Where it runs"
+	return []cli.Flag{
+		&cli.StringFlag{Name: "nodes", Usage: "train on the compute nodes listed in `FILE`", Category: category},
+		&cli.IntFlag{Name: "policy", Value: 2, Usage: "1 gives a shard to any free node, 2 only to one that accepts it", Category: category},
+		&cli.DurationFlag{Name: "task-timeout", Value: coordinator.DefaultTaskTimeout, Usage: "the longest that one task may take", Category: category},
+		&cli.StringFlag{Name: "tls", Usage: "reach nodes marked tls with the certificates in `DIR`", Category: category},
+		&cli.StringFlag{Name: "field-order", Usage: "`ORDER` of V and W in Python nodes' IDL, vw or wv", DefaultText: "found out", Category: category},
+		&cli.IntFlag{Name: "threads", Usage: "threads for this process's arithmetic", DefaultText: "one a core", Category: category},
+		&cli.IntFlag{Name: "max-weights", Value: wire.DefaultLimits().Weights, Usage: "the most weights that a model may have", Category: category},
+	}
+}
+
+func clusterDialer(c *cli.Context) (dialer wire.Dialer, err error) {
+	dialer.Limits.Weights = c.Int("max-weights")
+	// A delta comes back as one message, of 8 bytes a weight and a little more.
+	dialer.Limits.MessageBytes = max(wire.DefaultLimits().MessageBytes, 16*int64(dialer.Limits.Weights))
+	if dir := c.String("tls"); dir != "" {
+		dialer.TLS, err = wire.LoadTLS(dir)
+	}
+	return dialer, err
+}
+
+// ownCoordinator starts the coordinator that clusterFlags describe. Without
+// --nodes there are no nodes, and jobs are to run in this process.
+func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator, []dataset.Node, error) {
+	order, err := wire.ParseFieldOrder(c.String("field-order"))
+	switch {
+	case err != nil:
+		return nil, nil, misuse(c, "%v", err)
+	case c.Int("threads") < 0:
+		return nil, nil, misuse(c, "--threads must not be negative")
+	case c.Duration("task-timeout") <= 0:
+		return nil, nil, misuse(c, "--task-timeout must be above 0")
+	case c.Int("max-weights") <= 0:
+		return nil, nil, misuse(c, "--max-weights must be above 0")
+	}
+	if err := ml.CheckKernel(); err != nil {
+		return nil, nil, err
+	}
+	dialer, err := clusterDialer(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	var nodes []dataset.Node
+	if c.IsSet("nodes") {
+		if nodes, err = (dataset.Reader{}).Nodes(c.String("nodes")); err != nil {
+			return nil, nil, err
+		}
+		if len(nodes) == 0 {
+			return nil, nil, fmt.Errorf("the nodes file %s names no node; write one host,port a line", c.String("nodes"))
+		}
+	}
+	return coordinator.New(coordinator.Config{
+		Policy: c.Int("policy"), TaskTimeout: c.Duration("task-timeout"), Workers: ml.NewWorkers(c.Int("threads")),
+		Dialer: dialer, Order: order, Log: log,
+	}), nodes, nil
+}
+
+// openCheckpoints returns nil without --checkpoint. The caller calls release when its jobs have ended.
+func openCheckpoints(c *cli.Context) (checkpoints *coordinator.Checkpoints, release func(), err error) {
+	if !c.IsSet("checkpoint") {
+		return nil, func() {}, nil
+	}
+	if checkpoints, err = coordinator.OpenCheckpoints(c.String("checkpoint")); err != nil {
+		return nil, nil, err
+	}
+	return checkpoints, func() { _ = checkpoints.Close() }, nil
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// jobFlags has a flag for each of a job's parameters, but for its data, which is
+// an argument, and those named in without.
+func jobFlags(without ...string) []cli.Flag {
+	var flags []cli.Flag
+	for _, d := range params.Definitions() {
+		if d.Name == "data" || slices.Contains(without, d.Name) {
+			continue
+		}
+		category := "Model"
+		switch {
+		case d.Model == ml.MLP:
+			category = "Model: mlp only"
+		case d.Data != "" || d.Type == params.Path:
+			category = "Data"
+		}
+		if d.Type == params.Boolean {
+			flags = append(flags, &cli.BoolFlag{Name: d.Flag(), Usage: d.Usage, Category: category, DisableDefaultText: true})
+		} else {
+			flags = append(flags, &cli.StringFlag{Name: d.Flag(), Usage: d.Usage, Category: category, DefaultText: d.DefaultText()})
+		}
+	}
+	return flags
+}
+
+// jobParams reads the flags of jobFlags, and the data from the first argument.
+func jobParams(c *cli.Context, without ...string) (params.Params, error) {
+	p := params.Params{Data: c.Args().First()}
+	if c.Args().Present() && p.Data == "" {
+		// Most likely an unset shell variable: it must not mean the built-in letters.
+		return p, misuse(c, "the data's path is empty")
+	}
+	for _, d := range params.Definitions() {
+		if !c.IsSet(d.Flag()) || slices.Contains(without, d.Name) {
+			continue
+		}
+		if err := p.Set(d.Name, c.String(d.Flag())); err != nil {
+			return p, blameFlag(c, err)
+		}
+	}
+	return p, nil
+}
+
+// blameFlag turns a parameter's error into misuse of its flag, and passes others through.
+func blameFlag(c *cli.Context, err error) error {
+	bad, ok := errors.AsType[*params.Error](err)
+	switch {
+	case !ok:
+		return err
+	case bad.Name == "data":
+		return misuse(c, "the first argument %s", bad.Cause)
+	}
+	return misuse(c, "--%s %s", strings.ReplaceAll(bad.Name, "_", "-"), bad.Cause)
+}

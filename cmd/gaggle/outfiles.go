@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/atomicfile"
+	"github.com/gaggle/gaggle/internal/chart"
+	"github.com/gaggle/gaggle/internal/console"
+)
+
+// checkOutputs finds out before the work, not after it, whether --out and --plot can be written.
+func checkOutputs(c *cli.Context, inputs ...string) error {
+	if plot := c.String("plot"); c.IsSet("plot") && !strings.EqualFold(filepath.Ext(plot), ".png") {
+		return misuse(c, "--plot must name a .png file")
+	}
+	for _, flag := range []string{"out", "plot"} {
+		if c.IsSet(flag) {
+			if err := checkOutput(c, flag, inputs); err != nil {
+				return err
+			}
+			inputs = append(inputs, c.String(flag))
+		}
+	}
+	return nil
+}
+
+func checkOutput(c *cli.Context, flag string, others []string) error {
+	path := c.String(flag)
+	if path == "" {
+		return misuse(c, "--%s needs a file's name", flag)
+	}
+	existing, err := os.Stat(path)
+	if err == nil && existing.IsDir() {
+		return fmt.Errorf("--%s must name a file, and %s is a folder", flag, path)
+	}
+	for _, other := range others {
+		if info, err := os.Stat(other); other == path || err == nil && os.SameFile(existing, info) {
+			return misuse(c, "--%s would overwrite %s, which this command also uses", flag, other)
+		}
+	}
+	trial := errors.New("only a trial")
+	if err := atomicfile.Write(path, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
+		return err
+	}
+	return nil
+}
+
+// saveOutputs writes what --out and --plot ask for.
+func saveOutputs(c *cli.Context, screen *console.Console, result *coordinator.Result) error {
+	if path := c.String("out"); path != "" {
+		trained, err := result.Model()
+		if err == nil {
+			err = trained.Save(path)
+		}
+		if err != nil {
+			return err
+		}
+		screen.Say("saved the model as " + path)
+	}
+	if path := c.String("plot"); path != "" {
+		return chart.LearningCurve(path, result.Errors)
+	}
+	return nil
+}
