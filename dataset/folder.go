@@ -173,7 +173,7 @@ func (s *readShard) read(lines *text.Lines, model ml.Kind) error {
 	if builder != nil {
 		s.block = builder.Shard()
 	} else {
-		s.cells.Trim()
+		s.cells.Complete()
 	}
 	s.rows, s.notPlain, s.notes = rows.count, rows.notPlain, rows.Notes()
 	return nil

@@ -131,7 +131,7 @@ func (r Reader) folderFiles(source Source) (files []shardFile, notes []string, e
 	for _, info := range infos {
 		file := inFolder(source.Path, info.Name())
 		if os.SameFile(info.(renamed).FileInfo, validationInfo) {
-			notes = append(notes, fmt.Sprintf("%s is both a shard and the validation file, so the error will look better than it is", file.path))
+			notes = append(notes, trainedOnNote(file.path))
 		}
 		files = append(files, file)
 		notes = append(notes, strayNote(file)...)

@@ -101,8 +101,10 @@ func (s *Schema) Check() error {
 // formatNumber is the shortest spelling that reads back as the same value. A whole number has no point.
 func formatNumber(value float64) string { return string(appendNumber(nil, value)) }
 
+func isInteger(value float64) bool { return math.Abs(value) < 1e18 && value == math.Trunc(value) }
+
 func appendNumber(b []byte, value float64) []byte {
-	if math.Abs(value) < 1e18 && value == math.Trunc(value) {
+	if isInteger(value) {
 		return strconv.AppendInt(b, int64(value), 10)
 	}
 	return strconv.AppendFloat(b, value, 'g', -1, 64)

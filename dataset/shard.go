@@ -29,6 +29,8 @@ func (r Reader) Shard(ctx context.Context, path string) (shard *classic.Shard, e
 	return shard, err
 }
 
+const notIntegers = "it has cells that are not plain integers"
+
 // shardRows reads the rows of a shard, and finds out whether the file is plain.
 type shardRows struct {
 	*text.Table
@@ -76,7 +78,7 @@ func (s *shardRows) next() bool {
 		s.err = text.ErrorAt(s.Name, s.RowLine, "%s is one cell, where a row needs features and then a label", text.Quote(string(s.Raw)))
 	case s.Cells != nil || !s.Integers:
 		if s.notPlain == "" && !isPlainRow(s.Raw) {
-			s.spoil("it has cells that are not plain integers")
+			s.spoil(notIntegers)
 		}
 		s.err = s.checkRow()
 	}

@@ -6,11 +6,8 @@ import (
 	"strconv"
 
 	"github.com/gaggle/gaggle/dataset/internal/text"
-	"github.com/gaggle/gaggle/ml/mlp"
+	"github.com/gaggle/gaggle/ml"
 )
-
-// maxFeature keeps a standardised value, and the sums that it enters, within float32.
-const maxFeature = 1e30
 
 // A shardEncoder standardises rows in the form of a shard, whose text is already one-hot.
 type shardEncoder struct {
@@ -41,15 +38,11 @@ func newShardEncoder(schema *Schema) *shardEncoder {
 // encode turns a shard's cells into its block. Only validation rows may have a label that is no class.
 func (e *shardEncoder) encode(shard *readShard, training bool) error {
 	features := len(e.means)
-	x, labels := make([]float32, 0, shard.rows*features), make([]int32, 0, shard.rows)
+	builder := newBlockBuilder(ml.MLP, features, shard.rows)
 	unknown := 0
 	for _, row := range shard.cells.All() {
 		for i, value := range row[:features] {
-			scaled := (value - e.means[i]) / e.scales[i]
-			if math.Abs(scaled) > maxFeature {
-				return fmt.Errorf("%s, column %d: %s is too far from the training rows' values", shard, i+1, text.Quote(formatNumber(value)))
-			}
-			x = append(x, float32(scaled))
+			row[i] = (value - e.means[i]) / e.scales[i]
 		}
 		class, known := e.classes[int(min(max(row[features], math.MinInt32), math.MaxInt32))]
 		if !known && training {
@@ -57,12 +50,12 @@ func (e *shardEncoder) encode(shard *readShard, training bool) error {
 		} else if !known {
 			class, unknown = -1, unknown+1
 		}
-		labels = append(labels, int32(class))
+		builder.append(row[:features], class)
 	}
 	if unknown > 0 {
 		shard.notes = append(shard.notes, unknownLabelsNote(shard.String(), unknown))
 	}
-	shard.block, shard.cells, shard.notPlain = mlp.NewExamples(features, x, labels), nil, notClassic
+	shard.block, shard.cells, shard.notPlain = builder.block(), nil, notClassic
 	return nil
 }
 

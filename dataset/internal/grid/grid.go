@@ -33,6 +33,7 @@ const chunkCells = 1 << 15
 // A Grid is rows of equal width.
 type Grid struct {
 	width, rows int
+	chunkRows   int
 	chunks      []chunk
 	open        []float64 // rows that are in no chunk yet
 	scales      []float64 // those of the last chunk, as a first guess for the next
@@ -51,7 +52,7 @@ const leastScaled = math.MinInt32 + MaxWords + 1
 
 // New returns an empty grid.
 func New(width int) *Grid {
-	g := &Grid{width: width, scales: make([]float64, width)}
+	g := &Grid{width: width, chunkRows: max(16, chunkCells/width), scales: make([]float64, width)}
 	for i := range g.scales {
 		g.scales[i] = 1
 	}
@@ -61,19 +62,16 @@ func New(width int) *Grid {
 // Rows is the number of rows.
 func (g *Grid) Rows() int { return g.rows }
 
-// Width is the number of cells in a row.
-func (g *Grid) Width() int { return g.width }
-
 // Append copies a row.
 func (g *Grid) Append(row []float64) {
 	g.open = append(g.open, row[:g.width]...)
-	if g.rows++; len(g.open) >= max(chunkCells, 16*g.width) {
+	if g.rows++; g.rows%g.chunkRows == 0 {
 		g.pack()
 	}
 }
 
-// Trim lets go of the memory that is kept for further rows.
-func (g *Grid) Trim() {
+// Complete ends the appending. Only then can the grid be read.
+func (g *Grid) Complete() {
 	if len(g.open) > 0 {
 		g.pack()
 	}
@@ -123,32 +121,48 @@ func (g *Grid) fits(column int) bool {
 	return true
 }
 
+// Row copies the row with this index.
+func (g *Grid) Row(index int, row []float64) {
+	c, start := g.locate(index)
+	for column := range row[:g.width] {
+		row[column] = c.cell(start, column)
+	}
+}
+
 // All yields each row with its index. The row is valid until the next, and may be changed.
 func (g *Grid) All() iter.Seq2[int, []float64] {
 	return func(yield func(int, []float64) bool) {
-		row, index := make([]float64, g.width), 0
-		for _, c := range append(g.chunks[:len(g.chunks):len(g.chunks)], chunk{exact: g.open}) {
-			for start := 0; start < len(c.scaled)+len(c.exact); start += g.width {
-				c.unpack(start, row)
-				if !yield(index, row) {
-					return
-				}
-				index++
+		row := make([]float64, g.width)
+		for index := range g.rows {
+			if g.Row(index, row); !yield(index, row) {
+				return
 			}
 		}
 	}
 }
 
-func (c *chunk) unpack(start int, row []float64) {
-	if c.scaled == nil {
-		copy(row, c.exact[start:])
-		return
-	}
-	for column, scaled := range c.scaled[start : start+len(row)] {
-		if scaled >= leastScaled {
-			row[column] = float64(scaled) / c.scales[column]
-		} else {
-			row[column] = Word(int(scaled) - math.MinInt32 - 1)
+// Column yields each cell of a column with the index of its row.
+func (g *Grid) Column(column int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		for index := range g.rows {
+			if c, start := g.locate(index); !yield(index, c.cell(start, column)) {
+				return
+			}
 		}
 	}
+}
+
+func (g *Grid) locate(index int) (c *chunk, start int) {
+	return &g.chunks[index/g.chunkRows], index % g.chunkRows * g.width
+}
+
+func (c *chunk) cell(start, column int) float64 {
+	if c.scaled == nil {
+		return c.exact[start+column]
+	}
+	scaled := c.scaled[start+column]
+	if scaled >= leastScaled {
+		return float64(scaled) / c.scales[column]
+	}
+	return Word(int(scaled) - math.MinInt32 - 1)
 }

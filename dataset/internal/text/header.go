@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A head is what lies above a table's first row.
@@ -79,8 +81,8 @@ func (h *head) asHeader(r record, body []record, options Options) (names []strin
 		!slices.ContainsFunc(body, func(r record) bool { return len(r.cells) != h.padded }):
 		// R leaves out the header cell above its row names.
 		names = append([]string{""}, names...)
-	case known > 0 && known == len(options.Names) && options.Complete && words > 0:
-		return names, true
+	case known > 0 && known == len(options.Names) && options.Complete && (words > 0 || countsUp(names)):
+		return names, words > 0
 	case !h.fits(r), h.width > 2 && 2*(words+numbers) <= h.width && known == 0:
 		return nil, false
 	case h.width == 2 && filled(names) == 1:
@@ -107,14 +109,16 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 	if words > 0 && slices.ContainsFunc(aboveNumbers, IsInfinite) {
 		return false, false
 	}
-	if words > 0 && numbers == 0 || words > numbers {
+	if !options.NumbersOnly && words < 2 && (recurs(names, body) || options.IsValue != nil && slices.ContainsFunc(names, options.IsValue)) {
+		return false, false
+	}
+	if words > numbers {
 		return true, true
 	}
 
 	allWords, allNumbers := census(names)
 	if allNumbers == 0 {
-		seen := options.IsValue != nil && slices.ContainsFunc(names, options.IsValue)
-		return allWords > 0 && !seen && !recurs(names, body), false
+		return allWords > 0, false
 	}
 	// pandas numbers the columns that have no name, and years are common names.
 	switch {
@@ -122,10 +126,10 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 		return false, false
 	case options.NumbersOnly, names[0] == "" && allNumbers >= 2 && isNumberColumn(body, 0):
 		return true, false
-	case options.Complete && len(options.Names) == 0 && words == 0:
+	case options.Complete && (allWords == 0 || len(body) == 0):
 		return false, false
 	}
-	return allNumbers >= 3 && (words > 0 || allNumbers >= 6 || hasFractions(body)) && !recurs(names, body), false
+	return allNumbers >= 3 && (words > 0 && numbers > 0 || allNumbers >= 6 || hasFractions(body)), false
 }
 
 // census counts the words and the numbers among cells.
@@ -202,7 +206,9 @@ func countsUp(cells []string) bool {
 }
 
 // Fold reduces a column's name to what survives retyping it.
-func Fold(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
+func Fold(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
+}
 
 // matching counts the names that are among cells.
 func matching(cells, names []string) int {

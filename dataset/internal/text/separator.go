@@ -107,10 +107,10 @@ func (s sample) beats(other sample) bool {
 
 // findSeparator tries each separator that occurs in the first lines. If a line holds all
 // the names, the separator that shows them wins.
-func findSeparator(lines *Lines, names []string) byte {
+func findSeparator(lines *Lines, options Options) byte {
 	const rows = 32
 	best := takeSample(lines, ',', rows)
-	if best.shows(names) {
+	if best.shows(options) {
 		return ','
 	}
 	for _, separator := range []byte{';', '\t', '|', ' '} {
@@ -119,7 +119,7 @@ func findSeparator(lines *Lines, names []string) byte {
 			continue
 		}
 		candidate := takeSample(lines, separator, rows)
-		if candidate.shows(names) {
+		if separator != ' ' && candidate.shows(options) {
 			return separator
 		}
 		if candidate.beats(best) {
@@ -129,8 +129,9 @@ func findSeparator(lines *Lines, names []string) byte {
 	return best.separator
 }
 
-func (s sample) shows(names []string) bool {
-	return len(names) > 0 && slices.ContainsFunc(s.records, func(r record) bool {
+func (s sample) shows(options Options) bool {
+	names := options.Names
+	return options.Complete && len(names) > 0 && slices.ContainsFunc(s.records, func(r record) bool {
 		return len(r.cells) >= len(names) && matching(r.cells, names) == len(names)
 	})
 }

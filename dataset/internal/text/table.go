@@ -26,8 +26,8 @@ type Table struct {
 	Separator byte
 	// Header holds Width distinct names, or is nil.
 	Header []string
-	// Width is the number of cells in a row; 0 in a file without any. Before the first
-	// row it may be raised as far as Padded, to take in empty cells that end every row.
+	// Width is the number of cells in a row; 0 in a file without any. Padded also
+	// counts the empty cells that end every row.
 	Width, Padded int
 
 	// Values holds the present row if it was all numbers in their usual spelling, and Cells is
@@ -52,7 +52,7 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	t := &Table{Lines: lines, options: options}
 	comment := t.skipPreamble()
 	if t.Separator == 0 {
-		t.Separator = findSeparator(lines, options.Names)
+		t.Separator = findSeparator(lines, options)
 	}
 	rows := 1000
 	if options.NumbersOnly {
@@ -69,9 +69,7 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	if t.Width == 0 && len(s.records) > 0 {
 		t.Width = 1 // so that Next reports what is wrong with the rows
 	}
-	if t.head.names != nil {
-		t.Header = UniqueNames(append(t.head.names, make([]string, t.Width)...)[:t.Width])
-	}
+	t.Widen(t.Width)
 
 	t.Numbers.commaSeparated = t.Separator == ','
 	for _, r := range s.records {
@@ -96,6 +94,22 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	return t, lines.Err()
 }
 
+// Widen sets the width before the first row is read, to take in empty cells that end every row.
+func (t *Table) Widen(width int) {
+	t.Width, t.Values = width, make([]float64, width)
+	if t.head.names != nil {
+		t.Header = UniqueNames(slices.Concat(t.head.names, make([]string, width))[:width])
+	}
+}
+
+// Repeats returns the earlier column that has this column's name in the file, or -1.
+func (t *Table) Repeats(column int) int {
+	if column >= len(t.head.names) || t.head.names[column] == "" || t.head.names[column] == t.Header[column] {
+		return -1
+	}
+	return slices.Index(t.head.names[:column], t.head.names[column])
+}
+
 // skipPreamble passes blank lines, comments and Excel's "sep=;", and returns the last comment.
 func (t *Table) skipPreamble() (comment []byte) {
 	for {
@@ -117,9 +131,6 @@ func (t *Table) skipPreamble() (comment []byte) {
 
 // Next moves to the next row.
 func (t *Table) Next() bool {
-	if len(t.Values) != t.Width {
-		t.Values = make([]float64, t.Width)
-	}
 	for t.err == nil {
 		if cell := t.Numbers.contradicted(); cell != "" {
 			t.err = ErrorAt(t.Name, t.RowLine, "points and commas are both in use by now, so %s has two readings; save the numbers without thousands marks", Quote(cell))
@@ -223,8 +234,8 @@ func (t *Table) Notes() []string {
 	for m, cell := range t.Numbers.doubtful {
 		if cell != "" && t.Numbers.groups[m] {
 			note("read the mark in numbers like %s as a thousands mark", Quote(cell))
-		} else if cell != "" && mark(m) == comma && !t.Numbers.decimal[comma] {
-			note("read the comma in numbers like %s as a decimal mark", Quote(cell))
+		} else if cell != "" && !t.Numbers.decimal[m] && (mark(m) == comma || t.Separator == ';') {
+			note("read the mark in numbers like %s as a decimal mark", Quote(cell))
 		}
 	}
 	return notes

@@ -1,0 +1,51 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/gaggle/gaggle/ml"
+)
+
+// Extend returns a set with one more shard from source's folder, encoded by the schema
+// that s already has. Its Notes are those of s and then any new ones.
+func (r Reader) Extend(ctx context.Context, s *Set, source Source, name string) (*Set, error) {
+	if source.Path == "" || name != filepath.Base(name) {
+		return nil, fmt.Errorf("%q is not the name of a shard in a folder", name)
+	}
+	file := inFolder(source.Path, name)
+	at, present := slices.BinarySearchFunc(s.Shards, Part{Name: name}, byName)
+	if present {
+		return nil, fmt.Errorf("%s is one of the job's shards already", file)
+	}
+	model := s.Validation.Block.Kind()
+	shard, err := r.readShard(ctx, file, model)
+	if err != nil {
+		return nil, err
+	}
+	if err := shard.agreesWith("the job's data", s.Features, s.Schema.shardHeader()); err != nil {
+		return nil, err
+	}
+	if model == ml.MLP {
+		if err := newShardEncoder(s.Schema).encode(shard, true); err != nil {
+			return nil, err
+		}
+	}
+	extended := *s
+	extended.Shards = slices.Insert(slices.Clone(s.Shards), at, shard.part())
+	extended.Notes = slices.Concat(s.Notes, shard.notes, strayNote(file))
+	return &extended, nil
+}
+
+// shardHeader is the header that the folder's shards had, or nil.
+func (s *Schema) shardHeader() (header []string) {
+	if s.Label == "" || s.Sharded {
+		return nil
+	}
+	for _, column := range s.Columns {
+		header = append(header, column.Name)
+	}
+	return append(header, s.Label)
+}

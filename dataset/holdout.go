@@ -1,0 +1,143 @@
+package dataset
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+const notWhole = "some of its rows are held out"
+
+// HoldOut returns a set whose validation rows are a share of this one's training rows, for
+// choices that the real validation rows must not make. It takes whole shards if there are
+// five or more that are alike, so that the others are still the files that their paths name.
+func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
+	if err := checkShare(share); err != nil {
+		return nil, err
+	}
+	random := rand.New(rand.NewPCG(seed, holdOutStream))
+	classes := s.shardClasses()
+	held := wholeShards(random, classes, share)
+	if held == nil {
+		var err error
+		if held, err = someRows(random, classes, share); err != nil {
+			return nil, err
+		}
+	}
+
+	model := s.Validation.Block.Kind()
+	rest := &Set{Schema: s.Schema, Features: s.Features, Classes: s.Classes, Notes: slices.Clip(s.Notes)}
+	validation, features := newBlockBuilder(model, s.Features, countTrue(slices.Concat(held...))), make([]float64, s.Features)
+	for i, part := range s.Shards {
+		taken := countTrue(held[i])
+		if taken == 0 {
+			rest.Shards = append(rest.Shards, part)
+			continue
+		}
+		kept := newBlockBuilder(model, s.Features, len(held[i])-taken)
+		for row, isHeld := range held[i] {
+			if label := readRow(part.Block, row, features); isHeld {
+				validation.append(features, label)
+			} else {
+				kept.append(features, label)
+			}
+		}
+		if kept.rows > 0 {
+			rest.Shards = append(rest.Shards, Part{Name: part.Name, Block: kept.block(), NotPlain: notWhole})
+		}
+	}
+	rest.Validation = Part{Name: "held-out rows", Block: validation.block(), NotPlain: notWhole}
+	return rest, nil
+}
+
+// shardClasses returns each row's class. Classic labels that are no class share one after the last.
+func (s *Set) shardClasses() [][]int32 {
+	classes, features := make([][]int32, len(s.Shards)), make([]float64, s.Features)
+	for i, part := range s.Shards {
+		if part.Block == nil {
+			continue
+		}
+		classes[i] = make([]int32, part.Block.Rows())
+		for row := range classes[i] {
+			label := readRow(part.Block, row, features)
+			if label < 0 || label > s.Classes {
+				label = s.Classes
+			}
+			classes[i][row] = int32(label)
+		}
+	}
+	return classes
+}
+
+// wholeShards marks the rows of a few shards, or returns nil if those would be no fair sample.
+func wholeShards(random *rand.Rand, classes [][]int32, share float64) (held [][]bool) {
+	const fewest = 5
+	var candidates []int
+	shortest, longest := math.MaxInt, 0
+	for i, rows := range classes {
+		if rows != nil {
+			candidates, shortest, longest = append(candidates, i), min(shortest, len(rows)), max(longest, len(rows))
+		}
+	}
+	if len(candidates) < fewest || longest > 2*shortest {
+		return nil
+	}
+	shuffle(random, candidates)
+	count := min(max(1, int(math.Round(share*float64(len(candidates))))), len(candidates)-1)
+
+	held = make([][]bool, len(classes))
+	var sample []int32
+	for _, i := range candidates[:count] {
+		held[i], sample = slices.Repeat([]bool{true}, len(classes[i])), append(sample, classes[i]...)
+	}
+	if !isFairSample(sample, slices.Concat(classes...)) {
+		return nil
+	}
+	return held
+}
+
+// isFairSample compares the mix of classes, which differs if shards were cut from sorted rows.
+func isFairSample(sample, all []int32) bool {
+	const tolerance = 0.15 // of the rows may be in the wrong class
+	surplus := make([]float64, slices.Max(all)+1)
+	for _, class := range sample {
+		surplus[class] += 1 / float64(len(sample))
+	}
+	for _, class := range all {
+		surplus[class] -= 1 / float64(len(all))
+	}
+	misplaced := 0.0
+	for _, share := range surplus {
+		misplaced += max(share, 0)
+	}
+	return misplaced <= tolerance
+}
+
+func someRows(random *rand.Rand, classes [][]int32, share float64) (held [][]bool, err error) {
+	all := slices.Concat(classes...)
+	if len(all) == 0 {
+		return nil, errors.New("no rows can be held out, as no shard can be read on this machine")
+	}
+	_, rows, err := stratify(random, all, share)
+	if err != nil {
+		return nil, err
+	}
+	marks := make([]bool, len(all))
+	for _, row := range rows {
+		marks[row] = true
+	}
+	for _, shard := range classes {
+		held, marks = append(held, marks[:len(shard)]), marks[len(shard):]
+	}
+	return held, nil
+}
+
+func countTrue(marks []bool) (count int) {
+	for _, mark := range marks {
+		if mark {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,202 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/gaggle/gaggle/dataset/internal/text"
+)
+
+// A Scanner encodes the rows of a file one at a time, as its schema's training rows were.
+// It yields every row, with or without a label, and its memory does not grow with the file.
+type Scanner struct {
+	table   *text.Table
+	columns []scannedColumn
+	// labelAt is the file's label column, or -1.
+	labelAt int
+	labels  []string
+	classes vocabulary
+	notes   []string
+
+	features  []float64
+	labelText string
+	class     int
+	labelled  bool
+	err       error
+}
+
+// A scannedColumn is a column of the schema, found in the file.
+type scannedColumn struct {
+	*Column
+	at              int
+	values          vocabulary
+	missing, unseen int
+	firstUnseen     string
+}
+
+// Scan starts to read r, which messages call name. Columns are matched by name if the
+// file and the training data both have a header, and by position otherwise.
+func (s *Schema) Scan(r io.Reader, name string) (*Scanner, error) {
+	lines, err := text.NewLines(context.Background(), r, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	return s.scanLines(lines)
+}
+
+func (s *Schema) scanLines(lines *text.Lines) (*Scanner, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	table, err := text.NewTable(lines, s.expectations())
+	if err != nil {
+		return nil, err
+	}
+	if table.Width == 0 {
+		return nil, pathError(lines.Name, ErrNoRows)
+	}
+	scanner := &Scanner{table: table, labels: s.Labels}
+	if s.isOwnShard(table) {
+		s = s.shardForm()
+	}
+	scanner.classes = newVocabulary(s.Labels)
+	for i := range s.Columns {
+		scanner.columns = append(scanner.columns, scannedColumn{Column: &s.Columns[i], values: newVocabulary(s.Columns[i].Values)})
+	}
+	if table.Header != nil && s.Label != "" {
+		err = scanner.matchByName(s)
+	} else {
+		err = scanner.matchByPosition(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return scanner, nil
+}
+
+// Next moves to the next row. It returns false at the end of the file or at a fault.
+func (s *Scanner) Next() bool {
+	if s.err != nil {
+		return false
+	}
+	if !s.table.Next() {
+		s.err = s.table.Err()
+		return false
+	}
+	s.features = s.features[:0]
+	for i := range s.columns {
+		if s.err = s.encode(&s.columns[i]); s.err != nil {
+			return false
+		}
+	}
+	s.labelText, s.class, s.labelled = "", -1, false
+	if s.labelAt < 0 {
+		return true
+	}
+	class, known := s.lookUp(s.classes, s.labelAt)
+	if known {
+		s.labelText, s.class, s.labelled = s.labels[class], class, true
+	} else if cell := s.cell(s.labelAt); !text.IsMissing(cell) {
+		s.labelText, s.labelled = string(cell), true
+	}
+	return true
+}
+
+func (s *Scanner) cell(column int) []byte {
+	s.table.Cut()
+	return s.table.Cells[column]
+}
+
+func (s *Scanner) number(column int) (float64, bool) {
+	if s.table.Cells == nil {
+		return s.table.Values[column], true
+	}
+	return s.table.Numbers.Parse(s.table.Cells[column])
+}
+
+func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
+	if s.table.Cells != nil {
+		if index, found = v.byText[string(s.table.Cells[column])]; found {
+			return index, true
+		}
+	}
+	if value, ok := s.number(column); ok {
+		index, found = v.byNumber[value]
+	}
+	return index, found
+}
+
+func (s *Scanner) encode(c *scannedColumn) error {
+	if c.isText() {
+		slot, seen := s.lookUp(c.values, c.at)
+		if !seen && text.IsMissing(s.cell(c.at)) {
+			s.features, c.missing = append(s.features, c.Shares...), c.missing+1
+			return nil
+		}
+		if s.features = c.appendOneHot(s.features, slot, seen); !seen {
+			if c.unseen++; c.unseen == 1 {
+				c.firstUnseen = string(s.cell(c.at))
+			}
+		}
+		return nil
+	}
+
+	value, ok := s.number(c.at)
+	if !ok && !text.IsMissing(s.cell(c.at)) {
+		return s.table.CellError(s.table.RowLine, c.at, string(s.cell(c.at)), "is not a finite number, as the column's training values were")
+	} else if !ok {
+		value, c.missing = c.Fill, c.missing+1
+	}
+	if value = c.standardised(value); math.Abs(value) > maxFeature {
+		return s.table.CellError(s.table.RowLine, c.at, string(s.cell(c.at)), "is too far from the column's training values")
+	}
+	s.features = append(s.features, value)
+	return nil
+}
+
+// Features is the row as the model takes it. It is valid until the next call of Next.
+func (s *Scanner) Features() []float64 { return s.features }
+
+// Label returns the row's label, if it has one. class is -1 for a label that the schema lacks.
+func (s *Scanner) Label() (label string, class int, present bool) {
+	return s.labelText, s.class, s.labelled
+}
+
+// Err is the fault that ended the scan, or nil.
+func (s *Scanner) Err() error { return s.err }
+
+// Notes tells what was passed over, filled in or guessed in the rows so far.
+func (s *Scanner) Notes() []string {
+	var missing, unseen gapCount
+	for _, c := range s.columns {
+		missing.add(s.table.Column(c.at), c.missing)
+		unseen.add(fmt.Sprintf("%s (first %s)", s.table.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
+	}
+	notes := append(append(s.table.Notes(), s.notes...), missing.missingNote(s.table.Name)...)
+	if unseen.total > 0 {
+		notes = append(notes, fmt.Sprintf("%s: %s not seen in training counted as none of the known values: %s",
+			s.table.Name, text.Count(unseen.total, "value"), unseen.where()))
+	}
+	return notes
+}
+
+// A vocabulary finds a label or a text value, and one that is a number in any spelling.
+type vocabulary struct {
+	byText   map[string]int
+	byNumber map[float64]int
+}
+
+func newVocabulary(values []string) vocabulary {
+	if len(values) == 0 {
+		return vocabulary{}
+	}
+	v := vocabulary{indexOf(values), map[float64]int{}}
+	for i, value := range values {
+		if number, ok := new(text.Numbers).Parse([]byte(value)); ok {
+			v.byNumber[number] = i
+		}
+	}
+	return v
+}

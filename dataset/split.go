@@ -1,0 +1,151 @@
+package dataset
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gaggle/gaggle/internal/atomicfile"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// An output is a file that Split writes.
+type output struct {
+	name  string
+	write func(io.Writer) error
+}
+
+// Split writes source's table, or the built-in letters, into dir as shards and a validation
+// file in the classic form. The set that it returns describes those files.
+//
+// A table's column names and labels go into a small file beside the shards, which Load reads.
+// Split refuses a folder that holds other shards, and changes nothing in one that holds these.
+func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, error) {
+	if r.Root != nil {
+		return nil, errors.New("shards cannot be written by a reader that has a root")
+	}
+	if info, err := r.Stat(source.Path); source.Path != "" && err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; name the table to split", source.Path)
+	}
+	source.Model = ml.Classic
+	set, err := r.Load(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+
+	// The validation file goes last, so that a folder that was left half written is refused.
+	var outputs []output
+	if source.Path != "" {
+		set.Schema.Sharded = true
+		outputs = append(outputs, output{sideFileName, func(w io.Writer) error {
+			encoder := json.NewEncoder(w)
+			encoder.SetIndent("", "\t")
+			return encoder.Encode(set.Schema)
+		}})
+	}
+	parts := append(slices.Clone(set.Shards), set.Validation)
+	for i, part := range parts {
+		parts[i].Path, parts[i].NotPlain = inFolder(dir, part.Name).path, whyNotPlain(part.Block)
+		outputs = append(outputs, output{part.Name, func(w io.Writer) error { return writeRows(ctx, w, part.Block) }})
+	}
+	set.Shards, set.Validation = parts[:len(parts)-1], parts[len(parts)-1]
+	if slices.ContainsFunc(parts, func(part Part) bool { return part.NotPlain != "" }) {
+		set.Notes = append(set.Notes, "not all features are integers, so these shards are for Go nodes only")
+	}
+	if err := r.writeOutputs(dir, outputs); err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+func whyNotPlain(block ml.Block) string {
+	features := make([]float64, block.Features())
+	for row := range block.Rows() {
+		readRow(block, row, features)
+		if slices.ContainsFunc(features, func(value float64) bool { return !isInteger(value) }) {
+			return notIntegers
+		}
+	}
+	return ""
+}
+
+func writeRows(ctx context.Context, w io.Writer, block ml.Block) error {
+	features := make([]float64, block.Features())
+	var line []byte
+	for row := range block.Rows() {
+		if row%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		label := readRow(block, row, features)
+		line = line[:0]
+		for _, value := range features {
+			line = append(appendNumber(line, value), ',')
+		}
+		line = append(appendNumber(line, float64(label)), '\n')
+		if _, err := w.Write(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Reader) writeOutputs(dir string, outputs []output) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return pathError(dir, err)
+	}
+	existing, err := r.list(dir, "")
+	if err != nil {
+		return err
+	}
+	pending := make(map[string]output, len(outputs))
+	for _, out := range outputs {
+		pending[out.name] = out
+	}
+	for _, info := range existing {
+		name := info.Name()
+		out, wanted := pending[name]
+		if !wanted && !strings.HasPrefix(name, shardPrefix) && name != sideFileName {
+			continue
+		}
+		if !wanted || !r.holds(filepath.Join(dir, name), out) {
+			return fmt.Errorf("%s already holds %s, which is not from this split; choose another folder or remove the old files", dir, name)
+		}
+		delete(pending, name)
+	}
+
+	var written []string
+	for _, out := range outputs {
+		if _, ok := pending[out.name]; !ok {
+			continue
+		}
+		path := filepath.Join(dir, out.name)
+		if err := atomicfile.Write(path, out.write); err != nil {
+			for _, path := range written {
+				os.Remove(path)
+			}
+			return err
+		}
+		written = append(written, path)
+	}
+	return nil
+}
+
+// holds reports whether the file at path is what out would write.
+func (r Reader) holds(path string, out output) bool {
+	file, err := r.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	have, want := sha256.New(), sha256.New()
+	_, err = io.Copy(have, file)
+	return err == nil && out.write(want) == nil && bytes.Equal(have.Sum(nil), want.Sum(nil))
+}
