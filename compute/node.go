@@ -34,11 +34,8 @@ type Config struct {
 	Join       Join
 }
 
-const (
-	defaultUploadBytes = 8 << 30
-	// A task of this size or more takes a whole thread's share of Node.inHand.
-	largeTaskBytes = 1 << 20
-)
+// A task of this size or more takes a whole thread's share of Node.inHand.
+const largeTaskBytes = 1 << 20
 
 // A Node serves the compute service.
 type Node struct {
@@ -61,7 +58,7 @@ func Listen(config Config) (*Node, error) {
 	config.Wire.Log = cmp.Or(config.Wire.Log, slog.New(slog.DiscardHandler))
 	config.Workers = cmp.Or(config.Workers, ml.NewWorkers(0))
 	config.Order = cmp.Or(config.Order, wire.OrderVW)
-	config.Files.MaxFileBytes = cmp.Or(config.Files.MaxFileBytes, defaultUploadBytes)
+	config.Files.MaxFileBytes = cmp.Or(config.Files.MaxFileBytes, dataset.DefaultMaxFileBytes)
 
 	server, err := wire.Listen(config.Wire)
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -42,14 +43,12 @@ func serverFlags() []cli.Flag {
 
 		sizeFlag("max-message-size", limitsCategory, limits.MessageBytes, "refuse a call or reply above `SIZE`"),
 		sizeFlag("buffer-size", limitsCategory, limits.BufferBytes, "let all connections share `SIZE` for messages on their way"),
-		sizeFlag("max-shard-size", limitsCategory, defaultMaxShardBytes, "refuse a data file or block above `SIZE`"),
+		sizeFlag("max-shard-size", limitsCategory, dataset.DefaultMaxFileBytes, "refuse a data file or block above `SIZE`"),
 		&cli.IntFlag{Name: "max-weights", EnvVars: variable("max-weights"), Category: limitsCategory, Value: limits.Weights, Usage: "refuse a model of more than `N` weights"},
 		&cli.IntFlag{Name: "max-connections", EnvVars: variable("max-connections"), Category: limitsCategory, Value: limits.Connections, Usage: "close idle connections beyond `N`"},
 		&cli.DurationFlag{Name: "message-timeout", EnvVars: variable("message-timeout"), Category: limitsCategory, Value: limits.MessageTimeout, Usage: "drop a peer that stalls in the middle of a message for `TIME`"},
 	}
 }
-
-const defaultMaxShardBytes = 8 << 30
 
 // serverSetup is what serverFlags and a port say. Wire.Log is the server's log.
 type serverSetup struct {
@@ -67,6 +66,12 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 	}
 	if c.Int("threads") < 0 {
 		return serverSetup{}, misuse(c, "--threads cannot be negative")
+	}
+	// An unset shell variable must not switch a guard off unnoticed. An empty GAGGLE_ variable counts as unset.
+	for _, guard := range []string{"bind", "root", "tls"} {
+		if _, inEnvironment := os.LookupEnv(variable(guard)[0]); c.IsSet(guard) && c.String(guard) == "" && !inEnvironment {
+			return serverSetup{}, misuse(c, "--%s is empty", guard)
+		}
 	}
 	setup := serverSetup{
 		Wire:    wire.ServerConfig{Bind: strings.Trim(c.String("bind"), "[]"), Port: int(number), Log: serverLog(c)},
@@ -141,6 +146,9 @@ func parseNetworks(lists []string) ([]netip.Prefix, error) {
 			network = netip.PrefixFrom(address.Unmap(), network.Bits()-96)
 		}
 		networks = append(networks, network)
+	}
+	if len(lists) > 0 && len(networks) == 0 {
+		return nil, errors.New("--allow names no network")
 	}
 	return networks, nil
 }

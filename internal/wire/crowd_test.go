@@ -17,16 +17,13 @@ func TestAtTheCapTheLongestIdleConnectionGoes(t *testing.T) {
 	s := serve(t, wire.ServerConfig{Limits: wire.Limits{Connections: 3}})
 	ended := s.dial().begin(t.Context(), matrix(1, 1), "hold")
 	<-s.started
-	older, newer := s.dial(), s.dial()
-	older.mustPing(t)
-	newer.mustPing(t)
+	older, newer := s.send(nil), s.dial()
 	newer.mustPing(t)
 	require.NotContains(t, s.log.String(), "closed a connection")
 
 	s.dial().mustPing(t)
 	s.log.Await(t, "it was idle")
-	_, err := older.Ping(t.Context())
-	require.Error(t, err)
+	require.Empty(t, untilClosed(t, older))
 	newer.mustPing(t)
 	close(s.proceed)
 	require.NoError(t, <-ended)
