@@ -62,20 +62,20 @@ func newShardFiles(reader dataset.Reader, cache *cache, threads int) *shardFiles
 // open returns the rows that the file holds now. Call release when done with them.
 func (f *shardFiles) open(ctx context.Context, path string) (rows ml.Block, release func(), err error) {
 	asked := time.Now()
-	file, release := f.share(path)
+	file, unshare := f.share(path)
 	defer func() {
-		if rows == nil {
-			release()
+		if release == nil {
+			unshare()
 		}
 	}()
 	if err := file.turn.Acquire(ctx, 1); err != nil {
-		return nil, release, err
+		return nil, nil, err
 	}
 	defer file.turn.Release(1)
 	if err := f.refresh(ctx, path, file, asked); err != nil {
-		return nil, release, err
+		return nil, nil, err
 	}
-	return file.latest.block, release, nil
+	return file.latest.block, unshare, nil
 }
 
 func (f *shardFiles) share(path string) (file *sharedFile, release func()) {

@@ -84,10 +84,13 @@ func TestHostileCrowdsTakeUnder200MB(t *testing.T) {
 		"empty rows": {20, func() gaggletest.Raw {
 			return v.List(thrift.LIST, emptyRows).Bytes(bytes.Repeat(gaggletest.Raw{}.List(thrift.DOUBLE, 0), emptyRows)...).Bytes(rest...)
 		}},
-		"large wrong shapes": {12, func() gaggletest.Raw {
+		"large wrong shapes": {8, func() gaggletest.Raw {
 			return v.List(thrift.LIST, 1).List(thrift.DOUBLE, size/8).Bytes(make([]byte, size)...).Bytes(rest...)
 		}},
-		"large names": {12, func() gaggletest.Raw {
+		"middling wrong shapes": {30, func() gaggletest.Raw {
+			return v.List(thrift.LIST, 1).List(thrift.DOUBLE, size/24).Bytes(make([]byte, size/3)...).Bytes(rest...)
+		}},
+		"large names": {8, func() gaggletest.Raw {
 			return train.Field(thrift.STRING, 2).I32(size).Bytes(make([]byte, size)...).Stop()
 		}},
 	} {

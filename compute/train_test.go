@@ -110,7 +110,7 @@ func TestWrongShapesAreExceptions(t *testing.T) {
 		"field 2 of the weights: the matrix is empty":  {V: good.V[:1], W: make([][]float64, 3)},
 		"field 2 of the weights: the matrix is ragged": {V: good.V, W: [][]float64{{1, 2, 3}, {1, 2}, {1, 2, 3}}},
 		"4x2 and 6x3 do not fit":                       initial(5, 3, 2),
-		"3x2 and 3x3 do not fit":                       {V: good.V[1:], W: good.W},
+		"2x2 and 3x3 do not fit":                       {V: good.V[2:], W: good.W},
 		"the limit is 6400":                            initial(2, 90, 90),
 		"a layer has 101 units":                        initial(2, 1, 101),
 	} {

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,8 @@ const (
 	freeBytes = chunkSize
 	// stallPatience replaces the message timeout while others wait for memory.
 	stallPatience = time.Second
+	// collectAbove is the size of message whose garbage goes before the next may come.
+	collectAbove = 12 << 20
 )
 
 var (
@@ -53,6 +56,7 @@ type account struct {
 	since atomic.Pointer[time.Time]
 	// used is what the current message needs, and held the part of it that the budget counts now.
 	used, held int64
+	waited     time.Duration // by the current message
 }
 
 // take waits until n more bytes may be used.
@@ -70,7 +74,8 @@ func (a *account) take(n int64) (waited bool, err error) {
 
 	// This wait is not the peer's fault.
 	a.rested()
-	began := time.Now()
+	began := time.Now().Add(-a.waited)
+	defer func() { a.waited = time.Since(began) }()
 	sweep := time.NewTicker(stallPatience / 4)
 	defer sweep.Stop()
 	for {
@@ -84,6 +89,7 @@ func (a *account) take(n int64) (waited bool, err error) {
 		if freed, served = a.budget.grant(a, n); freed == nil {
 			return true, nil
 		}
+		// A queue that moves is worth waiting in.
 		if min(time.Since(began), time.Since(served)) > a.budget.patience {
 			return true, errNoMemory
 		}
@@ -184,8 +190,13 @@ func (a *account) resume() {
 
 // settle ends the current message.
 func (a *account) settle(served bool) {
+	if served && a.used > collectAbove {
+		// Left to itself, the collector lets the heap reach twice the largest
+		// message and its decoded form. A collection costs less than such a message.
+		runtime.GC()
+	}
 	a.suspend(served)
-	a.used = 0
+	a.used, a.waited = 0, 0
 }
 
 type accountKey struct{}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"strings"
 
 	"github.com/apache/thrift/lib/go/thrift"
 )
@@ -97,18 +98,42 @@ func (p *protocol) WriteDouble(_ context.Context, value float64) error {
 	return p.out.err
 }
 
-// ReadBinary allocates once, where the library doubles its buffer for fear of a false size.
+// ReadBinary and ReadString allocate once, where the library doubles its buffer for fear of a false size.
 func (p *protocol) ReadBinary(ctx context.Context) ([]byte, error) {
-	size, err := p.ReadI32(ctx)
+	size, err := p.readSize(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if size < 0 || uint64(size) > p.in.RemainingBytes() {
-		return nil, io.ErrUnexpectedEOF
 	}
 	b := make([]byte, size)
 	_, err = p.in.Read(b)
 	return b, err
+}
+
+func (p *protocol) ReadString(ctx context.Context) (string, error) {
+	size, err := p.readSize(ctx)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	text.Grow(size)
+	for text.Len() < size {
+		text.Write(p.in.next(size - text.Len()))
+	}
+	return text.String(), nil
+}
+
+func (p *protocol) readSize(ctx context.Context) (int, error) {
+	size, err := p.ReadI32(ctx)
+	if err == nil && (size < 0 || uint64(size) > p.in.RemainingBytes()) {
+		err = io.ErrUnexpectedEOF
+	}
+	return int(size), err
+}
+
+// Skip passes over an unknown field without copying its strings.
+func (p *protocol) Skip(_ context.Context, t thrift.TType) error {
+	p.in.extra = 0 // It has been counted once.
+	return p.in.scanValue(t, 0)
 }
 
 // writeException answers a call with an application exception.
