@@ -85,6 +85,9 @@ func (m *Machine) unreachable(n *node, cause error) {
 func (m *Machine) probeTimedOut(c *call) {
 	cause := errSilent()
 	m.cancel(c, cause)
+	if c.node.heardAt > c.start {
+		return // it has finished a task meanwhile, so the others may finish too
+	}
 	for _, other := range slices.Clone(c.node.calls) {
 		if other.stage == training && !other.cancelled {
 			m.failTask(other, cause)

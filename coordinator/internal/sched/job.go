@@ -25,7 +25,7 @@ type job struct {
 	absent  []*seat // unreachable
 	refused []*seat // refused since the round began
 
-	typical float64 // nanoseconds for a unit of a shard's weight; 0 before the first timing
+	typical float64 // nanoseconds for a row; 0 before the first timing
 	timedBy float64 // typical, when the tasks last got their deadlines
 
 	forced  bool  // refusals are being ignored
@@ -120,4 +120,4 @@ func (m *Machine) endRound(j *job) {
 }
 
 // estimate is the typical time of a shard in this job, or 0 before the first timing.
-func (j *job) estimate(sh *shard) time.Duration { return time.Duration(j.typical * sh.weight) }
+func (j *job) estimate(sh *shard) time.Duration { return time.Duration(j.typical * sh.rows) }

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// longestTimeout keeps deadlines from overflowing.
-const longestTimeout = 10 * 365 * 24 * time.Hour
-
 // Config holds the settings of a machine.
 type Config struct {
 	// Policy 1 ignores refusals; any other respects them.
@@ -37,7 +34,7 @@ type Machine struct {
 
 // New returns a machine at time 0, whose only node is [Self].
 func New(config Config) *Machine {
-	config.TaskTimeout = min(config.TaskTimeout, longestTimeout)
+	config.TaskTimeout = min(config.TaskTimeout, longest)
 	m := &Machine{config: config, nodes: map[NodeID]*node{}, calls: map[CallID]*call{}}
 	self := m.node(Node{Self, "this process"})
 	self.state, self.known, self.info = up, true, config.Self

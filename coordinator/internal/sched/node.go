@@ -50,6 +50,7 @@ type node struct {
 	// Refusals.
 	refusing      bool // its last answer was no
 	refusingSince time.Duration
+	acceptedAt    time.Duration
 	workedAt      time.Duration // when its last ask or task ended
 	refusedInRow  int
 	rest          timer

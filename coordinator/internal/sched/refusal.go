@@ -3,7 +3,7 @@ package sched
 import "fmt"
 
 func (m *Machine) accepted(n *node) {
-	n.refusing, n.refusedInRow = false, 0
+	n.refusing, n.refusedInRow, n.acceptedAt = false, 0, m.now
 	for _, s := range n.seats {
 		s.job.forced = false
 	}
@@ -55,7 +55,8 @@ func (m *Machine) mustForce(sh *shard) bool {
 	}
 	mayAccept := func(s *seat) bool {
 		n := s.node
-		live := n.state == up && !n.stuck() && !s.gone && !s.referee
+		// A node that accepted and has kept us waiting since may be frozen.
+		live := n.state == up && !s.gone && !s.referee && (!n.stuck() || m.now < n.acceptedAt+forceAfter)
 		return live && sh.class.fits[n.info.Kind] && !sh.barred(n) && (!n.refusing || m.now < n.refusingSince+forceAfter)
 	}
 	// The node that settled this last time mostly does so again, which spares the search.

@@ -13,8 +13,8 @@ const lookAhead = 64
 // A plan is what all rounds over the same shards have in common.
 type plan struct {
 	shards  []Shard
-	weights []float64
-	weight  float64 // their sum
+	rows    []float64 // the mean stands in where a shard's are unknown
+	allRows float64
 	classes []class
 	classOf []int
 }
@@ -28,16 +28,15 @@ type class struct {
 }
 
 func newPlan(shards []Shard) *plan {
-	p := &plan{shards: shards, weights: make([]float64, len(shards)), classOf: make([]int, len(shards))}
+	p := &plan{shards: shards, rows: make([]float64, len(shards)), classOf: make([]int, len(shards))}
 	rows, counted := 0, 0
 	for _, sh := range shards {
 		rows, counted = rows+sh.Rows, counted+count(sh.Rows > 0)
 	}
 	mean := max(1, float64(rows)/float64(max(1, counted)))
 	for i, sh := range shards {
-		// A task's fixed cost would make a tiny shard's time per row say that the node is slow.
-		p.weights[i] = cmp.Or(float64(sh.Rows), mean) + mean/16
-		p.weight += p.weights[i]
+		p.rows[i] = cmp.Or(float64(sh.Rows), mean)
+		p.allRows += p.rows[i]
 
 		var fits [kinds]bool
 		for k, why := range sh.Unfit {
@@ -66,12 +65,12 @@ type round struct {
 	// attempt, because all so far have failed, are overdue or are spare.
 	again []*shard
 
-	fresh       int
-	freshWeight float64
-	done        int
-	prefix      int // the shards before it are done
-	window      int
-	movedAt     time.Duration // when a quick node last took or finished a shard
+	fresh     int
+	freshRows float64
+	done      int
+	prefix    int // the shards before it are done
+	window    int
+	movedAt   time.Duration // when a quick node last took or finished a shard
 }
 
 type shard struct {
@@ -79,7 +78,7 @@ type shard struct {
 	round    *round
 	class    *class
 	index    int
-	weight   float64
+	rows     float64
 	done     bool
 	waiting  bool // it is in round.again
 	attempts []*call
@@ -90,10 +89,10 @@ func newRound(j *job, window int, now time.Duration) *round {
 	p := j.plan
 	r := &round{
 		job: j, shards: make([]shard, len(p.shards)), classes: slices.Clone(p.classes),
-		fresh: len(p.shards), freshWeight: p.weight, window: cmp.Or(window, len(p.shards)), movedAt: now,
+		fresh: len(p.shards), freshRows: p.allRows, window: cmp.Or(window, len(p.shards)), movedAt: now,
 	}
 	for i := range r.shards {
-		r.shards[i] = shard{Shard: &p.shards[i], round: r, class: &r.classes[p.classOf[i]], index: i, weight: p.weights[i]}
+		r.shards[i] = shard{Shard: &p.shards[i], round: r, class: &r.classes[p.classOf[i]], index: i, rows: p.rows[i]}
 	}
 	return r
 }
@@ -156,7 +155,7 @@ func (r *round) take(sh *shard) {
 	if !sh.waiting {
 		sh.class.fresh = sh.class.fresh[1:]
 		r.fresh--
-		r.freshWeight -= sh.weight
+		r.freshRows -= sh.rows
 	}
 }
 

@@ -76,7 +76,7 @@ func (s *seat) tally() (t tally) {
 		}
 		t.quick = count(n.slowness == 0)
 		if s.samples.n > 0 {
-			rate, slots := 1/s.samples.bestPace(), float64(n.info.Slots)
+			rate, slots := 1/s.samples.pace, float64(n.info.Slots)
 			t.timed, t.rate, t.rateSquared = 1, slots*rate, slots*rate*rate
 		}
 	}

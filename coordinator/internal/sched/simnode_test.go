@@ -39,6 +39,7 @@ type simNode struct {
 	faultyOn string // the one shard that the fault concerns, or "" for all
 	dead     bool
 	frozen   bool
+	steady   bool // it never has a fault
 
 	life      int           // counts restarts
 	busyUntil time.Duration // a Python node works through its queue whether or not anyone waits
@@ -55,6 +56,7 @@ type simNode struct {
 	connected     bool
 	refusing      bool
 	refusingSince time.Duration
+	acceptedAt    time.Duration
 	sentNonFinite bool
 }
 
@@ -157,7 +159,7 @@ func (w *world) ask(c *simCall) {
 		}
 		if c.accepted = w.random.Float64() >= n.load; c.accepted {
 			w.log("asks", "%s accepts", n.name)
-			n.refusing = false
+			n.refusing, n.acceptedAt = false, w.now
 			for _, j := range w.jobs {
 				j.forced = j.forced && !j.uses(n)
 			}

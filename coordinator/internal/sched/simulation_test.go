@@ -67,9 +67,7 @@ func ending(err error) string {
 // A schedule is a world with random contents.
 type schedule struct {
 	*world
-	// steady nodes never have a fault, so a job that has one of them must succeed.
-	steady []*simNode
-	calm   time.Duration // when the last change to a node happens
+	calm time.Duration // when the last change to a node happens
 }
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -89,7 +87,6 @@ func simulate(t *testing.T, seed uint64, record func(line string)) *schedule {
 		}
 	}
 	s.jitter = oneOf(r, 0, 0.2, 1)
-	s.steady = s.nodes[:1:1]
 	span := oneOf(r, 30*time.Millisecond, time.Second, 20*time.Second)
 	for i := range 1 + r.IntN(5) {
 		s.addNode(fmt.Sprintf("n%d", i), span)
@@ -124,8 +121,7 @@ func (s *schedule) addNode(name string, span time.Duration) {
 	if r.IntN(2) == 0 {
 		s.setMember(n, true)
 	}
-	if r.IntN(4) == 0 {
-		s.steady = append(s.steady, n)
+	if n.steady = r.IntN(4) == 0; n.steady {
 		return
 	}
 	for range r.IntN(6) {
@@ -215,7 +211,7 @@ func (s *schedule) mayWait(j *simJob) bool {
 }
 
 func (s *schedule) checkEnding(j *simJob) {
-	steady := s.served(j, func(n *simNode) bool { return slices.Contains(s.steady, n) })
+	steady := s.served(j, func(n *simNode) bool { return n.steady })
 	checkable := !slices.ContainsFunc(j.shards, func(shard sched.Shard) bool { return shard.Unfit[sched.Local] != "" })
 	switch diverged := errors.Is(j.err, sched.ErrDiverged); {
 	case errors.Is(j.err, errCancelled):
@@ -230,7 +226,7 @@ func (s *schedule) checkEnding(j *simJob) {
 
 func (s *schedule) checkNothingIsLeft() {
 	for _, status := range s.machine.Nodes() {
-		if n := s.byID[status.Node]; status.Failures > 0 && slices.Contains(s.steady, n) {
+		if n := s.byID[status.Node]; status.Failures > 0 && n.steady {
 			s.fail("the healthy node %s was blamed: %v", n.name, status.LastError)
 		}
 	}

@@ -5,36 +5,42 @@ import (
 	"time"
 )
 
-// A sample is the time of one task. A pace is such a time over the shard's weight.
+// A sample is the time of one task. A pace is such a time in nanoseconds a row.
 type sample struct {
-	took   time.Duration
-	weight float64
+	took time.Duration
+	rows float64
 }
 
-func (s sample) pace() float64 { return float64(s.took) / s.weight }
-
-// samples are a seat's latest. Noise only ever adds time, so the best of them
-// says how quick the node is.
+// samples are a seat's timings.
 type samples struct {
 	n      int
 	latest [4]sample // the newest first
+	// The sums fade with each task. Dividing sums lets large shards count most,
+	// since a small one's time is mostly the fixed cost of a call.
+	took, rows float64
+	pace       float64
 }
 
 func (ss *samples) add(s sample) {
+	const fade, hiccup = 7.0 / 8, 3
+	took := float64(s.took)
+	if ss.n > 0 {
+		took = min(took, hiccup*ss.pace*s.rows+float64(slowMargin))
+	}
+	ss.took, ss.rows = fade*ss.took+took, fade*ss.rows+s.rows
 	copy(ss.latest[1:], ss.latest[:])
 	ss.latest[0], ss.n = s, min(ss.n+1, len(ss.latest))
+
+	// If even the best of the latest is above the mean, the node has slowed down.
+	best := math.Inf(1)
+	for _, s := range ss.all() {
+		best = min(best, float64(s.took)/s.rows)
+	}
+	ss.pace = max(ss.took/ss.rows, best)
 }
 
 func (ss *samples) all() []sample { return ss.latest[:ss.n] }
 func (ss *samples) last() sample  { return ss.latest[0] }
-
-func (ss *samples) bestPace() float64 {
-	best := math.Inf(1)
-	for _, s := range ss.all() {
-		best = min(best, s.pace())
-	}
-	return best
-}
 
 // updateTypical sets the mean pace over the tasks that the job's nodes would do
 // if all were kept busy. Slow nodes do few, so they hardly move it.
@@ -60,38 +66,42 @@ func (s *seat) slow() bool {
 	if s.samples.n < 3 {
 		margin = minSlack / 2 // the first tasks also pay for loading their shards
 	}
+	// Noise only ever adds time, so one good task clears the node.
 	for _, sample := range s.samples.all() {
-		if sample.took <= time.Duration(slowFactor*j.typical*sample.weight)+margin {
+		if j.onTime(sample, margin) {
 			return false
 		}
 	}
 	return true
 }
 
+func (j *job) onTime(s sample, margin time.Duration) bool {
+	return s.took <= time.Duration(slowFactor*j.typical*s.rows)+margin
+}
+
 // expect is how long a shard should take here, or 0 if the job has no timing.
 func (s *seat) expect(sh *shard) time.Duration {
 	pace := s.job.typical
-	if s.samples.n > 0 {
-		best := s.samples.bestPace()
-		pace = best
-		for _, sample := range s.samples.all() {
-			pace = max(pace, min(sample.pace(), 2*best))
-		}
-	} else if s.slow() {
+	switch slow := s.slow(); {
+	case slow && s.samples.n == 0:
 		pace *= s.node.slowness
+	case slow:
+		pace = s.samples.pace
+	default:
+		pace = min(max(s.samples.pace, pace), 2*pace)
 	}
-	const longest = float64(365 * 24 * time.Hour) // keeps sums of times from overflowing
-	return time.Duration(min(pace*sh.weight, longest))
+	return time.Duration(min(pace*sh.rows, float64(longest)))
 }
 
+// currentRank must not depend on the job's typical time, which moves while a seat is queued.
 func (s *seat) currentRank() float64 {
 	switch {
 	case s.node.trialDue || !s.slow():
 		return 0
 	case s.samples.n == 0:
-		return s.node.slowness
+		return s.node.slowness * float64(longest) // behind those that this job has timed
 	default:
-		return s.samples.bestPace() / s.job.typical
+		return s.samples.pace
 	}
 }
 
@@ -101,7 +111,7 @@ func (r *round) horizon(sh *shard) time.Duration {
 	j := r.job
 	horizon := j.estimate(sh)
 	if j.tally.rate > 0 {
-		horizon += time.Duration(min(r.freshWeight, float64(r.window)*sh.weight) / j.tally.rate)
+		horizon += time.Duration(min(r.freshRows, float64(r.window)*sh.rows) / j.tally.rate)
 	}
 	return horizon
 }
@@ -138,7 +148,11 @@ func (m *Machine) measure(c *call) {
 		n.surprised = n.surprised || s.samples.n > 0 && !s.slow()
 		s.samples = samples{}
 	}
-	s.samples.add(sample{took, sh.weight})
+	latest := sample{took, sh.rows}
+	if s.slow() && s.job.onTime(latest, slowMargin) {
+		s.samples = samples{} // it has sped up
+	}
+	s.samples.add(latest)
 	if speed := float64(sh.Rows) / took.Seconds(); s.samples.n == 1 {
 		n.rowsPerSecond = speed
 	} else {
@@ -154,7 +168,7 @@ func (m *Machine) compare(s *seat) {
 	switch {
 	case s.samples.n == 0 || s.referee:
 	case s.slow():
-		n.slowness = s.samples.bestPace() / s.job.typical
+		n.slowness = s.samples.pace / s.job.typical
 		m.planTrial(s)
 	case s.job.tally.quick > 0:
 		n.slowness, n.surprised = 0, false

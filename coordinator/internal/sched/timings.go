@@ -52,6 +52,9 @@ const (
 	// the other job's task would take holdFactor times as long.
 	maxHold    = 100 * time.Millisecond
 	holdFactor = 8
+
+	// longest caps timeouts and estimates, so that sums of them cannot overflow.
+	longest = 365 * 24 * time.Hour
 )
 
 // backoff is the pause after so many setbacks in a row, from 1.

@@ -37,7 +37,7 @@ type appointment struct {
 }
 
 func newWorld(config sched.Config, seed uint64, fail func(string, ...any)) *world {
-	self := &simNode{name: "local", kind: sched.Local, slots: config.Self.Slots, task: 4 * time.Millisecond, known: true}
+	self := &simNode{name: "local", kind: sched.Local, slots: config.Self.Slots, task: 4 * time.Millisecond, known: true, steady: true}
 	return &world{
 		fail: fail, log: func(string, string, ...any) {}, random: rand.New(rand.NewPCG(seed, 0)),
 		config: config, machine: sched.New(config),
@@ -183,7 +183,11 @@ func (w *world) checkTask(c *simCall, j *simJob, shard int) {
 		j.forced = slices.ContainsFunc(w.nodes, func(n *simNode) bool {
 			return j.uses(n) && n.refusing && w.now >= n.refusingSince+10*time.Second
 		})
-		if !j.forced {
+		willing := slices.ContainsFunc(w.nodes, func(n *simNode) bool {
+			fits := j.uses(n) && j.shards[shard].Unfit[n.kind] == ""
+			return fits && n.steady && n.acceptedAt > 0 && w.now < n.acceptedAt+10*time.Second
+		})
+		if !j.forced || willing {
 			w.fail("%s got %s though it refused", n.name, c)
 		}
 	}
