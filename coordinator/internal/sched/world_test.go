@@ -185,7 +185,7 @@ func (w *world) checkTask(c *simCall, j *simJob, shard int) {
 		})
 		willing := slices.ContainsFunc(w.nodes, func(n *simNode) bool {
 			fits := j.uses(n) && j.shards[shard].Unfit[n.kind] == ""
-			return fits && n.steady && n.acceptedAt > 0 && w.now < n.acceptedAt+10*time.Second
+			return fits && j.diverges == 0 && n.steady && n.acceptedAt > 0 && w.now < n.acceptedAt+10*time.Second
 		})
 		if !j.forced || willing {
 			w.fail("%s got %s though it refused", n.name, c)

@@ -1,0 +1,124 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// A fakeNode is a Go node without a socket, for tests in virtual time and for
+// benchmarks of the pool alone.
+type fakeNode struct {
+	took          time.Duration
+	dead, frozen  atomic.Bool
+	probes, tasks atomic.Int64
+	closed        atomic.Bool
+}
+
+func (n *fakeNode) answer(ctx context.Context) error {
+	if n.frozen.Load() {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	if n.dead.Load() {
+		return errors.New("connection refused")
+	}
+	return nil
+}
+
+func (n *fakeNode) Probe(ctx context.Context) (remote.Info, error) {
+	n.probes.Add(1)
+	return remote.Info{Go: true, Slots: 1}, n.answer(ctx)
+}
+
+func (n *fakeNode) ask(ctx context.Context) (offer, bool, error) { return n, true, n.answer(ctx) }
+
+func (n *fakeNode) Train(ctx context.Context, task *remote.Task, shard *remote.Shard, delta *ml.Delta) error {
+	n.tasks.Add(1)
+	if n.took > 0 {
+		select {
+		case <-time.After(n.took):
+		case <-ctx.Done():
+			delta.F64[0] = -1 // a cancelled task may leave anything there
+			return ctx.Err()
+		}
+	}
+	if err := n.answer(ctx); err != nil {
+		return err
+	}
+	return task.Task.Run(ctx, nil, shard.Part.Block, shard.Index, delta)
+}
+
+func (n *fakeNode) Drop()      {}
+func (n *fakeNode) CloseIdle() {}
+func (n *fakeNode) Close()     { n.closed.Store(true) }
+
+// fakePool finds node i of the list at port i.
+func fakePool(config Config, nodes ...*fakeNode) (*Pool, []dataset.Node) {
+	p := New(config)
+	p.connect = func(address dataset.Node) client { return nodes[address.Port] }
+	addresses := make([]dataset.Node, len(nodes))
+	for i := range addresses {
+		addresses[i] = dataset.Node{Host: "fake", Port: i}
+	}
+	return p, addresses
+}
+
+// A stampTask's delta says which round and shard it is for.
+type stampTask struct {
+	round int
+	made  *atomic.Int64 // counts new deltas
+	run   func(context.Context) error
+}
+
+func (stampTask) Kind() ml.Kind                         { return ml.Classic }
+func (stampTask) AppendBinary(b []byte) ([]byte, error) { return b, nil }
+
+func (t stampTask) NewDelta() *ml.Delta {
+	if t.made != nil {
+		t.made.Add(1)
+	}
+	return &ml.Delta{F64: make([]float64, 2)}
+}
+
+func (t stampTask) Run(ctx context.Context, _ *ml.Workers, _ ml.Block, shard int, delta *ml.Delta) error {
+	delta.F64[0], delta.F64[1] = float64(t.round), float64(shard)
+	if t.run != nil {
+		return t.run(ctx)
+	}
+	return nil
+}
+
+type emptyBlock struct{ ml.Block }
+
+func (emptyBlock) Rows() int { return 1000 }
+
+func fakeShards(count int) []*remote.Shard {
+	shards := make([]*remote.Shard, count)
+	for i := range shards {
+		shards[i] = remote.NewShard(dataset.Part{Name: fmt.Sprintf("s%d", i), Block: emptyBlock{}}, i)
+	}
+	return shards
+}
+
+// stampRound runs a round and checks that each shard's own delta comes once, in order.
+func stampRound(ctx context.Context, j *Job, task stampTask) error {
+	next := 0
+	var wrong error
+	err := j.Round(ctx, task.round, task, func(shard int, delta *ml.Delta) {
+		if shard != next || delta.F64[0] != float64(task.round) || delta.F64[1] != float64(shard) {
+			wrong = fmt.Errorf("shard %d came with %v where shard %d of round %d was due", shard, delta.F64, next, task.round)
+		}
+		next++
+	})
+	if err == nil && next != len(j.shards) {
+		return fmt.Errorf("only %d shards were added", next)
+	}
+	return errors.Join(err, wrong)
+}
