@@ -1,15 +1,11 @@
 package dataset
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gaggle/gaggle/dataset/internal/grid"
 	"github.com/gaggle/gaggle/dataset/internal/text"
 )
 
@@ -95,13 +91,6 @@ func (s *survey) isIndex(column int) bool {
 	return !t.fractional && s.rows() > 2 && (t.rising || t.distinct == s.rows() && s.rows() > fewValues && strings.HasSuffix(text.Fold(s.Header[column]), "id"))
 }
 
-// A columnEncoder turns the cells of one column into features.
-type columnEncoder struct {
-	*Column
-	// slots has the feature of each text cell, by its bits.
-	slots map[uint64]int
-}
-
 // describeColumns chooses the feature columns, with a note for each that is left out.
 func (s *survey) describeColumns(label int) (kinds []columnKind, notes []string, err error) {
 	kinds = make([]columnKind, s.Width)
@@ -115,138 +104,10 @@ func (s *survey) describeColumns(label int) (kinds []columnKind, notes []string,
 		}
 		if why != "" {
 			notes = append(notes, fmt.Sprintf("%s: left out %s, as %s", s.Name, s.Column(column), why))
+		} else if kinds[column] == textColumn && s.numberCells(column) > 0 {
+			notes = append(notes, fmt.Sprintf("%s: %s has words such as %s among its numbers, so all of it is read as text",
+				s.Name, s.Column(column), text.Quote(s.profiles[column].words[0])))
 		}
 	}
 	return kinds, fewNotes(notes), nil
-}
-
-// fit takes the statistics of the feature columns from the training rows alone.
-func (s *survey) fit(kinds []columnKind, training []bool, scaled bool) (encoders []columnEncoder, notes []string) {
-	sums, counts, rows := s.gather(kinds, training)
-	var gaps gapCount
-	for column, kind := range kinds {
-		c := &Column{Position: column + 1, Scale: 1}
-		if s.Header != nil {
-			c.Name = s.Header[column]
-		}
-		encoder := columnEncoder{Column: c}
-		switch {
-		case kind == leftOut:
-			continue
-		case kind == numberColumn && scaled:
-			c.Fill, c.Mean, c.Scale = sums[column].mean(), sums[column].mean(), sums[column].scale(rows)
-		case kind == numberColumn:
-			c.Fill = sums[column].mean()
-		case len(counts[column]) == 0:
-			notes = append(notes, fmt.Sprintf("%s: left out %s, as it is empty in the training rows", s.Name, s.Column(column)))
-			continue
-		default:
-			encoder.slots = s.fitText(c, counts[column])
-			notes = append(notes, s.caseNote(column, c.Values)...)
-			if len(counts[column]) > maxValues {
-				notes = append(notes, fmt.Sprintf("%s: of the %d values in %s, only the %d commonest are told apart", s.Name, len(counts[column]), s.Column(column), maxValues))
-			}
-		}
-		gaps.add(s.Column(column), s.profiles[column].missing)
-		encoders = append(encoders, encoder)
-	}
-	return encoders, append(fewNotes(notes), gaps.missingNote(s.Name)...)
-}
-
-func (s *survey) gather(kinds []columnKind, training []bool) (sums []moments, counts []map[uint64]int, rows int) {
-	sums, counts = make([]moments, s.Width), make([]map[uint64]int, s.Width)
-	for column, kind := range kinds {
-		if kind == textColumn {
-			counts[column] = map[uint64]int{}
-		}
-	}
-	for index, row := range s.cells.All() {
-		if !training[index] {
-			continue
-		}
-		rows++
-		for column, cell := range row {
-			if kinds[column] == numberColumn && grid.IsNumber(cell) {
-				sums[column].add(cell)
-			} else if bits := math.Float64bits(cell); kinds[column] == textColumn && bits != math.Float64bits(grid.Missing()) {
-				counts[column][bits]++
-			}
-		}
-	}
-	return sums, counts, rows
-}
-
-func (s *survey) fitText(c *Column, counts map[uint64]int) (slots map[uint64]int) {
-	column, total := c.Position-1, 0
-	for _, count := range counts {
-		total += count
-	}
-	cells := s.sortedCells(column, slices.Collect(maps.Keys(counts)))
-	if len(cells) > maxValues {
-		slices.SortStableFunc(cells, func(a, b float64) int {
-			return cmp.Compare(counts[math.Float64bits(b)], counts[math.Float64bits(a)])
-		})
-		cells = cells[:maxValues]
-	}
-	slots = map[uint64]int{}
-	for slot, cell := range cells {
-		bits := math.Float64bits(cell)
-		slots[bits] = slot
-		c.Values, c.Shares = append(c.Values, s.spell(column, cell)), append(c.Shares, float64(counts[bits])/float64(total))
-	}
-	return slots
-}
-
-// encode appends the features of a cell.
-func (e columnEncoder) encode(features []float64, cell float64) []float64 {
-	missing := math.Float64bits(cell) == math.Float64bits(grid.Missing())
-	switch {
-	case e.slots == nil && missing:
-		return append(features, e.standardised(e.Fill))
-	case e.slots == nil:
-		return append(features, e.standardised(cell))
-	case missing:
-		return append(features, e.Shares...)
-	}
-	slot, seen := e.slots[math.Float64bits(cell)]
-	return e.appendOneHot(features, slot, seen)
-}
-
-func (c *Column) standardised(value float64) float64 { return (value - c.Mean) / c.Scale }
-
-// appendOneHot gives all zeros for a value that training has not seen.
-func (c *Column) appendOneHot(features []float64, slot int, seen bool) []float64 {
-	start := len(features)
-	features = append(features, make([]float64, len(c.Values))...)
-	if seen {
-		features[start+slot] = 1
-	}
-	return features
-}
-
-// A gapCount counts cells of some kind, column by column.
-type gapCount struct {
-	total   int
-	columns []string
-}
-
-func (g *gapCount) add(column string, cells int) {
-	if cells > 0 {
-		g.total, g.columns = g.total+cells, append(g.columns, fmt.Sprintf("%d in %s", cells, column))
-	}
-}
-
-func (g *gapCount) where() string {
-	const most = 5
-	if len(g.columns) > most {
-		return fmt.Sprintf("%s and more in %d others", strings.Join(g.columns[:most], ", "), len(g.columns)-most)
-	}
-	return strings.Join(g.columns, ", ")
-}
-
-func (g *gapCount) missingNote(name string) []string {
-	if g.total == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s: filled %s with the training mean: %s", name, text.Count(g.total, "missing cell"), g.where())}
 }

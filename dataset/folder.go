@@ -85,15 +85,6 @@ func (r Reader) loadFolder(ctx context.Context, source Source) (*Set, error) {
 	return set, nil
 }
 
-// fewNotes keeps a folder of thousands of shards from saying the same thousands of times.
-func fewNotes(notes []string) []string {
-	const most = 20
-	if len(notes) <= most {
-		return notes
-	}
-	return append(notes[:most-1], fmt.Sprintf("%d more notes like these are left out", len(notes)-most+1))
-}
-
 // forEach calls do for 0 to n-1 on so many threads. It returns the error of the
 // lowest index, so that the same files always give the same message.
 func forEach(n, threads int, do func(int) error) error {

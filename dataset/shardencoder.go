@@ -60,7 +60,3 @@ func (e *shardEncoder) encode(shard *readShard, training bool) error {
 }
 
 const notClassic = "it is for the mlp model"
-
-func unknownLabelsNote(name string, rows int) string {
-	return fmt.Sprintf("%s: %s with a label that training never saw can only count as wrong", name, text.Count(rows, "row"))
-}

@@ -3,7 +3,6 @@ package dataset
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -210,15 +209,4 @@ func (h headerIndex) find(name string) int {
 		return column
 	}
 	return -1
-}
-
-func quoteSome(contents []string, most int) string {
-	quotes := slices.Clone(contents[:min(len(contents), most)])
-	for i := range quotes {
-		quotes[i] = text.Quote(quotes[i])
-	}
-	if len(contents) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quotes, ", "), len(contents)-most)
-	}
-	return strings.Join(quotes, ", ")
 }

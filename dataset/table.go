@@ -137,13 +137,6 @@ func (s *survey) labelNotes(label int, labels []string, chosen string) (notes []
 	return append(notes, unlabelledNote(s.Name, s.profiles[label].missing)...)
 }
 
-func unlabelledNote(name string, rows int) []string {
-	if rows == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s: skipped %s with no label", name, text.Count(rows, "row"))}
-}
-
 func (s *survey) encodeRows(ctx context.Context, builder *blockBuilder, encoders []columnEncoder, rows, classes []int32) error {
 	cells, features := make([]float64, s.Width), make([]float64, 0, builder.features)
 	for i, row := range rows {
@@ -208,8 +201,4 @@ func (r Reader) sameFileNote(source Source) []string {
 		return nil
 	}
 	return []string{trainedOnNote(source.Path)}
-}
-
-func trainedOnNote(path string) string {
-	return path + " is both trained and validated on, so the error will look better than it is"
 }

@@ -87,6 +87,9 @@ func trim(cell []byte) []byte {
 	})
 }
 
+// Clean gives a cell that came from elsewhere the form of one read from a file.
+func Clean(cell string) []byte { return trim(toUTF8([]byte(cell))) }
+
 // filled is the number of cells up to the last that is not empty.
 func filled[Cell string | []byte](cells []Cell) int {
 	n := len(cells)

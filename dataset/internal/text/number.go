@@ -58,6 +58,13 @@ func (n *Numbers) Parse(cell []byte) (float64, bool) {
 	return n.parseRare(cell)
 }
 
+// ParseAlone reads a number with no file round it to say whether the comma in 1,234 groups thousands.
+func ParseAlone(cell []byte) (float64, bool) {
+	var n Numbers
+	value, ok := n.Parse(cell)
+	return value, ok && n.doubtful[comma] == ""
+}
+
 // IsNumber reports whether a cell is a number in some country's spelling.
 func IsNumber(cell string) bool {
 	_, ok := new(Numbers).Parse([]byte(cell))
