@@ -83,3 +83,12 @@ func (p path) benchmark(b *testing.B, task *Task, shard *Shard) {
 		run()
 	}
 }
+
+// BenchmarkPeak reports what the figures above can be compared with.
+func BenchmarkPeak(b *testing.B) {
+	best := 0.0
+	for b.Loop() {
+		best = max(best, ml.PeakFLOPS())
+	}
+	b.ReportMetric(best/1e9, "GFLOP/s")
+}

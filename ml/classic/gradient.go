@@ -11,16 +11,16 @@ type gradient struct {
 	// w is the transpose of Xᵀ·((E·Vᵀ) ∘ mask), with V as in layout.v. In the
 	// shortcut, the mask is that of each unit's minority.
 	w          matrix
-	unitSums   []float64 // w's bias
+	unitSums   []float64 // w's bias; in the shortcut, a vector of parts for each unit
 	likelihood likelihood
 }
 
 func (g *gradient) reset(s *workspace) {
 	topRows, topStride := s.hidden, s.v.Stride
-	if s.shortcut {
-		topRows, topStride = s.scored, s.w.Stride
-	}
 	units := s.kernels.Pad(s.hidden)
+	if s.shortcut {
+		topRows, topStride, units = s.scored, s.w.Stride, s.hidden*s.kernels.Lanes()
+	}
 	g.all = zeros(g.all, topRows*topStride+s.v.Stride+len(s.w.Data)+units)
 	rest := g.all
 	cut := func(n int) (part []float64) {

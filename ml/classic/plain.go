@@ -22,14 +22,15 @@ func (t *seat) plainBlock(first, end int, g *gradient) {
 		t.kernels.Gate(t.back, t.units)
 		t.kernels.TransposeScaled(t.backRows.From((i-first)*panelRows, 0), t.back, t.hidden, &t.scales, g.unitSums)
 	}
-	t.eachStrip(first, end, func(feature, cols int) {
-		t.addOuter(g.w.From(0, feature), t.backRows, t.hidden, cols, t.realRows(first, end))
-	})
+	for feature := 0; feature < t.features && t.ctx.Err() == nil; feature += stripWidth {
+		x, cols := t.strip(first, end, feature)
+		t.addOuter(g.w.From(0, feature), t.backRows, x, t.hidden, cols, t.realRows(first, end))
+	}
 }
 
 func (s *workspace) updatePlain(eta float64) {
 	g := &s.total
 	s.stepV(eta, g.top)
-	s.placeSums(g.w, g.unitSums[:s.hidden])
+	s.placeSums(g.w, g.unitSums, s.hidden, 1)
 	s.kernels.AddScaled(s.w.Data, eta*math.Ln2, g.w.Data) // Ln2 undoes the scale of s.v
 }

@@ -16,6 +16,8 @@ type plan struct {
 	// A block of rows goes forward and backward while it is in the cache. A chunk
 	// of blocks is what one thread takes at a time.
 	blockPanels, chunkPanels int
+	// keepCopies is explained at [copies].
+	keepCopies bool
 	// cost is that of one pass, in multiply-adds or the time of as many.
 	cost float64
 }
@@ -34,6 +36,7 @@ func planTraining(isa kernel.ISA, w Weights, shard *Shard) plan {
 	shortcut := n*(k*(d+paddedD+perClass)+h*(d/2+perSign+perPairTerm*(paddedD+paddedK))) + d*h*(3*k+perWeight)
 	p.choose(plain, shortcut, shard.Rows())
 	p.shortcut = p.shortcut && signsFitFloat32(shard) && p.hidden < kernel.MaxPairUnits
+	p.keepCopies = n*paddedD <= 1<<15
 	return p
 }
 

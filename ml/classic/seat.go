@@ -5,12 +5,7 @@ import (
 	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
-// stripWidth is how many features of a block are turned into rows at a time,
-// so that they stay in the first-level cache.
-const stripWidth = 32
-
-// A seat is one thread's part of a workspace. Matrices with a row for each row
-// of a block end with the spare row of zeros that pairs need.
+// A seat is one thread's part of a workspace.
 type seat struct {
 	*workspace
 	ready bool // for the running task
@@ -20,9 +15,9 @@ type seat struct {
 	sums, scales        [panelRows]float64
 	best                [panelRows]int64
 
-	errs     matrix // E
+	errs     matrix // E for a block, and the spare row of zeros that pairs need
 	backRows matrix // E·Vᵀ behind the mask, in the plain order
-	strip    matrix // some columns of X
+	own      copies // of one block
 	search   signSearch
 	dots     []float64 // one for each pair
 
@@ -49,7 +44,9 @@ func (t *seat) sizeForTraining() {
 	t.sizeForScoring()
 	rows := t.blockRows()
 	t.errs = zeroMatrix(t.errs, rows+1, t.v.Stride)
-	t.strip = zeroMatrix(t.strip, rows+1, min(stripWidth, t.kernels.Pad(t.features)))
+	if !t.keepCopies {
+		t.own.size(&t.plan, 1, 1)
+	}
 	if t.shortcut {
 		t.search.size(&t.plan)
 		t.dots = zeros(t.dots, t.hidden*rows)
@@ -96,22 +93,12 @@ func subtractTruth(powers []float64, labels []int32, sums, scales *[panelRows]fl
 	return product * other
 }
 
-// eachStrip turns the panels from first to end into rows in t.strip, cols
-// features at a time, from feature on.
-func (t *seat) eachStrip(first, end int, use func(feature, cols int)) {
-	for feature := 0; feature < t.features && t.ctx.Err() == nil; feature += stripWidth {
-		cols := min(stripWidth, t.features-feature)
-		for i := first; i < end; i++ {
-			p, _ := t.panel(i)
-			t.kernels.Transpose(t.strip.From((i-first)*panelRows, 0), asPanel(p.x[feature*panelRows:]), cols, panelRows)
-		}
-		use(feature, t.kernels.Pad(cols))
-	}
-}
-
-// addOuter adds errsᵀ·t.strip, over so many rows, to sum.
-func (t *seat) addOuter(sum, errs matrix, outputs, cols, rows int) {
-	t.multiply(&product{C: sum, A: errs.Transposed(), B: t.strip, Rows: outputs, Cols: cols, Depth: rows, Mode: kernel.Add})
+// addOuter adds errsᵀ·x, over so many rows, to sum.
+func (t *seat) addOuter(sum, errs, x matrix, outputs, cols, rows int) {
+	var p product
+	p.C, p.A, p.B = sum, errs.Transposed(), x
+	p.Rows, p.Cols, p.Depth, p.Mode = outputs, cols, rows, kernel.Add
+	t.multiply(&p)
 }
 
 // realRows counts the shard's rows in the panels from first to end.

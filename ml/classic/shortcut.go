@@ -21,10 +21,11 @@ func (t *seat) shortcutBlock(first, end int, g *gradient) {
 		t.forward(i, t.errs.From((i-first)*panelRows, 0), g)
 	}
 	t.kernels.PairDots(t.dots, g.unitSums, pairs, t.errs, t.v, t.v.Stride)
-	t.eachStrip(first, end, func(feature, cols int) {
-		t.addOuter(g.top.From(0, feature), t.errs, t.scored, cols, t.realRows(first, end))
-		t.kernels.AddPairs(g.w.From(0, feature), t.dots, pairs, t.strip, cols)
-	})
+	for feature := 0; feature < t.features && t.ctx.Err() == nil; feature += stripWidth {
+		x, cols := t.strip(first, end, feature)
+		t.addOuter(g.top.From(0, feature), t.errs, x, t.scored, cols, t.realRows(first, end))
+		t.kernels.AddPairs(g.w.From(0, feature), t.dots, pairs, x, cols)
+	}
 }
 
 func (s *workspace) updateShortcut(eta float64) {
@@ -33,8 +34,8 @@ func (s *workspace) updateShortcut(eta float64) {
 	b.g = zeroMatrix(b.g, inputs, classes)
 	b.hiddenErrs = zeroMatrix(b.hiddenErrs, s.hidden, classes)
 	b.allOn = zeroMatrix(b.allOn, s.hidden, inputs)
-	s.placeSums(g.top, g.classSums[:s.scored])
-	s.placeSums(g.w, g.unitSums[:s.hidden])
+	s.placeSums(g.top, g.classSums, s.scored, 1)
+	s.placeSums(g.w, g.unitSums, s.hidden, s.kernels.Lanes())
 
 	s.kernels.Transpose(b.g, g.top, s.scored, inputs)
 	s.multiply(&product{C: b.hiddenErrs, A: s.w.Factor(), B: b.g, Rows: s.hidden, Cols: classes, Depth: s.features + 1})

@@ -71,14 +71,14 @@ func (g *signs) derive(s *workspace) {
 
 // A signSearch is one thread's memory for finding the minorities of a block.
 type signSearch struct {
-	x, results kernel.Matrix[float32] // a row for each feature, and for each unit
-	doubts     []bool
-	pairs      []uint32
+	results kernel.Matrix[float32] // a row for each unit
+	doubts  []bool
+	pairs   []uint32
 }
 
 func (f *signSearch) size(p *plan) {
 	rows := p.blockRows()
-	f.x, f.results = zeroMatrix(f.x, p.features, rows), zeroMatrix(f.results, p.hidden, rows)
+	f.results = zeroMatrix(f.results, p.hidden, rows)
 	f.doubts, f.pairs = zeros(f.doubts, p.hidden), zeros(f.pairs, kernel.PairsRoom(p.hidden, rows))
 }
 
@@ -86,12 +86,8 @@ func (f *signSearch) size(p *plan) {
 // the unit is not in its usual state.
 func (t *seat) minorities(first, end int) []uint32 {
 	f, rows := &t.search, (end-first)*panelRows
-	for i := first; i < end && t.features > 0; i++ {
-		p, _ := t.panel(i)
-		t.kernels.Narrow(f.x.From(0, (i-first)*panelRows), p.x, t.features)
-	}
 	t.kernels.Multiply32(t.ctx, &kernel.Product[float32]{
-		C: f.results, A: t.signs.weights.Factor(), B: f.x,
+		C: f.results, A: t.signs.weights.Factor(), B: t.narrow(first, end),
 		Rows: t.hidden, Cols: rows, Depth: t.features, Mode: kernel.Bias,
 	})
 	pairs, doubt := t.kernels.SelectPairs(f.pairs, f.doubts, f.results, rows)

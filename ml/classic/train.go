@@ -13,12 +13,17 @@ func (s *workspace) train(eta float64, epochs int) {
 	if s.shortcut {
 		s.signs.begin(s)
 	}
+	if s.keepCopies {
+		blocks := ceilDiv(s.panels(), s.blockPanels)
+		s.kept.size(&s.plan, blocks, blocks*s.stripsPerBlock())
+	}
 	var before float64
 	for epoch := range epochs {
 		s.deriveScoring(math.Log2E)
 		if s.shortcut {
 			s.signs.derive(s)
 		}
+		s.copied = s.keepCopies && epoch > 0
 		s.crew.Run((*training)(s), s.chunks(), s.worthHelpers(epochs-epoch))
 		loss := s.total.likelihood.loss()
 		if s.ctx.Err() != nil || epoch > 0 && math.Abs(before-loss) <= settled {
@@ -87,9 +92,13 @@ func (s *workspace) stepV(eta float64, hiddenErrs matrix) {
 	}
 }
 
-// placeSums writes sums into the bias column of m.
-func (s *workspace) placeSums(m matrix, sums []float64) {
-	for i, sum := range sums {
-		m.Row(i)[s.features] = sum
+// placeSums writes the bias column of m: for each row, the total of so many parts.
+func (s *workspace) placeSums(m matrix, sums []float64, rows, parts int) {
+	for i := range rows {
+		total := 0.0
+		for _, part := range sums[i*parts:][:parts] {
+			total += part
+		}
+		m.Data[i*m.Stride+s.features] = total
 	}
 }

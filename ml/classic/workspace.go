@@ -25,6 +25,9 @@ type workspace struct {
 	shard *Shard
 	last  panel // the shard's last rows, filled up with zeros
 
+	kept   copies // of the whole shard, if the plan says so
+	copied bool   // kept is filled
+
 	layout
 	signs    signs
 	total    gradient

@@ -120,7 +120,7 @@ func selectPairsAVX512(pairs []uint32, doubts []bool, signs []float32, stride in
 //		for j := range cols {
 //			dots[p] += rows[row*stride+j] * units[unit*stride+j]
 //		}
-//		sums[unit] += dots[p]
+//		sums[unit*lanes+p%lanes] += dots[p]
 //	}
 //
 //go:noescape
@@ -293,7 +293,7 @@ func selectPairsAVX2(pairs []uint32, doubts []bool, signs []float32, stride int,
 //		for j := range cols {
 //			dots[p] += rows[row*stride+j] * units[unit*stride+j]
 //		}
-//		sums[unit] += dots[p]
+//		sums[unit*lanes+p%lanes] += dots[p]
 //	}
 //
 //go:noescape

@@ -1,7 +1,8 @@
 package kernel
 
 // PairDots gives each pair the dot product of its row in rows and its unit's
-// row in units, and adds that to the unit's place in sums. The two matrices
+// row in units, and adds that to the unit's vector in sums, whose lanes the
+// caller adds up. The two matrices
 // have the same stride, and cols is a whole number of vectors. pairs comes from
 // SelectPairs, and the caller answers for rows having room for the spare row.
 func (s *Set) PairDots(dots, sums []float64, pairs []uint32, rows, units Matrix[float64], cols int) {
@@ -10,7 +11,7 @@ func (s *Set) PairDots(dots, sums []float64, pairs []uint32, rows, units Matrix[
 	}
 	lastUnit := int(pairs[len(pairs)-1] >> pairRowBits)
 	units.holds(lastUnit+1, cols)
-	_, _ = dots[len(pairs)-1], sums[lastUnit]
+	_, _ = dots[len(pairs)-1], sums[(lastUnit+1)*s.lanes-1]
 	s.pairDots(dots, sums, pairs, rows.Data, units.Data, units.Stride, cols)
 }
 
@@ -25,7 +26,8 @@ func pairDotsGo(dots, sums []float64, pairs []uint32, rows, units []float64, str
 		}
 		out := (*[4]float64)(dots[p:])
 		out[0], out[1], out[2], out[3] = d0, d1, d2, d3
-		sums[unit] += (d0 + d1) + (d2 + d3)
+		sum := (*[goLanes]float64)(sums[unit*goLanes:])
+		sum[0], sum[1], sum[2], sum[3] = sum[0]+d0, sum[1]+d1, sum[2]+d2, sum[3]+d3
 	}
 }
 

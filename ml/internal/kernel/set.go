@@ -42,6 +42,9 @@ func goSet() Set {
 	}
 }
 
+// Lanes is the number of float64 values in a vector.
+func (s *Set) Lanes() int { return s.lanes }
+
 // Pad rounds n up to whole vectors of float64.
 func (s *Set) Pad(n int) int { return (n + s.lanes - 1) &^ (s.lanes - 1) }
 

@@ -17,7 +17,7 @@ func pairDots(w vec.Width) {
 		"\t\tfor j := range cols {",
 		"\t\t\tdots[p] += rows[row*stride+j] * units[unit*stride+j]",
 		"\t\t}",
-		"\t\tsums[unit] += dots[p]",
+		"\t\tsums[unit*lanes+p%lanes] += dots[p]",
 		"\t}")
 	file := w.File()
 	products, weights, spare := file.Take(pairGroup), file.One(), file.One()
@@ -45,10 +45,11 @@ func pairDots(w vec.Width) {
 				VADDPD(products[p], total, total)
 			}
 		}
-		sumLanes(w, total, spare)
-		sum := vec.At(vec.Pointer("sums"), 0).Idx(unitOf(pairs), 8)
-		VADDSD(sum, total.AsX(), total.AsX())
-		VMOVSD(total.AsX(), sum)
+		sum := unitOf(pairs)
+		IMUL3Q(vec.Imm(w.Bytes), sum, sum)
+		ADDQ(vec.Pointer("sums"), sum)
+		VADDPD(vec.At(sum, 0), total, total)
+		VMOVUPD(total, vec.At(sum, 0))
 		ADDQ(vec.Imm(8*pairGroup), dots)
 		ADDQ(vec.Imm(4*pairGroup), pairs)
 	})

@@ -49,15 +49,3 @@ func sumEach(w vec.Width, square []reg.VecPhysical, spare reg.VecPhysical) {
 		}
 	}
 }
-
-// sumLanes leaves the sum of v's lanes in its first lane.
-func sumLanes(w vec.Width, v, spare reg.VecPhysical) {
-	if w.Wide() {
-		VEXTRACTF64X4(U8(1), v, spare.AsY())
-		VADDPD(spare.AsY(), v.AsY(), v.AsY())
-	}
-	VEXTRACTF128(U8(1), v.AsY(), spare.AsX())
-	VADDPD(spare.AsX(), v.AsX(), v.AsX())
-	VUNPCKHPD(v.AsX(), v.AsX(), spare.AsX())
-	VADDSD(spare.AsX(), v.AsX(), v.AsX())
-}

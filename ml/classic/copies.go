@@ -1,0 +1,55 @@
+package classic
+
+import "github.com/gaggle/gaggle/ml/internal/kernel"
+
+// stripWidth is how many features of a block are used as rows at a time, so
+// that they stay in the first-level cache.
+const stripWidth = 32
+
+// copies holds X in the two other forms that a pass needs: as rows, for the
+// gradients, and in float32, for the signs. A shard that fits the second-level
+// cache is copied whole in a task's first pass. Of a larger one, each thread
+// copies the block at hand.
+type copies struct {
+	strips []float64 // each ends with the spare row of zeros that pairs need
+	narrow []float32
+}
+
+func (p *plan) stripStride() int { return min(stripWidth, p.kernels.Pad(p.features)) }
+
+func (p *plan) stripSize() int { return (p.blockRows() + 1) * p.stripStride() }
+
+func (p *plan) stripsPerBlock() int { return ceilDiv(p.features, stripWidth) }
+
+func (c *copies) size(p *plan, blocks, strips int) {
+	c.strips = zeros(c.strips, strips*p.stripSize())
+	if p.shortcut {
+		c.narrow = zeros(c.narrow, blocks*p.features*p.blockRows())
+	}
+}
+
+// strip returns the features from feature on, as rows, of the block of panels from first to end.
+func (t *seat) strip(first, end, feature int) (rows matrix, cols int) {
+	rows, cols = matrix{Data: t.own.strips, Stride: t.stripStride()}, min(stripWidth, t.features-feature)
+	if t.keepCopies {
+		rows.Data = t.kept.strips[(first/t.blockPanels*t.stripsPerBlock()+feature/stripWidth)*t.stripSize():]
+	}
+	for i := first; i < end && !t.copied; i++ {
+		p, _ := t.panel(i)
+		t.kernels.Transpose(rows.From((i-first)*panelRows, 0), asPanel(p.x[feature*panelRows:]), cols, panelRows)
+	}
+	return rows, t.kernels.Pad(cols)
+}
+
+// narrow returns that block in float32, with a row for each feature.
+func (t *seat) narrow(first, end int) kernel.Matrix[float32] {
+	x := kernel.Matrix[float32]{Data: t.own.narrow, Stride: t.blockRows()}
+	if t.keepCopies {
+		x.Data = t.kept.narrow[first*panelRows*t.features:]
+	}
+	for i := first; i < end && !t.copied && t.features > 0; i++ {
+		p, _ := t.panel(i)
+		t.kernels.Narrow(x.From(0, (i-first)*panelRows), p.x, t.features)
+	}
+	return x
+}
