@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic/internal/reference"
 	"github.com/gaggle/gaggle/ml/internal/kernel"
@@ -23,12 +21,12 @@ func BenchmarkStandardJob(b *testing.B) {
 				for round := range 25 {
 					task := learner.Task(ml.Position{Round: round})
 					for i, shard := range shards {
-						require.NoError(b, task.Run(b.Context(), workers, shard, i, &delta))
+						must(b, task.Run(b.Context(), workers, shard, i, &delta))
 						learner.Add(&delta, shard.Rows())
 					}
 					learner.EndRound()
 					_, err := learner.ErrorRate(b.Context(), workers, validation)
-					require.NoError(b, err)
+					must(b, err)
 				}
 			}
 		})
@@ -77,7 +75,7 @@ func BenchmarkShapes(b *testing.B) {
 func (p path) benchmark(b *testing.B, task *Task, shard *Shard) {
 	workers, forced := ml.NewWorkers(1), p.plan(task.Weights, shard)
 	var delta ml.Delta
-	run := func() { require.NoError(b, task.run(b.Context(), workers, shard, forced, &delta)) }
+	run := func() { must(b, task.run(b.Context(), workers, shard, forced, &delta)) }
 	run()
 	for b.Loop() {
 		run()
@@ -91,4 +89,11 @@ func BenchmarkPeak(b *testing.B) {
 		best = max(best, ml.PeakFLOPS())
 	}
 	b.ReportMetric(best/1e9, "GFLOP/s")
+}
+
+// must is require.NoError without its cost, which would show in a profile.
+func must(b *testing.B, err error) {
+	if err != nil {
+		b.Fatal(err)
+	}
 }

@@ -29,11 +29,11 @@ func planTraining(isa kernel.ISA, w Weights, shard *Shard) plan {
 	}
 	n, d, h, k := float64(shard.Rows()), float64(p.features), float64(p.hidden), float64(p.scored)
 	paddedD, paddedK := float64(p.kernels.Pad(p.features)), float64(p.kernels.Pad(p.scored))
-	// What is not a plain product is weighed by benchmarks. A pair costs more than
-	// its multiply-adds, but only about a quarter of all pairs are listed.
-	const perClass, perGate, perSign, perPairTerm, perWeight = 15, 8, 10, 0.45, 60
+	// What is not a plain product is weighed by BenchmarkShapes. A pair takes
+	// over twice the time of its multiply-adds, and a third of them are listed.
+	const perClass, perGate, perSign, perPairTerm, perFeature, perWeight = 15, 20, 12, 0.85, 10, 60
 	plain := n * (h*(d+paddedD+2*k+paddedK+perGate) + perClass*k)
-	shortcut := n*(k*(d+paddedD+perClass)+h*(d/2+perSign+perPairTerm*(paddedD+paddedK))) + d*h*(3*k+perWeight)
+	shortcut := n*(k*(d+paddedD+perClass)+h*(d/2+perSign+perPairTerm*(paddedD+paddedK))+perFeature*d) + d*h*(3*k+perWeight)
 	p.choose(plain, shortcut, shard.Rows())
 	p.shortcut = p.shortcut && signsFitFloat32(shard) && p.hidden < kernel.MaxPairUnits
 	p.keepCopies = n*paddedD <= 1<<15

@@ -88,49 +88,41 @@ func (p *Product[T]) runBlock(ctx context.Context, multiply multiplyFunc[T], i, 
 // multiplyGo works on tiles of two rows and four columns, which fit the
 // registers of every architecture.
 func multiplyGo[T float32 | float64](c, a, b []T, cStride, aRow, aStep, bStride, rows, cols, depth, mode int) {
+	var packed [DepthBlock][2]T
 	for i := 0; i < rows; i += 2 {
-		// An odd last row is computed twice and stored once.
+		// An odd last row is computed twice, and its second result overwrites its first.
 		upper, lower := i, min(i+1, rows-1)
-		var left [DepthBlock][2]T
 		for k := range depth {
-			left[k] = [2]T{a[upper*aRow+k*aStep], a[lower*aRow+k*aStep]}
+			packed[k][0], packed[k][1] = a[upper*aRow+k*aStep], a[lower*aRow+k*aStep]
+		}
+		var upperBias, lowerBias T
+		if Mode(mode)&Bias != 0 {
+			upperBias, lowerBias = a[upper*aRow+depth*aStep], a[lower*aRow+depth*aStep]
 		}
 		for j := 0; j < cols; j += goLanes {
-			var sums [2][goLanes]T
-			if depth > 0 {
-				tileGo(&sums, left[:depth], b[j:], bStride)
+			u0, u1, u2, u3, l0, l1, l2, l3 := tileGo(packed[:depth], b, j, bStride, upperBias, lowerBias)
+			u, l := (*[goLanes]T)(c[upper*cStride+j:]), (*[goLanes]T)(c[lower*cStride+j:])
+			if Mode(mode)&Add != 0 {
+				u0, u1, u2, u3 = u0+u[0], u1+u[1], u2+u[2], u3+u[3]
+				l0, l1, l2, l3 = l0+l[0], l1+l[1], l2+l[2], l3+l[3]
 			}
-			for row := upper; row <= lower; row++ {
-				var bias T
-				if Mode(mode)&Bias != 0 {
-					bias = a[row*aRow+depth*aStep]
-				}
-				finishGo((*[goLanes]T)(c[row*cStride+j:]), &sums[row-upper], bias, Mode(mode))
-			}
+			u[0], u[1], u[2], u[3], l[0], l[1], l[2], l[3] = u0, u1, u2, u3, l0, l1, l2, l3
 		}
 	}
 }
 
-func tileGo[T float32 | float64](sums *[2][goLanes]T, left [][2]T, b []T, bStride int) {
-	var u0, u1, u2, u3, l0, l1, l2, l3 T
-	at := 0
-	for k := range left {
-		right := b[at : at+goLanes : at+goLanes]
-		u, l := left[k][0], left[k][1]
-		u0, l0 = u0+u*right[0], l0+l*right[0]
-		u1, l1 = u1+u*right[1], l1+l*right[1]
-		u2, l2 = u2+u*right[2], l2+l*right[2]
-		u3, l3 = u3+u*right[3], l3+l*right[3]
+// tileGo sums two rows of products with the four columns of b that begin at at.
+func tileGo[T float32 | float64](packed [][2]T, b []T, at, bStride int, u, l T) (u0, u1, u2, u3, l0, l1, l2, l3 T) {
+	u0, u1, u2, u3, l0, l1, l2, l3 = u, u, u, u, l, l, l, l
+	for k := range packed {
+		// The bounds checks keep the compiler from doing all eight products
+		// first, for which it would spill the sums.
+		b0, b1 := b[at], b[at+1]
+		u, l = packed[k][0], packed[k][1]
+		u0, l0, u1, l1 = u0+u*b0, l0+l*b0, u1+u*b1, l1+l*b1
+		b2, b3 := b[at+2], b[at+3]
+		u2, l2, u3, l3 = u2+u*b2, l2+l*b2, u3+u*b3, l3+l*b3
 		at += bStride
 	}
-	sums[0][0], sums[0][1], sums[0][2], sums[0][3] = u0, u1, u2, u3
-	sums[1][0], sums[1][1], sums[1][2], sums[1][3] = l0, l1, l2, l3
-}
-
-func finishGo[T float32 | float64](c, sums *[goLanes]T, bias T, mode Mode) {
-	c0, c1, c2, c3 := sums[0]+bias, sums[1]+bias, sums[2]+bias, sums[3]+bias
-	if mode&Add != 0 {
-		c0, c1, c2, c3 = c0+c[0], c1+c[1], c2+c[2], c3+c[3]
-	}
-	c[0], c[1], c[2], c[3] = c0, c1, c2, c3
+	return u0, u1, u2, u3, l0, l1, l2, l3
 }
