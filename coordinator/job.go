@@ -78,6 +78,9 @@ func (c *Coordinator) Train(ctx context.Context, job Job) (*Result, error) {
 	if job.Params, err = c.Check(job.Params); err != nil {
 		return nil, err
 	}
+	if job.Params.Follow {
+		return c.follow(ctx, job)
+	}
 	if job.Data == nil {
 		if job.Data, err = c.config.Files.Load(ctx, c.source(job.Params)); err != nil {
 			return nil, err

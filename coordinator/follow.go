@@ -1,0 +1,170 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
+	"github.com/gaggle/gaggle/dataset"
+)
+
+// follow trains on a folder as its shards arrive. Each arrival starts the job's
+// rounds again, from the model so far.
+func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
+	folder := newWatcher(c.config.Files, c.source(job.Params))
+	r, saved, err := c.resumeFollowing(ctx, job, folder)
+	if r == nil && err == nil {
+		r, err = c.startFollowing(ctx, job, folder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	if err := r.begin(ctx, saved); err != nil {
+		return nil, err
+	}
+
+	for waiting := false; ; {
+		ready, ended, err := folder.look(time.Now())
+		if err != nil {
+			return nil, err
+		}
+		if err := r.admit(ctx, ready); err != nil {
+			return nil, err
+		}
+		switch {
+		case r.round() < r.lastRound():
+			waiting, err = false, r.trainRound(ctx)
+		case ended:
+			return r.result(), nil
+		case !waiting:
+			progress := r.progress()
+			waiting, progress.Waiting = true, true
+			job.report(progress)
+		default:
+			err = pause(ctx, lookInterval)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// startFollowing waits for the folder's first shards.
+func (c *Coordinator) startFollowing(ctx context.Context, job Job, folder *watcher) (*run, error) {
+	for first := true; ; first = false {
+		ready, ended, err := folder.look(time.Now())
+		switch {
+		case err != nil:
+			return nil, err
+		case len(ready) > 0:
+			return c.newRunOn(ctx, job, ready)
+		case ended:
+			return nil, fmt.Errorf("%s holds %s but no shard; shards are files named train*", job.Params.Data, endMarker)
+		case first:
+			job.report(Progress{Waiting: true})
+		}
+		if err := pause(ctx, lookInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Coordinator) newRunOn(ctx context.Context, job Job, shards []string) (*run, error) {
+	source := c.source(job.Params)
+	source.Only = shards
+	var err error
+	if job.Data, err = c.config.Files.Load(ctx, source); err != nil {
+		return nil, err
+	}
+	return c.newRun(job)
+}
+
+// resumeFollowing returns no run if the job has to start afresh.
+func (c *Coordinator) resumeFollowing(ctx context.Context, job Job, folder *watcher) (*run, *checkpoint.State, error) {
+	if job.Checkpoints == nil || job.Checkpoints.store.Empty() {
+		return nil, nil, nil
+	}
+	// The files are listed before they are read, so a change in between shows at the next look.
+	present, err := folder.list()
+	if err != nil {
+		return nil, nil, err
+	}
+	var r *run
+	saved, err := job.Checkpoints.store.Latest(checkpointKey(job.Params, nil), func(state *checkpoint.State) bool {
+		var err error
+		r, err = c.rebuild(ctx, job, state)
+		return err == nil && r.canResume(state)
+	}, job.Log)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case saved == nil:
+		job.warnNoCheckpointFits()
+		return nil, nil, nil
+	}
+	for _, shard := range saved.Shards {
+		folder.taken[shard.Name] = present[shard.Name]
+	}
+	return r, saved, nil
+}
+
+// rebuild reads a checkpoint's shards as the job first met them, since the first
+// ones alone set the defaults and the scale of the inputs.
+func (c *Coordinator) rebuild(ctx context.Context, job Job, saved *checkpoint.State) (*run, error) {
+	var first []string
+	for _, shard := range saved.Shards {
+		if !shard.Arrived {
+			first = append(first, shard.Name)
+		}
+	}
+	r, err := c.newRunOn(ctx, job, first)
+	if err != nil {
+		return nil, err
+	}
+	data := r.data
+	for _, shard := range saved.Shards {
+		r.arrivals[shard.Name] = shard
+		r.firstRound = max(r.firstRound, slices.Max(append([]int{shard.FirstRound}, shard.ChangedAt...)))
+		if shard.Arrived {
+			if data, err = c.config.Files.Extend(ctx, data, c.source(job.Params), shard.Name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.use(data)
+	return r, nil
+}
+
+// admit takes new and changed shards into the next round.
+func (r *run) admit(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	data := r.data
+	for _, name := range names {
+		others := *data
+		others.Shards = slices.DeleteFunc(slices.Clone(data.Shards), func(p dataset.Part) bool { return p.Name == name })
+		record := r.arrivals[name]
+		if len(others.Shards) < len(data.Shards) {
+			record.ChangedAt = append(slices.Clip(record.ChangedAt), r.round())
+			r.job.Log.Warn("a shard changed after it had joined, and is read again", "shard", name, "round", r.round()+1)
+		} else {
+			record.Arrived, record.FirstRound = true, r.round()
+			r.job.Log.Info("a shard joins", "shard", name, "round", r.round()+1)
+		}
+		r.arrivals[name] = record
+
+		var err error
+		if data, err = r.coordinator.config.Files.Extend(ctx, &others, r.coordinator.source(r.job.Params), name); err != nil {
+			return err
+		}
+	}
+	r.firstRound = r.round()
+	r.use(data)
+	return r.save()
+}
