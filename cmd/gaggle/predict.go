@@ -1,7 +1,126 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"context"
+	"encoding/csv"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/csvsafe"
+	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/model"
+)
 
 func predictCommand() *cli.Command {
-	return &cli.Command{Name: "predict", Hidden: true}
+	return &cli.Command{
+		Name:      "predict",
+		Usage:     "write a prediction for each row of a table, as CSV",
+		ArgsUsage: "MODEL FILE",
+		Description: `Columns are matched by name. FILE may be - for standard input.
+
+Examples:
+   gaggle predict model.npz new.csv > predictions.csv
+   zcat new.csv.gz | gaggle predict model.npz - --probabilities`,
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "probabilities", Usage: "add a column for each class", DisableDefaultText: true},
+		},
+		Action: predict,
+	}
+}
+
+func predict(c *cli.Context) error {
+	trained, err := loadModel(c)
+	if err != nil {
+		return err
+	}
+	header := []string{"prediction", "confidence"}
+	if c.Bool("probabilities") {
+		for _, label := range trained.Labels() {
+			header = append(header, csvsafe.Cell(label))
+		}
+	}
+
+	// The header waits for the first row, so that a refused file leaves no output.
+	out, record := csv.NewWriter(c.App.Writer), header
+	writeHeader := func() {
+		if header != nil {
+			_ = out.Write(header) // The writer keeps its error for the next row, or for Error.
+			header = nil
+		}
+	}
+	err = predictTable(c, trained, out.Flush, func(row model.Row) error {
+		writeHeader()
+		record[0], record[1] = csvsafe.Cell(row.Label), formatProbability(row.Confidence)
+		for class := range record[2:] {
+			record[2+class] = formatProbability(row.Probabilities[class])
+		}
+		return out.Write(record)
+	})
+	if err == nil {
+		writeHeader()
+	}
+	if out.Flush(); err != nil {
+		return err
+	}
+	return out.Error()
+}
+
+func formatProbability(p float64) string { return strconv.FormatFloat(p, 'f', 6, 64) }
+
+func loadModel(c *cli.Context) (*model.Model, error) {
+	if err := needArgs(c, 2, 2); err != nil {
+		return nil, err
+	}
+	if err := ml.CheckKernel(); err != nil {
+		return nil, err
+	}
+	return model.Load(c.Args().First())
+}
+
+// predictTable runs a model over the table that the second argument names, which
+// may be a pipe. It calls beforeRead whenever it is about to wait for more.
+func predictTable(c *cli.Context, trained *model.Model, beforeRead func(), visit func(model.Row) error) error {
+	name, table := "standard input", c.App.Reader
+	if path := c.Args().Get(1); path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		name, table = path, file
+	}
+	notes, err := trained.PredictTable(interruptible{c.Context, table, beforeRead}, name, visit)
+	screen := console.New(c.App.ErrWriter)
+	for _, note := range notes {
+		screen.Say(note)
+	}
+	return err
+}
+
+// interruptible lets Ctrl-C end a read from a silent pipe or terminal.
+type interruptible struct {
+	ctx        context.Context
+	source     io.Reader
+	beforeRead func()
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	r.beforeRead()
+	var n int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = r.source.Read(p)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return n, err
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err() // The process ends now, and the read with it.
+	}
 }

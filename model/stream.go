@@ -1,0 +1,88 @@
+package model
+
+import (
+	"fmt"
+	"io"
+)
+
+const (
+	// A batch fills the kernel's registers, and stays small on wide tables.
+	batchRows   = 256
+	batchValues = 1 << 18
+)
+
+// A Row is the prediction for one row of a table.
+type Row struct {
+	Prediction
+	// Actual is the row's own label, if it has one.
+	Actual   string
+	Labelled bool
+}
+
+// PredictTable reads a table in any form that gaggle trains on, and calls visit for
+// each row, in order, in constant memory. A row's Probabilities last until visit
+// returns. name stands for the table in errors. The notes say what was filled in
+// or passed over.
+func (m *Model) PredictTable(table io.Reader, name string, visit func(Row) error) (notes []string, err error) {
+	features, classes := m.schema.Features(), len(m.schema.Labels)
+	size := max(1, min(batchRows, batchValues/max(features, classes)))
+	b := &batch{model: m, name: name, visit: visit, source: table, probabilities: make([]float64, size*classes)}
+
+	scanner, err := m.schema.Scan(b, name)
+	if err != nil {
+		return nil, err
+	}
+	for b.err == nil && scanner.Next() {
+		actual, _, labelled := scanner.Label()
+		b.rows = append(b.rows, Row{Actual: actual, Labelled: labelled})
+		b.features = append(b.features, scanner.Features()...)
+		if len(b.rows) == size {
+			b.flush()
+		}
+	}
+	if b.flush(); b.err != nil {
+		return nil, b.err
+	}
+	return scanner.Notes(), scanner.Err()
+}
+
+// A batch holds the rows that have been read and not yet answered.
+type batch struct {
+	model  *Model
+	name   string
+	visit  func(Row) error
+	source io.Reader
+
+	rows                    []Row
+	features, probabilities []float64
+	answered                int
+	err                     error
+}
+
+// Read answers the waiting rows first, so that a slow pipe does not hold them back.
+func (b *batch) Read(p []byte) (int, error) {
+	if b.flush(); b.err != nil {
+		return 0, b.err
+	}
+	return b.source.Read(p)
+}
+
+func (b *batch) flush() {
+	if b.err != nil || len(b.rows) == 0 {
+		return
+	}
+	classes := len(b.model.schema.Labels)
+	b.model.weights.probabilities(b.features, len(b.rows), b.probabilities[:len(b.rows)*classes])
+	for i, row := range b.rows {
+		b.answered++
+		var err error
+		if row.Prediction, err = b.model.likeliest(b.probabilities[i*classes:][:classes]); err != nil {
+			b.err = fmt.Errorf("%s, data row %d: %w", b.name, b.answered, err)
+			return
+		}
+		if b.err = b.visit(row); b.err != nil {
+			return
+		}
+	}
+	b.rows, b.features = b.rows[:0], b.features[:0]
+}
