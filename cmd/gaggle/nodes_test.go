@@ -85,6 +85,7 @@ func TestNodesPingNamesTheKindAndChecksTheRole(t *testing.T) {
 		require.Equal(t, 1, out.Status)
 		require.Equal(t, "down\n", out.Stdout)
 		require.Contains(t, out.Stderr, "it answers as a")
+		require.NotContains(t, c.server.Output(), "refused a call")
 	}
 }
 

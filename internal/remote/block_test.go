@@ -26,7 +26,7 @@ type goFake struct {
 	gaggle.GoCompute
 	entry dataset.Node
 
-	load    *float64
+	load    float64
 	replies []*gaggle.TaskReply // the last one repeats
 	refusal error
 
@@ -61,7 +61,7 @@ func (f *goFake) seen() []string {
 
 func (f *goFake) Describe(context.Context) (*gaggle.Description, error) {
 	f.note("describe")
-	return &gaggle.Description{Version: "v1", Kernel: "go", Threads: -3, Load: f.load}, nil
+	return &gaggle.Description{Version: "v1", Kernel: "go", Threads: -3, Load: &f.load}, nil
 }
 
 func (f *goFake) Ping(context.Context) (bool, error) { return true, nil }
@@ -111,10 +111,9 @@ func mlpJob(t testing.TB, rows, features int) *job {
 
 func TestWarmTaskIsOneRoundTripWithoutLoad(t *testing.T) {
 	j := newJob(t, 4, 3, 5)
-	for load, want := range map[*float64][]string{
-		new(0.0): {"describe", "train", "put 0", "train", "train"},
-		new(0.2): {"describe", "ask", "train", "put 0", "train", "ask", "train"},
-		nil:      {"describe", "ask", "train", "put 0", "train", "ask", "train"},
+	for load, want := range map[float64][]string{
+		0:   {"describe", "train", "put 0", "train", "train"},
+		0.2: {"describe", "ask", "train", "put 0", "train", "ask", "train"},
 	} {
 		fake := startGoFake(t, &goFake{load: load, replies: []*gaggle.TaskReply{missing(), trained(t, j)}})
 		node := connect(t, fake.entry, remote.Config{})
@@ -127,7 +126,7 @@ func TestWarmTaskIsOneRoundTripWithoutLoad(t *testing.T) {
 
 func TestLargeBlockTravelsInPieces(t *testing.T) {
 	j := mlpJob(t, 600, 1000)
-	fake := startGoFake(t, &goFake{load: new(0.0), replies: []*gaggle.TaskReply{missing(), trained(t, j)}})
+	fake := startGoFake(t, &goFake{replies: []*gaggle.TaskReply{missing(), trained(t, j)}})
 	j.requireRight(t, connect(t, fake.entry, remote.Config{}))
 	require.Equal(t, []string{"describe", "train", "put 0", "put 1048576", "put 2097152", "train"}, fake.seen())
 	require.EqualValues(t, sha256.Sum256(fake.pieces.Bytes()), j.shard.Hash())
@@ -156,7 +155,7 @@ func TestBadGoAnswersAreTheNodesFailure(t *testing.T) {
 		{Outcome: gaggle.Outcome_TRAINED},
 		{Outcome: gaggle.Outcome_TRAINED, Delta: make([]byte, 8*len(j.want.F64)+8)},
 	} {
-		fake := startGoFake(t, &goFake{replies: []*gaggle.TaskReply{reply}})
+		fake := startGoFake(t, &goFake{load: 0.5, replies: []*gaggle.TaskReply{reply}})
 		_, err := j.run(t, connect(t, fake.entry, remote.Config{}))
 		requireNodeFailure(t, err)
 	}

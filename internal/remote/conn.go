@@ -33,8 +33,9 @@ type conn struct {
 	// greeted is when the first answer came, which may be long after the dial.
 	greeted time.Time
 
-	info         Info // never changes
-	neverRefuses bool
+	info          Info // never changes
+	neverRefuses  bool
+	goCoordinator bool
 	// order is how this process reads V and W, once a success has shown it.
 	order wire.FieldOrder
 
@@ -160,6 +161,7 @@ func (c *conn) describe(d *gaggle.Description) {
 	}
 	c.order = c.info.Order
 	c.neverRefuses = d.IsSetLoad() && d.GetLoad() == 0
+	c.goCoordinator = !d.IsSetLoad()
 }
 
 // noGreeting explains why the first call on a connection failed.

@@ -90,11 +90,16 @@ func (n *Node) Probe(ctx context.Context) (Info, error) {
 	return info, err
 }
 
-// Identify is Probe for a port that may also hold a coordinator. A Python
-// coordinator has no call without an effect, so it is recognised as a Thrift
-// server that does not know ping.
+// Identify is Probe for a port that may also hold a coordinator. A Go one
+// describes itself without a load. A Python one has no call without an effect,
+// so it is recognised as a Thrift server that does not know ping.
 func (n *Node) Identify(ctx context.Context) (info Info, coordinator bool, err error) {
 	c, err := n.call(ctx, nil, func(c *conn) error {
+		if coordinator = c.goCoordinator; coordinator {
+			// It would log a ping as a refused call.
+			_, err := c.client.Describe(ctx)
+			return err
+		}
 		alive, err := c.client.Ping(ctx)
 		switch coordinator = raised(err, thrift.UNKNOWN_METHOD); {
 		case coordinator:
