@@ -48,6 +48,7 @@ func TestCertsAndVariablesMakeAGuardedNode(t *testing.T) {
 	require.Zero(t, gaggletest.Gaggle(t, dir, "certs", "caller", "--ca", "tls").Status)
 	t.Setenv("GAGGLE_TLS", "tls")
 	t.Setenv("GAGGLE_ALLOW", "192.0.2.0/24, ::ffff:127.0.0.1")
+	t.Setenv("GAGGLE_ROOT", "")
 	t.Setenv("GAGGLE_THREADS", "3")
 	t.Setenv("GAGGLE_CACHE_SIZE", "1.5 MB")
 	p := gaggletest.Serve(t, dir, "compute", "0", "0")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -67,11 +66,8 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 	if c.Int("threads") < 0 {
 		return serverSetup{}, misuse(c, "--threads cannot be negative")
 	}
-	// An unset shell variable must not switch a guard off unnoticed. An empty GAGGLE_ variable counts as unset.
-	for _, guard := range []string{"bind", "root", "tls"} {
-		if _, inEnvironment := os.LookupEnv(variable(guard)[0]); c.IsSet(guard) && c.String(guard) == "" && !inEnvironment {
-			return serverSetup{}, misuse(c, "--%s is empty", guard)
-		}
+	if guard := emptyGuard(c); guard != "" {
+		return serverSetup{}, misuse(c, "--%s is empty", guard)
 	}
 	setup := serverSetup{
 		Wire:    wire.ServerConfig{Bind: strings.Trim(c.String("bind"), "[]"), Port: int(number), Log: serverLog(c)},
@@ -103,6 +99,21 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 		}
 	}
 	return setup, ml.CheckKernel()
+}
+
+// emptyGuard finds a flag such as --root "$UNSET", which would switch a guard
+// off unnoticed. An empty GAGGLE_ variable means that the flag is not set.
+func emptyGuard(c *cli.Context) string {
+	for guard, value := range map[string]string{
+		"bind": c.String("bind"), "root": c.String("root"), "tls": c.String("tls"),
+		"allow": strings.Trim(strings.Join(c.StringSlice("allow"), ""), ", "),
+	} {
+		inherited, exported := os.LookupEnv(variable(guard)[0])
+		if c.IsSet(guard) && value == "" && (!exported || inherited != "") {
+			return guard
+		}
+	}
+	return ""
 }
 
 func serverLimits(c *cli.Context) (wire.Limits, error) {
@@ -146,9 +157,6 @@ func parseNetworks(lists []string) ([]netip.Prefix, error) {
 			network = netip.PrefixFrom(address.Unmap(), network.Bits()-96)
 		}
 		networks = append(networks, network)
-	}
-	if len(lists) > 0 && len(networks) == 0 {
-		return nil, errors.New("--allow names no network")
 	}
 	return networks, nil
 }
