@@ -135,8 +135,9 @@ func (c *caller) TrainBlock(ctx context.Context, hash, encoded []byte, shard int
 	if err != nil {
 		return c.reject(ctx, err)
 	}
-	delta, err := c.run(ctx, task, entry.block, int(shard))
-	if err != nil {
+	delta := c.node.deltas.Get().(*ml.Delta)
+	defer c.node.deltas.Put(delta)
+	if err := c.run(ctx, task, entry.block, int(shard), delta); err != nil {
 		return c.reject(ctx, err)
 	}
 	// A delta is a little smaller than its task, which no longer needs those bytes.

@@ -64,15 +64,15 @@ func (c *caller) bearLoad(ctx context.Context) error {
 }
 
 // run trains on block, and must be called between Node.admit and its done.
-func (c *caller) run(ctx context.Context, task ml.Task, block ml.Block, shard int) (*ml.Delta, error) {
-	began, delta := time.Now(), task.NewDelta()
+func (c *caller) run(ctx context.Context, task ml.Task, block ml.Block, shard int, delta *ml.Delta) error {
+	began := time.Now()
 	if err := task.Run(ctx, c.node.config.Workers, block, shard, delta); err != nil {
-		return nil, err
+		return err
 	}
 	if log := c.node.log; log.Enabled(ctx, slog.LevelDebug) {
 		log.Debug("trained", "caller", c.peer.Addr, "model", task.Kind(), "rows", block.Rows(), "took", time.Since(began))
 	}
-	return delta, nil
+	return nil
 }
 
 func (c *caller) warn(method, cause string) {

@@ -49,6 +49,7 @@ type Node struct {
 	uploads *semaphore.Weighted // bytes of blocks that only their senders' connections hold
 	inHand  *semaphore.Weighted // bytes of tasks that have left the server's budget for messages
 
+	deltas       sync.Pool // of *ml.Delta
 	guessedOrder sync.Once
 }
 
@@ -73,6 +74,7 @@ func Listen(config Config) (*Node, error) {
 		cache:    cache,
 		files:    newShardFiles(config.Files, cache, config.Workers.Threads()),
 		uploads:  semaphore.NewWeighted(config.Files.MaxFileBytes),
+		deltas:   sync.Pool{New: func() any { return new(ml.Delta) }},
 		inHand:   semaphore.NewWeighted(int64(config.Workers.Threads()) * largeTaskBytes),
 	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gaggle/gaggle/gen-go/coordinator_node"
 	"github.com/gaggle/gaggle/internal/wire"
 	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
 
@@ -50,8 +51,8 @@ func (c *caller) Train(ctx context.Context, sent *coordinator_node.Weights, path
 
 	weights.V, weights.W = slices.Concat(v...), slices.Concat(w...)
 	sent.V, sent.W = nil, nil // The processor holds on to them for the whole call.
-	delta, err := c.run(ctx, &classic.Task{Weights: weights, Eta: eta, Epochs: int(epochs)}, shard, 0)
-	if err != nil {
+	var delta ml.Delta
+	if err := c.run(ctx, &classic.Task{Weights: weights, Eta: eta, Epochs: int(epochs)}, shard, 0, &delta); err != nil {
 		return nil, err
 	}
 	dV, dW := delta.F64[:len(weights.V)], delta.F64[len(weights.V):]
