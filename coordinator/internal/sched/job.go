@@ -10,6 +10,7 @@ type job struct {
 	id      JobID
 	members bool
 	patient bool // it has only the members, and waits while there are none
+	hadGo   bool // a Go node has been up during the job
 	seats   []*seat
 	self    *seat // always there, if only to check non-finite deltas
 	plan    *plan

@@ -141,6 +141,9 @@ func (sh *shard) allows(s *seat) bool {
 	if !sh.class.fits[s.node.info.Kind] || sh.barred(s.node) || s.referee && !sh.needsReferee() {
 		return false
 	}
+	if len(sh.attempts) > 0 && s.job.typical == 0 && s.tasks > 0 {
+		return false // most likely the tasks are just long, and a copy would take threads from one
+	}
 	for _, c := range sh.attempts {
 		// One slow node has no reason to race another that is on time.
 		if c.node == s.node || !c.overdue && s.slow() {
@@ -162,6 +165,7 @@ func (r *round) take(sh *shard) {
 // review must follow every change to the attempts at a shard.
 func (m *Machine) review(sh *shard) {
 	r := sh.round
+	m.unpark(r.job)
 	if r.job.round != r {
 		return
 	}
@@ -175,7 +179,6 @@ func (m *Machine) review(sh *shard) {
 			r.again = slices.Delete(r.again, i, i+1)
 		}
 	}
-	m.unpark(r.job)
 }
 
 // complete records the first good answer for a shard.

@@ -114,6 +114,7 @@ func (s *scenario) cluster(args arguments, input string) {
 		require.NoError(s.t, err)
 		args, n := s.parse(list), s.nodes[0]
 		if !args.has("local") {
+			require.True(s.t, args.has("go") || args.has("python"), "%q is not a node", line)
 			n = &simNode{name: name, slots: 1, task: 4 * time.Millisecond}
 			s.nodes = append(s.nodes, n)
 		}

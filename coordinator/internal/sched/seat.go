@@ -116,6 +116,7 @@ func (m *Machine) refreshSeat(s *seat) {
 	j, n := s.job, s.node
 	s.served = s.served || n.state == up
 	if t := s.tally(); t != s.counted {
+		j.hadGo = j.hadGo || t.up[Go] > 0
 		j.tally.add(s.counted, -1)
 		j.tally.add(t, +1)
 		s.counted = t
