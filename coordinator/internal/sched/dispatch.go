@@ -40,7 +40,7 @@ func (m *Machine) candidate(j *job, kind Kind) *seat {
 			continue
 		}
 		sh := r.pick(s)
-		if sh == nil {
+		if sh == nil || s.aheadOfOthers() {
 			if kind == Local {
 				return nil // it is alone in its queue, and a referee's turn depends on other nodes
 			}
@@ -64,6 +64,17 @@ func (m *Machine) candidate(j *job, kind Kind) *seat {
 		return s
 	}
 	return nil
+}
+
+// aheadOfOthers keeps the first node to answer a new job's probes from taking
+// more than its share while the others' answers are on their way.
+func (s *seat) aheadOfOthers() bool {
+	j := s.job
+	if j.tally.unknown == 0 || !j.opening.armed() || s.node.id == Self {
+		return false
+	}
+	nodes := j.tally.unknown + j.tally.up[Go] + j.tally.up[Python]
+	return (s.tasks+s.node.asking)*nodes >= len(j.round.shards)
 }
 
 func (m *Machine) ask(s *seat) {

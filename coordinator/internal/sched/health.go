@@ -50,6 +50,11 @@ func (e Probed) apply(m *Machine) {
 		m.reached(n, e.Info)
 	}
 	m.refresh(n)
+	for _, s := range n.seats {
+		if s.job.tally.unknown == 0 {
+			m.unpark(s.job) // nobody is ahead of the others any more
+		}
+	}
 }
 
 func (m *Machine) reached(n *node, info Info) {

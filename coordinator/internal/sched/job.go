@@ -22,7 +22,7 @@ type job struct {
 	// ready holds the seats whose nodes are free, by kind.
 	ready [kinds]heap[*seat]
 	// Seats wait in these lists, flagged, so that nothing has to search for them.
-	parked  []*seat // free, but fit for none of the waiting shards
+	parked  []*seat // free, but to be given none of the waiting shards
 	absent  []*seat // unreachable
 	refused []*seat // refused since the round began
 
@@ -34,8 +34,9 @@ type job struct {
 
 	// stalled wakes dispatch and retry wakes checkViable, which every step runs anyway.
 	stalled, retry timer
+	opening        timer // runs while the first probes may be expected back
 	outage         outage
-	said           struct{ forced, leftOut, standIn bool }
+	said           struct{ forced, leftOut, standIn, waiting bool }
 }
 
 func (m *Machine) job(id JobID) *job {
@@ -52,6 +53,8 @@ func (e Open) apply(m *Machine) {
 	j.patient = e.Members && !slices.ContainsFunc(e.Nodes, func(n Node) bool { return n.ID != Self })
 	j.stalled.fire = func() {}
 	j.retry.fire = j.stalled.fire
+	j.opening.fire = func() { m.unpark(j) }
+	m.arm(&j.opening, m.now+askPatience)
 	m.jobs = append(m.jobs, j)
 	for _, ref := range e.Nodes {
 		if n := m.node(ref); n.seatOf(j) == nil {
@@ -96,6 +99,7 @@ func (e Close) apply(m *Machine) {
 	for _, s := range j.seats {
 		m.removeSeat(s)
 	}
+	m.timers.remove(&j.opening)
 	m.jobs = without(m.jobs, j)
 }
 

@@ -12,8 +12,10 @@ type seat struct {
 	served  bool // the node has been up during the job
 	counted tally
 
-	// In job.ready, quick seats have rank 0 and take turns; slow ones follow, the least slow first.
+	// In job.ready, quick seats have rank 0 and slow ones follow, the least slow
+	// first. Among equals the emptiest node goes first, and then they take turns.
 	rank   float64
+	filled float64 // the share of its slots that are taken
 	turn   int
 	index  int
 	queued Kind
@@ -26,8 +28,17 @@ type seat struct {
 	endedAt time.Duration // of its last task
 }
 
-func (s *seat) before(t *seat) bool { return s.rank < t.rank || s.rank == t.rank && s.turn < t.turn }
-func (s *seat) place() *int         { return &s.index }
+func (s *seat) before(t *seat) bool {
+	switch {
+	case s.rank != t.rank:
+		return s.rank < t.rank
+	case s.filled != t.filled:
+		return s.filled < t.filled
+	}
+	return s.turn < t.turn
+}
+
+func (s *seat) place() *int { return &s.index }
 
 // A tally is what seats add up to, kept so that no decision has to visit them all.
 type tally struct {
@@ -134,6 +145,7 @@ func (m *Machine) refreshSeat(s *seat) {
 	}
 	if ready {
 		s.rank, s.queued = s.currentRank(), n.info.Kind
+		s.filled = float64(len(n.calls)) / float64(n.info.Slots)
 		j.ready[s.queued].put(s)
 	}
 }

@@ -33,6 +33,7 @@ func (m *Machine) checkViable(j *job) {
 			return
 		}
 	}
+	j.said.waiting = false
 	if j.tally.up[Python] > 0 && !j.said.leftOut && !slices.ContainsFunc(r.classes, func(c class) bool { return c.fits[Python] }) {
 		j.said.leftOut = true
 		m.warn(j, "Python nodes are left out of this job: "+r.shards[0].Unfit[Python])
@@ -58,8 +59,8 @@ func (m *Machine) lacksNodes(j *job, sh *shard) {
 	case hopeless:
 		m.giveUp(j, sh.errNoNodes())
 	case j.patient:
-		if !j.outage.begun {
-			j.outage = outage{begun: true, triedAt: m.now}
+		if !j.said.waiting {
+			j.said.waiting = true
 			m.warn(j, "no node is available: waiting for one to join")
 		}
 	case m.outOfTries(j):
