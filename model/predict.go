@@ -14,6 +14,36 @@ type Prediction struct {
 	Probabilities []float64
 }
 
+// Predict answers for a row whose cells are given by column name, spelled as in a
+// file. An empty cell counts as missing, and columns that the model does not read are ignored.
+func (m *Model) Predict(row map[string]string) (Prediction, error) {
+	cells := m.Columns()
+	for i, name := range cells {
+		cell, present := row[name]
+		switch {
+		case name == "":
+			return Prediction{}, fmt.Errorf("the model's %d columns have no names; use PredictRow", len(cells))
+		case !present:
+			return Prediction{}, fmt.Errorf("the row has no column %q", name)
+		}
+		cells[i] = cell
+	}
+	return m.PredictRow(cells...)
+}
+
+// PredictRow answers for a row of one cell for each of [Model.Columns].
+func (m *Model) PredictRow(cells ...string) (Prediction, error) {
+	if len(cells) != len(m.schema.Columns) {
+		return Prediction{}, fmt.Errorf("the row has %d cells, and the model reads %d columns", len(cells), len(m.schema.Columns))
+	}
+	features, probabilities := make([]float64, m.schema.Features()), make([]float64, len(m.schema.Labels))
+	if err := m.schema.Encode(cells, features); err != nil {
+		return Prediction{}, err
+	}
+	m.weights.probabilities(features, 1, probabilities)
+	return m.likeliest(probabilities)
+}
+
 // likeliest takes the first class on a tie, as validation does.
 func (m *Model) likeliest(probabilities []float64) (Prediction, error) {
 	confidence := slices.Max(probabilities)

@@ -58,12 +58,12 @@ func LearningCurve(path string, errors []float64) error {
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xe0}, color.Gray{Y: 0xe0}
 	p.Add(grid, line)
-	p.Y.Min, p.X.Max = 0, max(last.X, 1)
-	p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
+	p.Y.Min, p.Y.Max, p.X.Max = 0, max(p.Y.Max, 1), max(last.X, 1)
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(wholeTicks), plot.TickerFunc(wholeTicks)
 	return save(path, p, 7*vg.Inch, 4*vg.Inch)
 }
 
-// wholeTicks steps by 1, 2, 5, 10 and so on, since there is no half round.
+// wholeTicks steps by 1, 2, 5, 10 and so on.
 func wholeTicks(_, highest float64) []plot.Tick {
 	step := 1
 	for factors := []int{2, 5, 10}; highest/float64(step) > 10; {
@@ -71,8 +71,8 @@ func wholeTicks(_, highest float64) []plot.Tick {
 		step *= factors[i]
 	}
 	var ticks []plot.Tick
-	for round := 0; float64(round) <= highest; round += step {
-		ticks = append(ticks, plot.Tick{Value: float64(round), Label: fmt.Sprint(round)})
+	for value := 0; float64(value) <= highest; value += step {
+		ticks = append(ticks, plot.Tick{Value: float64(value), Label: fmt.Sprint(value)})
 	}
 	return ticks
 }

@@ -87,7 +87,7 @@ func Definitions() []Definition {
 			func(p *Params) **int { return &p.Epochs }).standard(StandardEpochs),
 		sizes("hidden", "hidden units; for mlp, one size a layer: 256,256",
 			func(p *Params) *[]int { return &p.Hidden }).standard(StandardHidden),
-		integer("classes", "outputs, for labels 0 to N-1; more if the data needs more, and a table's own count", 1, maxWidth,
+		integer("classes", "outputs of the classic model, for labels 0 to N-1; left out, it covers the data's labels", 1, maxWidth,
 			func(p *Params) *int { return &p.Classes }).byDefault(StandardClasses).forModel(ml.Classic),
 		optionalNumber("eta", "learning rate", 0, math.MaxFloat64,
 			func(p *Params) **float64 { return &p.Eta }).standard(StandardEta),
