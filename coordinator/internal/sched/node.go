@@ -180,7 +180,7 @@ func (m *Machine) tidy(n *node) {
 
 func (m *Machine) hangUp(n *node) {
 	if n.connected {
-		n.connected = false
+		n.connected = n.busy() // calls can be left from when it was a Go node
 		m.emit(Action{Op: HangUp, Node: n.id})
 	}
 }

@@ -162,7 +162,7 @@ func (m *Machine) watch(c *call) {
 }
 
 // slack is how much longer than expected a task may take. It doubles with each
-// earlier attempt that is still running: when several lag, the estimate is at fault.
+// copy after the first: when several attempts lag, the estimate is at fault.
 func slack(expect time.Duration, earlier int) time.Duration {
 	slack := patience
 	if expect > 0 {
