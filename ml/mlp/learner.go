@@ -47,17 +47,6 @@ func NewLearner(r Recipe, features, classes int) *Learner {
 	return l
 }
 
-// initialise draws uniform weights, and leaves the biases at zero.
-func initialise(layers []f32.Matrix, random *stream) {
-	for _, layer := range layers {
-		in := layer.Rows - 1
-		bound := float32(math.Sqrt(6 / float64(in+layer.Cols)))
-		for i := range in * layer.Cols {
-			layer.Data[i] = bound * random.signed()
-		}
-	}
-}
-
 // Task begins a round.
 func (l *Learner) Task(at ml.Position) ml.Task {
 	l.dropSum()
@@ -68,19 +57,16 @@ func (l *Learner) Task(at ml.Position) ml.Task {
 			Round:       uint64(at.Round),
 			Epochs:      uint32(min(r.Epochs, math.MaxInt32)),
 			Batch:       uint32(min(r.Batch, math.MaxInt32)),
-			EtaFrom:     float32(r.Eta * schedule(at.Step, at.Steps)),
-			EtaTo:       float32(r.Eta * schedule(at.Step+1, at.Steps)),
+			From:        progress(at.Step, at.Steps),
+			To:          progress(at.Step+1, at.Steps),
+			Eta:         float32(min(r.Eta, math.MaxFloat32)),
+			Noise:       float32(*r.Noise),
 			Smoothing:   float32(*r.Smoothing),
 			WeightDecay: float32(*r.WeightDecay),
 		},
 		shape:   l.shape,
 		weights: slices.Clone(l.weights),
 	}
-}
-
-// schedule is the share of the full learning rate at the start of a step.
-func schedule(step, steps int) float64 {
-	return (1 + math.Cos(math.Pi*min(1, float64(step)/float64(max(1, steps))))) / 2
 }
 
 func (l *Learner) dropSum() {

@@ -1,6 +1,9 @@
 package mlp
 
-import "math/rand/v2"
+import (
+	"math/bits"
+	"math/rand/v2"
+)
 
 // A purpose keeps apart the random streams of one seed.
 type purpose uint64
@@ -8,6 +11,7 @@ type purpose uint64
 const (
 	forWeights purpose = iota + 1
 	forTraining
+	forNoise
 )
 
 // A stream is a source of random numbers. It rests only on the PCG algorithm,
@@ -35,10 +39,19 @@ func scramble(x uint64) uint64 {
 // signed is uniform between -1 and 1.
 func (s *stream) signed() float32 { return float32(int32(s.source.Uint64()>>32)) / (1 << 31) }
 
+// bell has a mean of 0, a standard deviation of 1 and nearly the normal distribution.
+func (s *stream) bell() float32 { return s.signed() + s.signed() + s.signed() }
+
+// below is uniform from 0 to n-1.
+func (s *stream) below(n int) int {
+	high, _ := bits.Mul64(s.source.Uint64(), uint64(n))
+	return int(high)
+}
+
 // permute fills order with a random permutation of its indices.
 func (s *stream) permute(order []int32) {
 	for i := range order {
-		j := s.source.Uint64() % uint64(i+1)
+		j := s.below(i + 1)
 		order[i] = order[j]
 		order[j] = int32(i)
 	}

@@ -22,17 +22,17 @@ type Task struct {
 type settings struct {
 	Seed, Round   uint64
 	Epochs, Batch uint32
-	// The learning rate moves in a line from EtaFrom to EtaTo during the task.
-	EtaFrom, EtaTo         float32
-	Smoothing, WeightDecay float32
+	// The task covers this part of the schedule, which runs from 0 to 1.
+	From, To                           float32
+	Eta, Smoothing, WeightDecay, Noise float32
 }
 
 func (s settings) check() error {
 	if s.Epochs == 0 || s.Batch == 0 || s.Epochs > math.MaxInt32 || s.Batch > math.MaxInt32 {
 		return fmt.Errorf("it asks for %d epochs in batches of %d", s.Epochs, s.Batch)
 	}
-	rates := []float32{s.EtaFrom, s.EtaTo, s.Smoothing, s.WeightDecay}
-	if !allFinite(rates) || slices.Min(rates) < 0 || s.Smoothing > 1 {
+	rates := []float32{s.From, s.To, s.Eta, s.Smoothing, s.WeightDecay, s.Noise}
+	if !allFinite(rates) || slices.Min(rates) < 0 || max(s.From, s.To, s.Smoothing) > 1 {
 		return errors.New("one of its rates is out of range")
 	}
 	return nil

@@ -21,9 +21,14 @@ type trainer struct {
 	// steps is one of the slopes, transposed and scaled by the learning rate.
 	steps f32.Matrix
 	// One number for each example.
-	scale, inputSquares, slopeSquares []float32
-	order                             []int32
+	scale, layerScale, inputSquares, slopeSquares []float32
+	order                                         []int32
+	// noise is a fixed run of random numbers. Each example takes its noise from
+	// a random place in it, which costs one draw where fresh noise costs one a feature.
+	noise []float32
 }
+
+const noisePlaces = 1 << 13
 
 // idleTrainers lets a warm task allocate nothing. A node decodes each task
 // afresh, so the memory cannot hang on the task. No result depends on what a
@@ -40,11 +45,17 @@ func borrowTrainer(s shape, batch int) *trainer {
 		layers:       paddedLayers(s),
 		steps:        newMatrix(capacity, slices.Max(s[1:])),
 		scale:        make([]float32, capacity),
+		layerScale:   make([]float32, capacity),
 		inputSquares: make([]float32, capacity),
 		slopeSquares: make([]float32, capacity),
 	}
 	for _, width := range s[1:] {
 		t.slopes = append(t.slopes, newMatrix(f32.Pad(width), capacity))
+	}
+	random := newStream(0, forNoise, 0, 0, 0)
+	t.noise = make([]float32, noisePlaces+s.features())
+	for i := range t.noise {
+		t.noise[i] = random.bell()
 	}
 	return t
 }
@@ -90,14 +101,16 @@ func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *E
 		random.permute(t.order)
 		for first := 0; first < rows; first += full {
 			batch := t.order[first:min(first+full, rows)]
-			progress := (float32(epoch) + float32(first)/float32(rows)) / float32(s.Epochs)
+			done := (float32(epoch) + (float32(first)+float32(len(batch))/2)/float32(rows)) / float32(s.Epochs)
+			etaShare, noiseShare := schedule(s.From + done*(s.To-s.From))
 			// A short last batch takes a short step, so every row counts the same.
-			rate := (s.EtaFrom + progress*(s.EtaTo-s.EtaFrom)) / float32(full)
+			rate := s.Eta * etaShare / float32(full)
 			keep := max(0, 1-rate*float32(len(batch))*s.WeightDecay)
 
 			at := t.weightsFor(batch)
 			for part := range slices.Chunk(batch, t.capacity()) {
-				t.findSlopes(at, data, part, s.Smoothing)
+				t.gather(data, part, s.Noise*noiseShare, random)
+				t.findSlopes(at, data.labels, part, s.Smoothing)
 				t.limitSteps(len(part), rate)
 				t.descend(len(part), keep)
 				keep = 1
@@ -124,28 +137,29 @@ func (t *trainer) weightsFor(batch []int32) []f32.Matrix {
 	return t.frozen
 }
 
-// findSlopes takes some rows forward and their cross-entropy's gradient back.
-func (t *trainer) findSlopes(layers []f32.Matrix, data *Examples, rows []int32, smoothing float32) {
-	s, last := t.shape, t.shape.layers()-1
+// gather makes some rows the input, with noise added.
+func (t *trainer) gather(data *Examples, rows []int32, noise float32, random *stream) {
 	for i, row := range rows {
 		features, _ := data.Row(int(row))
-		copy(t.input.Row(i), features)
+		f32.Blend(t.input.Row(i)[:len(features)], 1, features, noise, t.noise[random.below(noisePlaces):])
 	}
+}
+
+// findSlopes takes the input forward, and the gradient of its cross-entropy back.
+func (t *trainer) findSlopes(layers []f32.Matrix, labels, rows []int32, smoothing float32) {
+	s, last := t.shape, t.shape.layers()-1
 	scores := t.forward(layers, len(rows))
 	f32.Softmax(scores, smoothing/float32(s.classes()))
 	for class := range scores.Rows {
 		copy(t.slopes[last].Row(class), scores.Row(class))
 	}
 	for i, row := range rows {
-		t.slopes[last].Row(int(data.labels[row]))[i] -= 1 - smoothing
+		t.slopes[last].Row(int(labels[row]))[i] -= 1 - smoothing
 	}
 	for l := last; l > 0; l-- {
 		f32.ProductGated(t.slopes[l-1].Corner(s[l], scores.Cols), layers[l].Plain(), t.slopes[l].Corner(s[l+1], scores.Cols), t.units[l].Data)
 	}
 }
-
-// maxGradient bounds the length of one example's gradient.
-const maxGradient = 10
 
 // limitSteps sets each example's scale: minus the rate, and less for one whose
 // gradient is too long. An example's gradient in a layer is the outer product
@@ -157,8 +171,9 @@ func (t *trainer) limitSteps(n int, rate float32) {
 	for l := range s.layers() {
 		f32.ColumnSquares(t.inputSquares, t.units[l].Corner(s[l]+1, cols))
 		f32.ColumnSquares(t.slopeSquares, t.slopes[l].Corner(s[l+1], cols))
+		share := s.layerRate(l)
 		for i := range squares {
-			squares[i] += t.inputSquares[i] * t.slopeSquares[i]
+			squares[i] += share * t.inputSquares[i] * t.slopeSquares[i]
 		}
 	}
 	for i, square := range squares {
@@ -172,7 +187,8 @@ func (t *trainer) limitSteps(n int, rate float32) {
 // descend shrinks the weights by keep and adds the scaled gradients of n examples.
 func (t *trainer) descend(n int, keep float32) {
 	for l, layer := range t.layers {
-		f32.Transpose(t.steps, t.slopes[l].Corner(layer.Cols, f32.Pad(n)), t.scale)
+		f32.Blend(t.layerScale, t.shape.layerRate(l), t.scale, 0, t.scale)
+		f32.Transpose(t.steps, t.slopes[l].Corner(layer.Cols, f32.Pad(n)), t.layerScale)
 		f32.AddProduct(layer, t.units[l].Plain(), t.steps.Corner(n, layer.Cols), keep)
 	}
 }
