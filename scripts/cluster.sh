@@ -75,6 +75,7 @@ lock_run_dir() {
 	locked=yes
 }
 
+# Under this trap a bare "return" would give the script's exit status, so functions name theirs.
 finish() {
 	trap '' HUP INT TERM PIPE
 	: >"$scratch/cancelled"

@@ -40,7 +40,7 @@ find_gaggle() {
 try_lock() {
 	local facts machine pid birth
 	facts=$(process_facts $$)
-	ln -sn "$HOSTNAME $$ ${facts#* }" "$1" 2>/dev/null && return
+	ln -sn "$HOSTNAME $$ ${facts#* }" "$1" 2>/dev/null && return 0
 	[[ -w ${1%/*} ]] || die "cannot write to ${1%/*}; set GAGGLE_RUN_DIR to another folder"
 	facts=$(readlink "$1")
 	read -r machine pid birth <<<"$facts"

@@ -70,7 +70,7 @@ host_launch() {
 	if [[ $kind == python ]] && port_is_open "$port"; then
 		echo "port $port is in use" >>"$stem.log"
 		printf '%s\n' '' '' "$first_line" >"$stem.pid"
-		return
+		return 0
 	fi
 	# No signal may come between starting the process and recording it.
 	trap : HUP INT TERM
@@ -95,10 +95,10 @@ host_await() {
 	while [[ -n $(host_pid "$stem") ]]; do
 		if [[ $kind == go && $(own_log "$stem") == *msg=listening* ]] || { [[ $kind == python ]] && port_is_open "$port"; }; then
 			echo listening
-			return
+			return 0
 		elif ((SECONDS > deadline)); then
 			echo late
-			return
+			return 0
 		fi
 		sleep 0.1
 	done
@@ -197,7 +197,7 @@ host_describe() {
 host_receive() {
 	local part
 	mkdir -p "${1%/*}" && part=$(mktemp "$1.XXXXXX") || return 1
-	cat >"$part" && [[ $(cksum <"$part") == "$2" ]] && chmod 755 "$part" && mv -f "$part" "$1" && return
+	cat >"$part" && [[ $(cksum <"$part") == "$2" ]] && chmod 755 "$part" && mv -f "$part" "$1" && return 0
 	rm -f "$part"
 	return 1
 }

@@ -23,7 +23,7 @@ feed_host() {
 	shift
 	if [[ $place == local ]]; then
 		("$@") <"$input"
-		return
+		return $?
 	fi
 	# All travels on standard input, so the login shell, of whatever kind, sees only
 	# "bash -s". The mark parts the reply from what that shell's start-up files print.
@@ -67,7 +67,7 @@ survey_host() {
 	local reply wanted=${GAGGLE_REMOTE_DIR:-$PWD}
 	if [[ $place == local ]]; then
 		workdir=$PWD statedir=$run_dir program=$gaggle certificates=${GAGGLE_TLS:-}
-		return
+		return 0
 	fi
 	# Each host has its own copy, since replacing a program on a shared disk can crash it on other machines.
 	local own=hosts/${host//[:%]/_}
@@ -82,7 +82,7 @@ binary_for_host() {
 	local dist=${GAGGLE_DIST:-${scripts%/*}/dist} archives
 	if [[ $platform == "$(host_platform)" ]]; then
 		printf '%s\n' "$gaggle"
-		return
+		return 0
 	fi
 	archives=("$dist"/gaggle_*_"$platform".tar.gz)
 	if [[ ! -f ${archives[0]} || ${#archives[@]} != 1 ]]; then

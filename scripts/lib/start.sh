@@ -48,16 +48,16 @@ await_answer() {
 	until is_cancelled; do
 		answer=$(ping_server 2)
 		if [[ $answer == "$kind" ]]; then
-			return
+			return 0
 		elif [[ $answer == go || $answer == python ]]; then
 			report_failure "answers as $answer, so another program has its port"
-			return
+			return 1
 		elif [[ $answer == busy && $kind == python ]] && on_host host_is_serving "$statedir/$name"; then
 			say "$label is busy with another caller, as a Python $role is during a job"
-			return
+			return 0
 		elif ((SECONDS > deadline)) || [[ -z $(on_host host_pid "$statedir/$name") ]]; then
 			report_failure "does not answer ($(ping_cause))"
-			return
+			return 1
 		fi
 		sleep 0.2
 	done
@@ -115,7 +115,7 @@ start_host() {
 	use_entry "$1"
 	if ! survey_host; then
 		say "cannot work on $host over ssh"
-		return
+		return 0
 	fi
 	for entry; do
 		use_entry "$entry"

@@ -11,7 +11,7 @@ examine() {
 	local command=("$gaggle" doctor) report
 	[[ -z $data ]] || command+=(--data "$data")
 	printf '%s,%s,0,%s%s\n' "$host" "$port" "$kind" "$([[ $link == plain ]] || echo ,tls)" >"$scratch/examined"
-	report=$("${command[@]}" "$scratch/examined" 2>&1) && return
+	report=$("${command[@]}" "$scratch/examined" 2>&1) && return 0
 	say "$report"
 	[[ $kind == python && $(awk 'NR == 2 { print $2 }' <<<"$report") == busy && $report != *differs* ]] && return 2
 	return 1
