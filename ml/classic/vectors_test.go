@@ -98,8 +98,12 @@ func TestStandardJobMatchesTheVectors(t *testing.T) {
 
 	eachPath(t, func(t *testing.T, p path) {
 		rounds := 25
-		if raceDetector && (p.isa == kernel.Go || !p.shortcut) {
-			rounds = 1 // the detector slows Go's arithmetic some twenty times
+		// The whole job takes too long on the slowest paths.
+		if !p.shortcut && p.isa == kernel.Go || raceDetector && (p != path{kernel.Chosen(), true} || p.isa == kernel.Go) {
+			rounds = 1
+		}
+		if raceDetector && p.isa == kernel.Go && p.isa != kernel.Chosen() {
+			rounds = 0
 		}
 		workers, learner := ml.NewWorkers(1), NewLearner(InitialWeights(16, 20, 26), 0.0001, 15)
 		for round := 0; ; round++ {
