@@ -1,0 +1,121 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// A Runner does the work of one kind of job, and returns soon after ctx ends. If
+// the process stops first, it is called again in the next one, with the same folder.
+type Runner func(ctx context.Context, attempt *Attempt) (Outcome, error)
+
+// An Attempt is one call of a [Runner].
+type Attempt struct {
+	ID string
+	// Params and Spec are the request's. Coordinator can read the paths in Params.
+	Params      params.Params
+	Spec        json.RawMessage
+	Coordinator *coordinator.Coordinator
+	// Dir is the job's own folder, until the job ends.
+	Dir string
+	// Log writes to the job's notices as well as the server's log.
+	Log *slog.Logger
+
+	queue *Queue
+	entry *entry
+	// uploadNames is nil unless the data was uploaded.
+	uploadNames *strings.Replacer
+}
+
+// An Outcome is a job's result. The queue saves the model.
+type Outcome struct {
+	ValidationError float64
+	// Params has every default filled in.
+	Params  params.Params
+	Learner ml.Learner
+	Schema  *dataset.Schema
+}
+
+// Progress is how far a job has come. Its slices are kept, so they must not change.
+type Progress struct {
+	// Round must rise as the work advances, since a job that stays where it was
+	// through many crashes is given up.
+	Round, Rounds int
+	Errors        []float64
+	// Detail is whatever else the kind has to show.
+	Detail json.RawMessage
+
+	shards, resumedFrom int
+	waitsForShards      bool
+}
+
+// Job is a job for a.Coordinator that runs where the queue's jobs do.
+func (a *Attempt) Job(p params.Params) coordinator.Job {
+	return coordinator.Job{Name: a.ID, Params: p, Members: true, Local: a.queue.config.Local, Log: a.Log}
+}
+
+// Report shows progress at once. It reaches the disk within seconds. Any goroutine may call it.
+func (a *Attempt) Report(progress Progress) {
+	a.update(func(e *entry) {
+		e.Round, e.Rounds, e.Shards, e.ResumedFrom = progress.Round, progress.Rounds, progress.shards, progress.resumedFrom
+		e.history.Errors, e.history.Detail, e.waitsForShards = progress.Errors, progress.Detail, progress.waitsForShards
+		e.LatestError = nil
+		if n := len(progress.Errors); n > 0 {
+			e.LatestError = new(progress.Errors[n-1])
+		}
+	})
+}
+
+// update changes a job for as long as it is running.
+func (a *Attempt) update(change func(*entry)) {
+	a.queue.mu.Lock()
+	defer a.queue.mu.Unlock()
+	if e := a.entry; e.state() == Running {
+		change(e)
+		e.unsaved = true
+		a.queue.touch(e)
+	}
+}
+
+// Public makes a message fit for the API's callers. A path can name any file of
+// the server, so what the message quotes from a file stays only if that was uploaded.
+func (a *Attempt) Public(message string) string {
+	if a.uploadNames != nil {
+		return a.uploadNames.Replace(message)
+	}
+	return dataset.Redact(errors.New(message))
+}
+
+func (a *Attempt) reportRounds(at coordinator.Progress) {
+	a.Report(Progress{
+		Round: at.Round, Rounds: at.Rounds, Errors: at.Errors,
+		shards: at.Shards, resumedFrom: at.ResumedFrom, waitsForShards: at.Waiting,
+	})
+}
+
+// train is the [Runner] of plain training.
+func train(ctx context.Context, a *Attempt) (Outcome, error) {
+	checkpoints, err := coordinator.OpenCheckpoints(a.Dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer checkpoints.Close()
+	job := a.Job(a.Params)
+	job.Checkpoints, job.Progress = checkpoints, a.reportRounds
+	return outcomeOf(a.Coordinator.Train(ctx, job))
+}
+
+func outcomeOf(result *coordinator.Result, err error) (Outcome, error) {
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{ValidationError: result.ValidationError(), Params: result.Params, Learner: result.Learner, Schema: result.Schema}, nil
+}

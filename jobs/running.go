@@ -1,0 +1,139 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/gaggle/gaggle/jobs/internal/store"
+	"github.com/gaggle/gaggle/model"
+)
+
+// startNext starts every job whose turn has come.
+func (q *Queue) startNext() {
+	for q.ctx.Err() == nil {
+		id, ok := q.turns.Next()
+		if !ok {
+			return
+		}
+		q.start(q.entries[id])
+	}
+}
+
+func (q *Queue) start(e *entry) {
+	ctx, stop := context.WithCancel(q.ctx)
+	e.State, e.stop, e.stopped = string(Running), stop, make(chan struct{})
+	if e.Started.IsZero() {
+		e.Started = time.Now()
+	}
+	q.touch(e)
+	// Saved before any work, so that a crash which the work causes is counted.
+	q.saveOrRetry(e)
+
+	attempt := &Attempt{ID: e.id(), Spec: e.Spec, Dir: q.folder.work(e.ID), queue: q, entry: e}
+	attempt.Log = attempt.newLog()
+	if len(e.Uploads) > 0 {
+		var pairs []string
+		for _, id := range e.Uploads {
+			pairs = append(pairs, q.folder.upload(id), q.uploads[id].Name)
+		}
+		attempt.uploadNames = strings.NewReplacer(pairs...)
+	}
+	record, waiting := e.Job, e.caller
+	q.workers.Go(func() {
+		defer stop()
+		outcome, err := q.work(ctx, attempt, record, waiting)
+		q.settle(attempt, outcome, err)
+	})
+}
+
+// work runs a job and saves its model, without the mutex.
+func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Job, waiting *caller) (outcome Outcome, err error) {
+	defer func() {
+		// One job's fault must not end the others.
+		if cause := recover(); cause != nil {
+			q.config.Log.Error("job panicked", "job", record.ID, "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("a fault in gaggle: %v; the coordinator's log has the details", cause)
+		}
+	}()
+	if waiting != nil {
+		outcome, err = waiting.run(ctx, attempt)
+	} else {
+		outcome, err = q.runSubmitted(ctx, attempt, record)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	trained, err := model.New(outcome.Schema, outcome.Learner)
+	if err == nil {
+		err = trained.Save(q.folder.model(record.ID))
+	}
+	if err != nil {
+		return outcome, fmt.Errorf("saving the model: %w", err)
+	}
+	return outcome, nil
+}
+
+func (q *Queue) runSubmitted(ctx context.Context, attempt *Attempt, record store.Job) (Outcome, error) {
+	run := q.config.Runners[record.Kind]
+	if run == nil {
+		return Outcome{}, fmt.Errorf("this coordinator runs no jobs of the kind %q", record.Kind)
+	}
+	// A first attempt reads the record too, so it cannot differ from a later one.
+	if err := json.Unmarshal(record.Params, &attempt.Params); err != nil {
+		return Outcome{}, err
+	}
+	attempt.Params, attempt.Coordinator = q.locate(attempt.Params)
+	if err := os.MkdirAll(attempt.Dir, 0o700); err != nil {
+		return Outcome{}, fmt.Errorf("making the job's folder: %w", err)
+	}
+	return run(ctx, attempt)
+}
+
+// settle records how an attempt ended, and passes its turn on.
+func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e := attempt.entry
+	e.stop, e.waitsForShards = nil, false
+	switch {
+	case e.state() == Cancelled:
+		q.remove(q.folder.model(e.ID))
+		q.saveOrRetry(e)
+	case err == nil:
+		e.ValidationError = new(outcome.ValidationError)
+		e.UsedParams = usedParams(e.Params, outcome)
+		q.end(e, Finished, "")
+	case q.ctx.Err() != nil && e.caller != nil:
+		q.end(e, Cancelled, stoppedUnderCaller)
+	case q.ctx.Err() != nil:
+		e.State = string(Pending)
+		q.touch(e)
+		q.saveOrRetry(e)
+	default:
+		cause := attempt.Public(err.Error())
+		if attempt.uploadNames == nil && cause != err.Error() {
+			q.config.Log.Warn("the job's cause in full", "job", e.ID, "cause", err)
+		}
+		q.end(e, Failed, shorten(cause, maxText))
+	}
+	close(e.stopped)
+	e.caller.release()
+	q.turns.Remove(e.ID)
+	q.startNext()
+}
+
+// usedParams names the data as the request did, not by where an upload is kept.
+func usedParams(requested json.RawMessage, outcome Outcome) json.RawMessage {
+	var given struct{ Data, Validate string }
+	if json.Unmarshal(requested, &given) != nil {
+		return nil
+	}
+	outcome.Params.Data, outcome.Params.Validate = given.Data, given.Validate
+	used, _ := json.Marshal(outcome.Params) // A job that finished has finite parameters.
+	return used
+}
