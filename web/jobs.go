@@ -1,0 +1,115 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"mime"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/version"
+	"github.com/gaggle/gaggle/jobs"
+)
+
+const (
+	keyHeader   = "Idempotency-Key"
+	maxKeyBytes = 200
+)
+
+func (s *Server) submitJob(w http.ResponseWriter, r *http.Request) error {
+	var request jobs.Request
+	if err := readJSON(w, r, &request.Params); err != nil {
+		return err
+	}
+	return s.submit(w, r, request)
+}
+
+// submit queues a job of any kind, and answers with it.
+func (s *Server) submit(w http.ResponseWriter, r *http.Request, request jobs.Request) error {
+	if request.Key = r.Header.Get(keyHeader); len(request.Key) > maxKeyBytes {
+		return &params.Error{Name: keyHeader, Cause: fmt.Sprintf("may have %d bytes at most", maxKeyBytes)}
+	}
+	job, err := s.queue.Submit(request)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Location", "/api/jobs/"+job.ID)
+	return writeJSON(w, http.StatusCreated, job)
+}
+
+func (s *Server) listJobs(w http.ResponseWriter, r *http.Request) error {
+	limit, err := count(r, "limit", math.MaxInt)
+	if err != nil {
+		return err
+	}
+	list := s.queue.List()
+	if state := jobs.State(r.URL.Query().Get("state")); state != "" {
+		if !slices.Contains(jobs.States(), state) {
+			return &params.Error{Name: "state", Cause: fmt.Sprintf("must be one of %v, not %.40q", jobs.States(), state)}
+		}
+		list = slices.DeleteFunc(list, func(job jobs.Job) bool { return job.State != state })
+	}
+	return writeJSON(w, http.StatusOK, struct {
+		Jobs []jobs.Job `json:"jobs"`
+	}{list[:min(limit, len(list))]})
+}
+
+func (s *Server) showJob(w http.ResponseWriter, r *http.Request) error {
+	skip, err := count(r, "errors_from", 0)
+	if err != nil {
+		return err
+	}
+	job, err := s.queue.Get(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	job.Errors = job.Errors[min(skip, len(job.Errors)):]
+	return writeJSON(w, http.StatusOK, job)
+}
+
+func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {
+	if err := s.queue.Cancel(r.PathValue("id")); err != nil {
+		return err
+	}
+	return s.showJob(w, r)
+}
+
+func (s *Server) deleteJob(w http.ResponseWriter, r *http.Request) error {
+	if err := s.queue.Delete(r.Context(), r.PathValue("id")); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *Server) downloadModel(w http.ResponseWriter, r *http.Request) error {
+	file, err := s.queue.Model(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "model-" + r.PathValue("id") + ".npz"}))
+	http.ServeContent(patientWriter{w}, r, "", time.Time{}, file)
+	return nil
+}
+
+func schema(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, struct {
+		Parameters []params.Definition `json:"parameters"`
+	}{params.Definitions()})
+}
+
+func (s *Server) describe(w http.ResponseWriter, _ *http.Request) error {
+	queue := s.queue.Config()
+	return writeJSON(w, http.StatusOK, struct {
+		Version        string `json:"version"`
+		Local          bool   `json:"local"`
+		MaxJobs        int    `json:"max_jobs"`
+		MaxQueue       int    `json:"max_queue"`
+		MaxUploadBytes int64  `json:"max_upload_bytes"`
+		Token          bool   `json:"token"`
+	}{version.String(), queue.Local, queue.MaxRunning, queue.MaxPending, s.config.MaxUploadBytes, s.config.Token != ""})
+}
