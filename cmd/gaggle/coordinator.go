@@ -24,7 +24,7 @@ Examples:
    gaggle coordinator 9090 1
    gaggle coordinator 9090 2 --checkpoint saved --out models
    gaggle coordinator 9090 2 --http :8080 --state state --nodes compute_nodes.txt`,
-		Flags: slices.Concat(serverFlags(), []cli.Flag{
+		Flags: slices.Concat(serverFlags(), serviceFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "checkpoint", EnvVars: variable("checkpoint"), Usage: "save jobs' progress in `DIR`, so that a repeated call goes on from there"},
 			&cli.StringFlag{Name: "out", EnvVars: variable("out"), Usage: "save the model of every Thrift client's job in `DIR`"},
 			&cli.DurationFlag{Name: "task-timeout", EnvVars: variable("task-timeout"), Category: limitsCategory, Value: coordinator.DefaultTaskTimeout, Usage: "give one task at most `TIME`"},
@@ -46,6 +46,9 @@ func runCoordinator(c *cli.Context) error {
 		return misuse(c, "--task-timeout must be above 0")
 	case c.Bool("tls-only") && c.String("tls") == "":
 		return misuse(c, "--tls-only needs --tls")
+	}
+	if err := checkServiceFlags(c); err != nil {
+		return err
 	}
 	setup, err := serverSettings(c, c.Args().First())
 	if err != nil {
@@ -70,6 +73,9 @@ func runCoordinator(c *cli.Context) error {
 	})
 	defer cluster.Close()
 	service := coordinator.Service{Coordinator: cluster, Checkpoints: checkpoints, Models: c.String("out"), Token: setup.Token}
+	if c.String("http") != "" {
+		return serveShared(c, setup, service)
+	}
 
 	server, err := wire.Listen(setup.Wire)
 	if err != nil {

@@ -1,7 +1,288 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/gaggle/gaggle/internal/apiclient"
+	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/jobs"
+)
 
 func jobsCommand() *cli.Command {
-	return &cli.Command{Name: "jobs", Hidden: true}
+	return &cli.Command{
+		Name:  "jobs",
+		Usage: "submit and manage jobs on a coordinator that has --http",
+		Description: `Examples:
+   gaggle coordinator 9090 2 --http 8080 --state state --local &
+   gaggle jobs submit customers.csv --upload --label churned --wait
+   gaggle jobs list
+   gaggle jobs model 1 --out model.npz`,
+		// These are for `gaggle jobs --server URL list`.
+		Flags: []cli.Flag{&cli.StringFlag{Name: "server", Hidden: true}, &cli.StringFlag{Name: "token", Hidden: true}},
+		Subcommands: []*cli.Command{
+			jobsSubcommand("submit", "[DIR|FILE]", "queue a job and print its id", submitJob, `
+   gaggle jobs submit /data/letters --rounds 50          a path on the coordinator's machine
+   gaggle jobs submit customers.csv --upload --wait      a table on this one`,
+				append(jobFlags(),
+					&cli.BoolFlag{Name: "upload", Usage: "send the table, and any --validate file, from this machine", DisableDefaultText: true},
+					&cli.BoolFlag{Name: "wait", Usage: "then wait for the job, as 'gaggle jobs wait' does", DisableDefaultText: true})...),
+			jobsSubcommand("list", "", "list the jobs, newest first", listJobs, `
+   gaggle jobs list --state running`,
+				&cli.StringFlag{Name: "state", Usage: "only jobs in `STATE`: pending, running, finished, failed or cancelled"}),
+			jobsSubcommand("show", "ID", "describe a job", showJob, `
+   gaggle jobs show 7 --json | jq .errors`),
+			jobsSubcommand("wait", "ID", "follow a job to its end, and exit 1 unless it finishes", waitForJob, `
+   gaggle jobs wait "$(gaggle jobs submit /data/letters)"`),
+			jobsSubcommand("cancel", "ID", "cancel a pending or running job", cancelJob, `
+   gaggle jobs cancel 7`),
+			jobsSubcommand("model", "ID [FILE]", "download a finished job's model", downloadModel, `
+   gaggle jobs model 7 --out model.npz`,
+				&cli.StringFlag{Name: "out", Usage: "save it as `FILE`", DefaultText: "model-ID.npz"}),
+			jobsSubcommand("delete", "ID...", "delete ended jobs and their files", deleteJobs, `
+   gaggle jobs delete 5 6 7`),
+		},
+	}
+}
+
+func jobsSubcommand(name, args, usage string, action func(*cli.Context, *apiclient.Client) error, examples string, flags ...cli.Flag) *cli.Command {
+	return &cli.Command{
+		Name: name, ArgsUsage: args, Usage: usage, Description: "Examples:" + examples,
+		Flags: slices.Concat(flags, clientFlags(), []cli.Flag{jsonFlag()}),
+		Action: func(c *cli.Context) error {
+			client, err := newClient(c)
+			if err != nil {
+				return err
+			}
+			defer client.Close()
+			return action(c, client)
+		},
+	}
+}
+
+func clientFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "server", EnvVars: variable("server"), Value: "127.0.0.1:8080", Usage: "the coordinator's --http address, as `URL` or HOST:PORT"},
+		&cli.StringFlag{Name: "token", EnvVars: variable("token"), Usage: "the coordinator's `SECRET`; set the variable instead to keep it out of ps", DefaultText: "none"},
+	}
+}
+
+func newClient(c *cli.Context) (*apiclient.Client, error) {
+	client, err := apiclient.New(clientFlag(c, "server"), clientFlag(c, "token"))
+	if err != nil {
+		return nil, misuse(c, "--server: %v", err)
+	}
+	return client, nil
+}
+
+// clientFlag reads a flag that may also stand before the subcommand.
+func clientFlag(c *cli.Context, name string) string {
+	return cmp.Or(c.Lineage()[1].String(name), c.String(name))
+}
+
+// jobID reads the first of at most so many arguments.
+func jobID(c *cli.Context, most int) (string, error) {
+	if err := needArgs(c, 1, most); err != nil {
+		return "", err
+	}
+	return c.Args().First(), checkJobID(c, c.Args().First())
+}
+
+func checkJobID(c *cli.Context, id string) error {
+	if _, err := strconv.ParseUint(id, 10, 64); err != nil {
+		return misuse(c, "%q is not a job's id, a number from 'gaggle jobs list'", id)
+	}
+	return nil
+}
+
+func submitJob(c *cli.Context, client *apiclient.Client) error {
+	if err := needArgs(c, 0, 1); err != nil {
+		return err
+	}
+	p, err := jobParams(c)
+	if err != nil {
+		return err
+	}
+	if err := sendData(c, client, &p); err != nil {
+		return err
+	}
+	job, err := client.Submit(c.Context, p)
+	switch {
+	case err != nil:
+		return blameRequest(c, err)
+	case c.Bool("wait"):
+		fmt.Fprintln(c.App.ErrWriter, "submitted job", console.Printable(job.ID))
+		return reportEnd(c, client, job.ID)
+	case c.Bool("json"):
+		return printJSON(c, job)
+	}
+	_, err = fmt.Fprintln(c.App.Writer, console.Printable(job.ID))
+	return err
+}
+
+// sendData makes p's paths ones that the coordinator can read: uploads with --upload,
+// and otherwise this shell's files if the coordinator is on this machine.
+func sendData(c *cli.Context, client *apiclient.Client, p *params.Params) error {
+	if c.Bool("upload") && p.Data == "" {
+		return misuse(c, "--upload needs a table FILE")
+	}
+	for _, path := range []*string{&p.Data, &p.Validate} {
+		switch _, missing := os.Stat(*path); {
+		case *path == "":
+		case c.Bool("upload"):
+			upload, err := client.Upload(c.Context, *path)
+			if err != nil {
+				return err
+			}
+			*path = upload.Data
+		case client.OnThisMachine() && missing == nil:
+			if absolute, err := filepath.Abs(*path); err == nil {
+				*path = absolute
+			}
+		}
+	}
+	return nil
+}
+
+// blameRequest is blameFlag, except that a file which the server lacks is a failure, as it is for `gaggle train`.
+func blameRequest(c *cli.Context, err error) error {
+	if bad, ok := errors.AsType[*params.Error](err); ok && (bad.Name == "data" || bad.Name == "validate") {
+		return fmt.Errorf("%w; --upload sends a table from this machine", err)
+	}
+	return blameFlag(c, err)
+}
+
+func listJobs(c *cli.Context, client *apiclient.Client) error {
+	if err := needArgs(c, 0, 0); err != nil {
+		return err
+	}
+	list, err := client.List(c.Context, jobs.State(c.String("state")))
+	switch {
+	case err != nil:
+		return blameFlag(c, err)
+	case c.Bool("json"):
+		return printJSON(c, map[string][]jobs.Job{"jobs": list})
+	}
+	return printJobs(c.App.Writer, list)
+}
+
+func showJob(c *cli.Context, client *apiclient.Client) error {
+	id, err := jobID(c, 1)
+	if err != nil {
+		return err
+	}
+	job, err := client.Get(c.Context, id)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(c, job)
+	}
+	return printJob(c.App.Writer, job)
+}
+
+func waitForJob(c *cli.Context, client *apiclient.Client) error {
+	id, err := jobID(c, 1)
+	if err != nil {
+		return err
+	}
+	return reportEnd(c, client, id)
+}
+
+// reportEnd prints a job's result, and under --json also a job that has none.
+func reportEnd(c *cli.Context, client *apiclient.Client, id string) error {
+	job, err := awaitJob(c, client, id)
+	switch {
+	case c.Bool("json") && job.State.Ended():
+		return cmp.Or(printJSON(c, job), err)
+	case err == nil && job.ValidationError != nil:
+		_, err = fmt.Fprintf(c.App.Writer, "validation error %.4g\n", *job.ValidationError)
+	}
+	return err
+}
+
+// awaitJob shows a job's progress until it ends. It fails unless the job finishes.
+func awaitJob(c *cli.Context, client *apiclient.Client, id string) (jobs.Job, error) {
+	screen := console.New(c.App.ErrWriter)
+	defer screen.Close()
+	job, err := client.Wait(c.Context, id, screen)
+	switch {
+	case err != nil && c.Context.Err() != nil:
+		return job, fmt.Errorf("interrupted; job %s goes on, and 'gaggle jobs cancel %[1]s' ends it", id)
+	case err != nil:
+		return job, err
+	case job.State == jobs.Cancelled:
+		return job, fmt.Errorf("job %s was cancelled: %s", id, console.Printable(job.Cause))
+	case job.State != jobs.Finished:
+		return job, fmt.Errorf("job %s failed: %s", id, console.Printable(job.Cause))
+	}
+	return job, nil
+}
+
+func cancelJob(c *cli.Context, client *apiclient.Client) error {
+	id, err := jobID(c, 1)
+	if err != nil {
+		return err
+	}
+	job, err := client.Cancel(c.Context, id)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(c, job)
+	}
+	_, err = fmt.Fprintln(c.App.Writer, "cancelled job", id)
+	return err
+}
+
+func downloadModel(c *cli.Context, client *apiclient.Client) error {
+	id, err := jobID(c, 2)
+	if err != nil {
+		return err
+	}
+	if c.NArg() == 2 && c.IsSet("out") {
+		return misuse(c, "name the file once, as FILE or with --out")
+	}
+	path := cmp.Or(c.String("out"), c.Args().Get(1), "model-"+id+".npz")
+	switch err := client.Model(c.Context, id, path); {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(c, map[string]string{"id": id, "model": path})
+	}
+	_, err = fmt.Fprintln(c.App.Writer, console.Printable(path))
+	return err
+}
+
+func deleteJobs(c *cli.Context, client *apiclient.Client) error {
+	if err := needArgs(c, 1, math.MaxInt); err != nil {
+		return err
+	}
+	ids := c.Args().Slice()
+	for _, id := range ids {
+		if err := checkJobID(c, id); err != nil {
+			return err
+		}
+	}
+	for _, id := range ids {
+		if err := client.Delete(c.Context, id); err != nil {
+			return err
+		}
+		if !c.Bool("json") {
+			fmt.Fprintln(c.App.Writer, "deleted job", id)
+		}
+	}
+	if c.Bool("json") {
+		return printJSON(c, map[string][]string{"deleted": ids})
+	}
+	return nil
 }

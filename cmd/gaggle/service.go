@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/jobs"
+	"github.com/gaggle/gaggle/web"
+)
+
+// serviceFlags make a coordinator a shared service.
+func serviceFlags() []cli.Flag {
+	const category = "Shared service:"
+	return []cli.Flag{
+		&cli.StringFlag{Name: "http", EnvVars: variable("http"), Category: category, Usage: "serve the job queue and the dashboard on `ADDR`; a port alone means loopback, and any other address needs --token"},
+		&cli.StringFlag{Name: "state", EnvVars: variable("state"), Category: category, Usage: "keep jobs, checkpoints, models and uploads in `DIR`"},
+		&cli.StringFlag{Name: "nodes", EnvVars: variable("nodes"), Category: category, Usage: "run jobs on the nodes in `FILE`, following edits to it"},
+		&cli.BoolFlag{Name: "local", EnvVars: variable("local"), Category: category, Usage: "train in this process too", DisableDefaultText: true},
+		&cli.IntFlag{Name: "max-jobs", EnvVars: variable("max-jobs"), Category: category, Value: jobs.DefaultMaxRunning, Usage: "run at most `N` jobs at once"},
+		&cli.IntFlag{Name: "max-queue", EnvVars: variable("max-queue"), Category: category, Value: jobs.DefaultMaxPending, Usage: "refuse a job when `N` are pending"},
+		sizeFlag("max-upload-size", category, web.DefaultMaxUploadBytes, "refuse an upload above `SIZE`"),
+	}
+}
+
+// checkServiceFlags finds misuse before any port or folder is opened.
+func checkServiceFlags(c *cli.Context) error {
+	if c.String("http") == "" {
+		for _, flag := range serviceFlags()[1:] {
+			// A variable may be meant for another process, but a typed flag is meant for this one.
+			if name := flag.Names()[0]; c.IsSet(name) && os.Getenv(variable(name)[0]) == "" {
+				return misuse(c, "--%s needs --http", name)
+			}
+		}
+		return nil
+	}
+	address, err := web.ParseAddress(c.String("http"))
+	switch {
+	case err != nil:
+		return misuse(c, "--http: %v", err)
+	case !address.Addr().IsLoopback() && c.String("token") == "":
+		return misuse(c, "--http %s can be reached from other machines, so it needs --token", c.String("http"))
+	case c.String("state") == "":
+		return misuse(c, "--http needs --state DIR, where the queue is kept")
+	case c.Int("max-jobs") <= 0:
+		return misuse(c, "--max-jobs must be above 0")
+	case c.Int("max-queue") <= 0:
+		return misuse(c, "--max-queue must be above 0")
+	case sizeValue(c, "max-upload-size") <= 0:
+		return misuse(c, "--max-upload-size must be above 0")
+	}
+	return nil
+}
+
+// serveShared serves Thrift and HTTP in front of one queue, until c.Context ends or either fails.
+func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service) error {
+	running, ctx := errgroup.WithContext(c.Context)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cluster, log := service.Coordinator, setup.Wire.Log
+
+	address, err := web.ParseAddress(c.String("http"))
+	if err != nil {
+		return err
+	}
+	site, err := web.Listen(web.Config{
+		Address: address, Token: setup.Token, Allow: setup.Wire.Allow, MaxUploadBytes: sizeValue(c, "max-upload-size"),
+		Coordinator: cluster, Log: log,
+		Remote: remote.Config{Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Order: setup.Order, Log: log},
+	})
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	server, err := wire.Listen(setup.Wire)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	if path := c.String("nodes"); path != "" {
+		// The operator named this file, so --root does not apply to it.
+		if err := cluster.WithFiles(dataset.Reader{}).WatchNodes(ctx, path); err != nil {
+			return err
+		}
+	}
+	queue, err := jobs.Open(ctx, jobs.Config{
+		Dir: c.String("state"), Coordinator: cluster, Files: setup.Files, Local: c.Bool("local"),
+		MaxRunning: c.Int("max-jobs"), MaxPending: c.Int("max-queue"), Log: log,
+	})
+	if err != nil {
+		return err
+	}
+
+	service.Run, service.Joins = queue.Through(cluster.Train), true
+	running.Go(func() error { return service.Serve(ctx, server) })
+	running.Go(func() error { return site.Serve(ctx, queue) })
+	return errors.Join(running.Wait(), queue.Close())
+}
