@@ -1,6 +1,8 @@
 package dataset
 
 import (
+	"math"
+
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 	"github.com/gaggle/gaggle/ml/mlp"
@@ -31,11 +33,15 @@ func (b *blockBuilder) append(features []float64, label int) {
 		b.classic.Append(features, label)
 		return
 	}
+	x := b.x
 	for _, value := range features {
 		// A validation value can lie any distance from the training rows.
-		b.x = append(b.x, float32(min(max(value, -maxFeature), maxFeature)))
+		if math.Abs(value) > maxFeature {
+			value = math.Copysign(maxFeature, value)
+		}
+		x = append(x, float32(value))
 	}
-	b.labels = append(b.labels, int32(label))
+	b.x, b.labels = x, append(b.labels, int32(label))
 }
 
 func (b *blockBuilder) block() ml.Block {

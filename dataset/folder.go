@@ -40,15 +40,30 @@ func (s *readShard) part() Part {
 }
 
 func (r Reader) loadFolder(ctx context.Context, source Source) (*Set, error) {
-	files, notes, err := r.folderFiles(source)
+	split, err := r.readSideFile(source.Path)
 	if err != nil {
 		return nil, err
 	}
-	var split *Schema
-	if source.Path != "" {
-		if split, err = r.readSideFile(source.Path); err != nil {
-			return nil, err
-		}
+	if split == nil || source.Validate == "" {
+		return r.loadShards(ctx, source, split)
+	}
+	// Other validation rows for a table that was split have the table's columns, not the shards'.
+	shards := source
+	shards.Validate = ""
+	set, err := r.loadShards(ctx, shards, split)
+	if err == nil {
+		err = r.addValidation(ctx, set, source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+func (r Reader) loadShards(ctx context.Context, source Source, split *Schema) (*Set, error) {
+	files, notes, err := r.folderFiles(source)
+	if err != nil {
+		return nil, err
 	}
 	read := make([]*readShard, len(files))
 	err = forEach(len(files), source.threads(), func(i int) (err error) {

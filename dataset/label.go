@@ -34,14 +34,14 @@ func (s *survey) chooseLabel() (column int, note string, err error) {
 		return column, fmt.Sprintf("%s: the label is %s, %s; --label chooses another", s.Name, s.Column(column), which), nil
 	}
 
-	lastErr, firstErr := s.checkLabel(last), s.checkLabel(first)
+	lastErr := s.checkLabel(last)
 	_, merelyUnfit := errors.AsType[unfitLabel](lastErr)
 	switch {
-	case lastErr == nil && firstErr == nil && s.isOneMoreMeasurement(first, last):
+	case lastErr == nil && s.isOneMoreMeasurement(first, last) && s.checkLabel(first) == nil:
 		return chosen(first, "since the last looks like one more measurement")
 	case lastErr == nil:
 		return chosen(last, "the last")
-	case firstErr == nil && merelyUnfit && !s.hasLabelName(last):
+	case merelyUnfit && !s.hasLabelName(last) && s.checkLabel(first) == nil:
 		return chosen(first, "since the last cannot be one")
 	}
 	return 0, "", lastErr
@@ -95,8 +95,11 @@ func (s *survey) isOneMoreMeasurement(first, last int) bool {
 	if s.Header != nil && slices.Contains([]string{"label", "target"}, text.Fold(s.Header[first])) {
 		return true
 	}
+	if s.numberCells(first) > 0 {
+		return false
+	}
 	end := s.tally(last)
-	if s.numberCells(first) > 0 || end.distinct < 5 {
+	if end.distinct < 5 {
 		return false
 	}
 	alike, span := 0, end.highest-end.lowest
@@ -117,7 +120,9 @@ func (s *survey) isOneMoreMeasurement(first, last int) bool {
 func (s *survey) classify(column int) (labels []string, classes []int32) {
 	index := map[uint64]int32{}
 	for _, cell := range s.cells.Column(column) {
-		index[math.Float64bits(cell)] = -1
+		if _, seen := index[math.Float64bits(cell)]; !seen {
+			index[math.Float64bits(cell)] = -1
+		}
 	}
 	for class, cell := range s.sortedCells(column, slices.Collect(maps.Keys(index))) {
 		index[math.Float64bits(cell)], labels = int32(class), append(labels, s.spell(column, cell))

@@ -87,12 +87,14 @@ func nodeCells(line string) ([]string, error) {
 	return cells, nil
 }
 
+var (
+	hostHeading = regexp.MustCompile(`(?i)^[ _/a-z]*(host|ip|addr|node|server|machine|name|worker)[ _/a-z]*$`)
+	portHeading = regexp.MustCompile(`(?i)^port[ _a-z]*$`)
+)
+
 func isNodesHeader(cells []string) bool {
-	if len(cells) == 1 {
-		return slices.Contains([]string{"host", "address", "node"}, strings.ToLower(cells[0]))
-	}
-	return len(cells) > 1 && !strings.ContainsAny(cells[0], "0123456789.") && !slices.ContainsFunc(cells, text.IsNumber) &&
-		slices.ContainsFunc(cells[1:], func(cell string) bool { return strings.HasPrefix(strings.ToLower(cell), "port") })
+	return len(cells) > 1 && hostHeading.MatchString(cells[0]) && slices.ContainsFunc(cells[1:], portHeading.MatchString) &&
+		!slices.ContainsFunc(cells, text.IsNumber)
 }
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)

@@ -14,6 +14,9 @@ const sideFileName = "gaggle-schema.json"
 // readSideFile returns nil if the folder has none.
 func (r Reader) readSideFile(dir string) (*Schema, error) {
 	const largest = 64 << 20
+	if dir == "" {
+		return nil, nil
+	}
 	path := inFolder(dir, sideFileName).path
 	file, err := r.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

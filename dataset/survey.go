@@ -29,8 +29,8 @@ type profile struct {
 	words         []string
 	codes         map[string]int
 	firstWordLine int
-	// spellings has the user's own spelling of each number, in columns that may be the label.
-	spellings map[float64]string
+	// spellings has the user's own spelling of each number, by its bits, in columns that may be the label.
+	spellings map[uint64]string
 }
 
 func (p *profile) overflows() bool { return len(p.words) > maxDistinct }
@@ -74,12 +74,15 @@ func readSurvey(lines *text.Lines, label string) (*survey, error) {
 		return nil, err
 	}
 	// The first column may be an index, and the last may be empty.
-	candidates := []int{0, 1, s.Width - 2, s.Width - 1}
+	candidates := []int{0, s.Width - 1}
+	if s.Header != nil {
+		candidates = append(candidates, 1, s.Width-2)
+	}
 	if s.named >= 0 {
 		candidates = []int{s.named}
 	}
 	for _, column := range candidates {
-		s.profiles[column].spellings = map[float64]string{}
+		s.profiles[column].spellings = map[uint64]string{}
 	}
 	for more := true; more; more = table.Next() {
 		s.addRow(candidates)
@@ -134,9 +137,9 @@ func (s *survey) addRow(candidates []int) {
 		if len(spellings) > maxDistinct || !grid.IsNumber(value) {
 			continue
 		}
-		if _, seen := spellings[value]; !seen {
+		if _, seen := spellings[math.Float64bits(value)]; !seen {
 			s.Cut()
-			spellings[value] = string(s.Cells[column])
+			spellings[math.Float64bits(value)] = string(s.Cells[column])
 		}
 	}
 	s.cells.Append(row)
@@ -158,13 +161,13 @@ type tally struct {
 
 func (s *survey) tally(column int) tally {
 	t := tally{lowest: math.Inf(1), highest: math.Inf(-1), rising: s.numberCells(column) == s.rows()}
-	seen := map[float64]bool{}
+	seen := map[uint64]bool{}
 	for _, cell := range s.cells.Column(column) {
 		if !grid.IsNumber(cell) {
 			continue
 		}
-		if len(seen) <= maxDistinct {
-			seen[cell] = true
+		if bits := math.Float64bits(cell); len(seen) <= maxDistinct && !seen[bits] {
+			seen[bits] = true
 		}
 		t.rising = t.rising && cell > t.highest
 		t.fractional = t.fractional || cell != math.Trunc(cell)
@@ -181,7 +184,7 @@ func (s *survey) spell(column int, cell float64) string {
 	if !grid.IsNumber(cell) {
 		return p.words[grid.Code(cell)]
 	}
-	if own, ok := p.spellings[cell]; ok && (strings.Trim(own, "+0123456789") == "" || strings.ContainsAny(own, "%$€£¥")) {
+	if own, ok := p.spellings[math.Float64bits(cell)]; ok && (strings.Trim(own, "+0123456789") == "" || strings.ContainsAny(own, "%$€£¥")) {
 		return own
 	}
 	return formatNumber(cell)

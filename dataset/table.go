@@ -83,7 +83,7 @@ func (s *survey) split(ctx context.Context, source Source, maxBytes int64) (*Set
 	if err := checkSize(s.rows(), set.Features, maxBytes); err != nil {
 		return nil, pathError(s.Name, err)
 	}
-	set.Notes = slices.Concat(s.Notes(), s.labelNotes(label, labels, chosen), leftOut, fitted)
+	set.Notes = slices.Concat(s.Notes(), s.labelNotes(label, labels, classes, chosen), leftOut, fitted)
 
 	shards := min(cmp.Or(source.Shards, mlp.ShardCount(len(kept), set.Features)), len(kept))
 	if shards < source.Shards {
@@ -129,9 +129,12 @@ func (s *survey) schema(label int, labels []string, encoders []columnEncoder) *S
 	return schema
 }
 
-func (s *survey) labelNotes(label int, labels []string, chosen string) (notes []string) {
+func (s *survey) labelNotes(label int, labels []string, classes []int32, chosen string) (notes []string) {
 	if chosen != "" {
 		notes = append(notes, chosen)
+	}
+	if first := classes[0]; s.Header == nil && first >= 0 && !text.IsNumber(labels[first]) && !slices.Contains(classes[1:], first) {
+		notes = append(notes, fmt.Sprintf("%s: only the first row has the label %s; if it is the header, give its columns names that are not numbers", s.Name, text.Quote(labels[first])))
 	}
 	notes = append(notes, s.caseNote(label, labels)...)
 	return append(notes, unlabelledNote(s.Name, s.profiles[label].missing)...)

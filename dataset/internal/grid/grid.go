@@ -124,8 +124,12 @@ func (g *Grid) fits(column int) bool {
 // Row copies the row with this index.
 func (g *Grid) Row(index int, row []float64) {
 	c, start := g.locate(index)
-	for column := range row[:g.width] {
-		row[column] = c.cell(start, column)
+	if c.scaled == nil {
+		copy(row[:g.width], c.exact[start:])
+		return
+	}
+	for column, scaled := range c.scaled[start : start+g.width] {
+		row[column] = unscale(scaled, c.scales[column])
 	}
 }
 
@@ -160,9 +164,12 @@ func (c *chunk) cell(start, column int) float64 {
 	if c.scaled == nil {
 		return c.exact[start+column]
 	}
-	scaled := c.scaled[start+column]
+	return unscale(c.scaled[start+column], c.scales[column])
+}
+
+func unscale(scaled int32, scale float64) float64 {
 	if scaled >= leastScaled {
-		return float64(scaled) / c.scales[column]
+		return float64(scaled) / scale
 	}
 	return Word(int(scaled) - math.MinInt32 - 1)
 }

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// Real tables shrink up to about a hundredfold under gzip, and a bomb about a thousandfold.
+// Real tables shrink three to fifty times under gzip, and one row over and over shrinks hundreds of times.
 const (
-	maxExpansion  = 250
+	maxExpansion  = 100
 	freeExpansion = 8 << 20
 )
 

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
+	"unicode"
 )
 
 // A head is what lies above a table's first row.
@@ -65,7 +64,7 @@ func (h *head) isLoneTitle(r record, body []record, options Options) bool {
 	if r.hash && !h.fits(r) {
 		return true
 	}
-	if h.width < 2 || words != 1 || numbers > 0 || filled(r.cells) != 1 {
+	if h.width < 2 || words != 1 || numbers > 0 || filled(r.cells) != 1 || !strings.ContainsFunc(r.cells[0], unicode.IsLetter) {
 		return false
 	}
 	return len(r.cells) == 1 && (options.NumbersOnly || !strings.ContainsAny(r.cells[0], `";`+"\t")) || isNumberColumn(body, 0)
@@ -120,16 +119,42 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 	if allNumbers == 0 {
 		return allWords > 0, false
 	}
-	// pandas numbers the columns that have no name, and years are common names.
-	switch {
-	case !countsUp(names) || options.NumbersOnly && (words == 0 || numbers < 3):
-		return false, false
-	case options.NumbersOnly, names[0] == "" && allNumbers >= 2 && isNumberColumn(body, 0):
-		return true, false
-	case options.Complete && (allWords == 0 || len(body) == 0):
-		return false, false
+	return namesAreNumbered(names, body, options), false
+}
+
+// namesAreNumbered recognises a header that has numbers for names: pandas counts columns from 0,
+// and people use years or wavelengths. A row can look the same, so something else must speak for it.
+func namesAreNumbered(names []string, body []record, options Options) bool {
+	var series []float64
+	oddWord := false
+	for column, name := range names {
+		if value, ok := new(Numbers).Parse([]byte(name)); ok {
+			series = append(series, value)
+		} else if !IsMissing([]byte(name)) {
+			cells := columnOf(body, column)
+			oddWord = oddWord || options.NumbersOnly || isNumberColumn(body, column) || len(cells) > 0 && 4*distinct(cells) <= len(cells)
+		}
 	}
-	return allNumbers >= 3 && (words > 0 && numbers > 0 || allNumbers >= 6 || hasFractions(body)), false
+	n, even := len(series), true
+	for i := 1; i < n; i++ {
+		if series[i] <= series[i-1] {
+			return false
+		}
+		even = even && series[i]-series[i-1] == series[1]-series[0]
+	}
+	counts := even && series[0] == 0 && series[n-1] == float64(n-1)
+	years := series[0] >= 1900 && series[n-1] <= 2100
+	switch {
+	case options.NumbersOnly:
+		return oddWord && n >= 3 && even && series[0] <= 1 && series[1]-series[0] == 1 && !IsNumber(names[len(names)-1])
+	case oddWord:
+		return n >= 6 || even && (n >= 3 || n == 2 && (years || counts))
+	case options.Complete || !counts:
+		return false
+	case names[0] == "":
+		return n >= 2 && isNumberColumn(body, 0)
+	}
+	return n == len(names) && (n >= 6 || n >= 3 && hasFractions(body))
 }
 
 // census counts the words and the numbers among cells.
@@ -169,10 +194,10 @@ func hasFractions(body []record) bool {
 }
 
 func hasRowNames(body []record) bool {
-	cells := columnOf(body, 0)
-	slices.Sort(cells)
-	return len(body) > 1 && len(slices.Compact(cells)) == len(body)
+	return len(body) > 1 && distinct(columnOf(body, 0)) == len(body)
 }
+
+func distinct(cells []string) int { return len(slices.Compact(slices.Sorted(slices.Values(cells)))) }
 
 // recurs reports whether a word among names is also a value further down its column.
 func recurs(names []string, body []record) bool {
@@ -203,43 +228,4 @@ func countsUp(cells []string) bool {
 		previous, started = n, true
 	}
 	return started
-}
-
-// Fold reduces a column's name to what survives retyping it.
-func Fold(name string) string {
-	return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
-}
-
-// matching counts the names that are among cells.
-func matching(cells, names []string) int {
-	if len(names) == 0 {
-		return 0
-	}
-	present := make(map[string]bool, len(cells))
-	for _, cell := range UniqueNames(cells) {
-		present[Fold(cell)] = true
-	}
-	count := 0
-	for _, name := range names {
-		if present[Fold(name)] {
-			count++
-		}
-	}
-	return count
-}
-
-// UniqueNames renames repeated and empty names as pandas does: "a", "a.1", "Unnamed: 2".
-func UniqueNames(header []string) []string {
-	names := make([]string, len(header))
-	uses := make(map[string]int, len(header))
-	for i, name := range header {
-		if name == "" {
-			name = "Unnamed: " + strconv.Itoa(i)
-		}
-		for uses[name]++; uses[name] > 1; uses[name]++ {
-			name += "." + strconv.Itoa(uses[name]-1)
-		}
-		names[i] = name
-	}
-	return names
 }

@@ -76,18 +76,11 @@ func IsNumber(cell string) bool {
 // or an exponent.
 func (n *Numbers) Row(line []byte, separator byte, values []float64) (ok, integers bool) {
 	integers = true
-	i := 0
-	for column := range values {
-		// Short whole numbers are the commonest cells, and need no call.
-		if i+2 < len(line) && line[i]-'0' <= 9 && column < len(values)-1 {
-			if first := line[i] - '0'; line[i+1] == separator {
-				values[column], i = float64(first), i+2
-				continue
-			} else if second := line[i+1] - '0'; second <= 9 && line[i+2] == separator {
-				values[column], i = float64(10*first+second), i+3
-				continue
-			}
-		}
+	column, i := shortIntegers(line, separator, values)
+	if column == len(values) {
+		return column > 0, integers
+	}
+	for ; ; column++ {
 		for i < len(line) && line[i] == ' ' {
 			i++
 		}
@@ -100,10 +93,9 @@ func (n *Numbers) Row(line []byte, separator byte, values []float64) (ok, intege
 			return len(bytes.TrimLeft(line[end:], " ")) == 0, integers
 		}
 		if i = afterSeparator(line, end, separator); i < 0 {
-			break
+			return false, false
 		}
 	}
-	return false, false
 }
 
 func afterSeparator(line []byte, i int, separator byte) int {
@@ -151,7 +143,7 @@ func (n *Numbers) scan(b []byte, start int) (value float64, end int, integer boo
 		if err != nil {
 			return 0, -1, false
 		}
-		return value + 0, end, false
+		return withoutNegativeZero(value), end, false
 	}
 	if b[start] == '-' {
 		mantissa = -mantissa
@@ -160,6 +152,13 @@ func (n *Numbers) scan(b []byte, start int) (value float64, end int, integer boo
 		value /= math.Pow10(fraction)
 	}
 	return value, end, !hasPoint
+}
+
+func withoutNegativeZero(value float64) float64 {
+	if value == 0 {
+		return 0
+	}
+	return value
 }
 
 func digits(b []byte, i int, value int64) (int64, int) {

@@ -110,7 +110,7 @@ func (s sample) beats(other sample) bool {
 func findSeparator(lines *Lines, options Options) byte {
 	const rows = 32
 	best := takeSample(lines, ',', rows)
-	if best.shows(options) {
+	if best.shows(options) || best.isOneKnownColumn(options) {
 		return ','
 	}
 	for _, separator := range []byte{';', '\t', '|', ' '} {
@@ -134,4 +134,9 @@ func (s sample) shows(options Options) bool {
 	return options.Complete && len(names) > 0 && slices.ContainsFunc(s.records, func(r record) bool {
 		return len(r.cells) >= len(names) && matching(r.cells, names) == len(names)
 	})
+}
+
+// isOneKnownColumn keeps a file of values such as "dark red" from being cut at its spaces.
+func (s sample) isOneKnownColumn(options Options) bool {
+	return s.width == 1 && options.IsValue != nil && slices.ContainsFunc(s.records, func(r record) bool { return options.IsValue(r.cells[0]) })
 }

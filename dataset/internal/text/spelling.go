@@ -27,7 +27,7 @@ func (n *Numbers) parseRare(cell []byte) (float64, bool) {
 	}
 	value, err := strconv.ParseFloat(string(spelled), 64)
 	if negative {
-		value = 0 - value
+		value = withoutNegativeZero(-value)
 	}
 	return value, err == nil
 }
@@ -59,7 +59,8 @@ func (n *Numbers) unmark(spelled, body, cell []byte) ([]byte, bool) {
 	_, i := digits(body, 0, 0)
 	spelled = append(spelled, body[:i]...)
 	grouper, groups := rune(0), 0
-	for canGroup := startsGroups(body[:i]); canGroup && i < len(body); groups++ {
+	canGroup := startsGroups(body[:i])
+	for ; canGroup && i < len(body); groups++ {
 		r, size := utf8.DecodeRune(body[i:])
 		_, end := digits(body, i+size, 0)
 		if end != i+size+3 || groups > 0 && r != grouper || !bytes.ContainsRune([]byte(".,'’ \u00a0\u202f\u2009"), r) ||

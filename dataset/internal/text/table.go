@@ -39,17 +39,20 @@ type Table struct {
 	Raw     []byte
 	RowLine int
 
-	options            Options
-	cutter             splitter
-	head               head
-	err                error
-	wordy              int // rows in a run that were not all numbers
-	comments, repeated int
+	options                   Options
+	cutter                    splitter
+	head                      head
+	err                       error
+	wordy                     int // rows in a run that were not all numbers
+	comments, repeated, empty int
 }
 
 // NewTable finds out how lines are laid out, and stops before the first row.
 func NewTable(lines *Lines, options Options) (*Table, error) {
 	t := &Table{Lines: lines, options: options}
+	if options.NumbersOnly && t.startsPlain() {
+		return t, nil
+	}
 	comment := t.skipPreamble()
 	if t.Separator == 0 {
 		t.Separator = findSeparator(lines, options)
@@ -92,6 +95,30 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 		}
 	}
 	return t, lines.Err()
+}
+
+// startsPlain sets the table up if its first rows are integers and commas, which leaves nothing
+// to find out. That halves the cost of a small shard.
+func (t *Table) startsPlain() bool {
+	t.hold()
+	defer t.rewind()
+	width := 0
+	for range 2 {
+		line, _ := t.Lines.Next()
+		cells := bytes.Count(line, []byte{','}) + 1
+		if cells < 2 || cells > MaxColumns || width != 0 && cells != width {
+			return false
+		}
+		if ok, integers := new(Numbers).Row(line, ',', make([]float64, cells)); !ok || !integers {
+			return false
+		}
+		width = cells
+	}
+	t.Separator, t.Padded, t.cutter = ',', width, splitter{lines: t.Lines, separator: ','}
+	t.Numbers.commaSeparated = true
+	t.Numbers.settle()
+	t.Widen(width)
+	return true
 }
 
 // Widen sets the width before the first row is read, to take in empty cells that end every row.
@@ -180,7 +207,11 @@ func (t *Table) cut(line []byte) bool {
 	}
 	cells := t.cutter.cells
 	switch used := filled(cells); {
-	case used == 0:
+	case used == 0 && (t.Width > 1 || string(line) != `""`):
+		// With one column, a pair of quotes is how a missing value differs from a blank line.
+		if len(cells) > 1 {
+			t.empty++
+		}
 		return false
 	case len(cells) < t.Width || used > t.Width:
 		t.err = ErrorAt(t.Name, t.RowLine, "the row has %s where %d are expected: %s",
@@ -195,7 +226,7 @@ func (t *Table) cut(line []byte) bool {
 }
 
 func (t *Table) repeatsHeader(cells [][]byte) bool {
-	return !t.head.unsure && slices.EqualFunc(cells, t.head.names[:filled(t.head.names)],
+	return t.Header != nil && !t.head.unsure && slices.EqualFunc(cells, t.head.names[:filled(t.head.names)],
 		func(cell []byte, name string) bool { return string(cell) == name })
 }
 
@@ -227,6 +258,9 @@ func (t *Table) Notes() []string {
 	}
 	if t.comments > 0 {
 		note("skipped %s among the rows", Count(t.comments, "# comment"))
+	}
+	if t.empty > 0 {
+		note("skipped %s of only separators", Count(t.empty, "row"))
 	}
 	if t.repeated > 0 {
 		note("skipped %s of the header among the rows", Count(t.repeated, "repeat"))
