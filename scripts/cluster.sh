@@ -78,9 +78,7 @@ lock_run_dir() {
 # Under this trap a bare "return" would give the script's exit status, so functions name theirs.
 finish() {
 	trap '' HUP INT TERM PIPE
-	: >"$scratch/cancelled"
-	wait
-	rm -f "$scratch/cancelled"
+	end_visits
 	"$undo"
 	[[ -z $locked ]] || rm -f "$run_dir/lock"
 	rm -rf "$scratch"

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -127,6 +128,27 @@ func TestStopEndsFrozenAndStubbornNodes(t *testing.T) {
 	failed(t, deaf.cluster("start"), node+" did not open its port")
 	s.awaitText(stem(node)+".log", "\ndeaf\n")
 	assert.Contains(t, deaf.mustCluster("stop").Stderr, node+" was killed")
+}
+
+func TestStopEndsANodeBehindAWrapper(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	node := s.list("")[0]
+	s.with("REAL="+gaggletest.Binary(t), "GAGGLE="+s.write("wrapper", "#!/bin/sh\n\"$REAL\" \"$@\"\nexit $?\n")).mustCluster("start")
+	s.mustCluster("stop")
+	assert.Eventually(t, func() bool { return !isOpen(node) }, gaggletest.Patience, 20*time.Millisecond)
+}
+
+func TestCtrlCDoesNotWaitForASilentHost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.list("")
+	silent := s.write("silent", "#!/bin/sh\necho $$ >pid\nexec sleep 600 2>/dev/null\n")
+	start := s.with("SSH="+silent, "GAGGLE_SSH_HOSTS=127.0.0.1").asTerminalJob("cluster.sh", "start")
+	s.awaitText("pid", `\d\n`)
+	defer s.mustRun("sh", "-c", "kill $(cat pid)")
+	assert.Equal(t, 130, start.signalGroup(syscall.SIGINT))
+	assert.NoFileExists(t, s.path("run dir/lock"))
 }
 
 func TestStartNamesNodesThatFail(t *testing.T) {

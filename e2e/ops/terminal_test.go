@@ -23,6 +23,7 @@ func (s *site) asTerminalJob(script string, args ...string) terminalJob {
 	s.t.Helper()
 	cmd := exec.Command("env", s.script(script, args...)...)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = s.dir, s.t.Output(), &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = time.Second
 	require.NoError(s.t, cmd.Start())
 	job := terminalJob{s.t, cmd}
 	s.t.Cleanup(func() {

@@ -3,7 +3,8 @@
 # sends this file over ssh, so it may use nothing from the other files.
 #
 # A server has a stem: STEM.log is its output, and STEM.pid holds its process
-# id, its birth, and the line of the log at which that process began.
+# id, its birth, the line of the log at which that process began, and "adopted"
+# if it was not launched here.
 
 # process_facts PID prints the process's state letter and its birth, which no
 # later process with the same id shares. It fails if the process has ended.
@@ -76,7 +77,7 @@ host_launch() {
 	trap : HUP INT TERM
 	# Job control gives it a process group of its own, out of reach of Ctrl-C.
 	set -m
-	nohup "$@" </dev/null >>"$stem.log" 2>&1 &
+	(trap '' HUP && exec "$@") </dev/null >>"$stem.log" 2>&1 &
 	set +m
 	disown
 	remember_process "$stem" $! "$first_line"
@@ -125,7 +126,10 @@ host_forget() { rm -f "$1.log" "$1.pid"; }
 signal_server() {
 	local pid
 	pid=$(host_pid "$2")
-	[[ -z $pid ]] || kill "-$1" "$pid" 2>/dev/null || [[ -z $(host_pid "$2") ]]
+	[[ -n $pid ]] || return 0
+	# A launched server leads a group, which also holds the real one if it is a wrapper.
+	if [[ $(sed -n 4p "$2.pid") != adopted ]] && kill "-$1" -- "-$pid" 2>/dev/null; then return 0; fi
+	kill "-$1" "$pid" 2>/dev/null || [[ -z $(host_pid "$2") ]]
 }
 
 # await_end STEM DEADLINE
@@ -174,7 +178,7 @@ host_adopt() {
 		echo "found ${#found[@]} processes of user $(id -un) that run compute_node.py $2, not one" >&2
 		return 1
 	fi
-	touch "$1.log" && remember_process "$1" "${found[0]}" 1
+	touch "$1.log" && remember_process "$1" "${found[0]}" 1 && echo adopted >>"$1.pid"
 }
 
 # host_platform prints the system as Go names it, such as linux_amd64.

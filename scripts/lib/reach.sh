@@ -62,6 +62,16 @@ each_host() {
 # Visits run in the background, where Ctrl-C does not reach them, and ask between steps.
 is_cancelled() { [[ -e $scratch/cancelled ]]; }
 
+# end_visits lets each visit finish its step, but not wait for a silent machine.
+end_visits() {
+	local visit deadline=$((SECONDS + 3))
+	: >"$scratch/cancelled"
+	while [[ -n $(jobs -pr) ]] && ((SECONDS <= deadline)); do sleep 0.1; done
+	for visit in $(jobs -pr); do kill "$visit" 2>/dev/null; done
+	wait
+	rm -f "$scratch/cancelled"
+}
+
 # survey_host sets workdir, statedir, program and certificates for the current server's machine.
 survey_host() {
 	local reply wanted=${GAGGLE_REMOTE_DIR:-$PWD}

@@ -65,7 +65,7 @@ use_record() {
 		read -r line
 		[[ $line == "$record_heading" ]] || die "$1 is damaged, or from a newer gaggle; stop that server by hand and remove the file"
 		while IFS= read -r line; do
-			[[ " ${record_fields[*]} " != *" ${line%%=*} "* ]] || printf -v "${line%%=*}" %s "${line#*=}"
+			[[ " ${record_fields[*]} " != *" ${line%%=*} "* ]] || IFS= read -r "${line%%=*}" <<<"${line#*=}"
 		done
 	} <"$1"
 	name_server

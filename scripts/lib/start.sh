@@ -20,7 +20,7 @@ launch() {
 		command=("$python" -B -u "$python_nodes/${role}_node.py")
 	else
 		command=("$program" "$role")
-		for variable in "${!GAGGLE_@}"; do settings+=("$variable=${!variable}"); done
+		for variable in ${!GAGGLE_*}; do settings+=("$variable=${!variable}"); done
 		if [[ $link == tls ]]; then settings+=("GAGGLE_TLS=$certificates"); else settings+=(GAGGLE_TLS=); fi
 	fi
 	supply_host && save_record &&
