@@ -143,7 +143,7 @@ func TestCtrlCDoesNotWaitForASilentHost(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.list("")
-	silent := s.write("silent", "#!/bin/sh\necho $$ >pid\nexec sleep 600 2>/dev/null\n")
+	silent := s.write("silent", "#!/bin/sh\ntrap '' INT\necho $$ >pid\nexec sleep 600 2>/dev/null\n")
 	start := s.with("SSH="+silent, "GAGGLE_SSH_HOSTS=127.0.0.1").asTerminalJob("cluster.sh", "start")
 	s.awaitText("pid", `\d\n`)
 	defer s.mustRun("sh", "-c", "kill $(cat pid)")

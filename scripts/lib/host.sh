@@ -73,11 +73,13 @@ host_launch() {
 		printf '%s\n' '' '' "$first_line" >"$stem.pid"
 		return 0
 	fi
-	# No signal may come between starting the process and recording it.
+	# No signal may come between starting the process and recording it. They are
+	# caught at first, not ignored, because the server would inherit that.
 	trap : HUP INT TERM
 	# Job control gives it a process group of its own, out of reach of Ctrl-C.
 	set -m
 	(trap '' HUP && exec "$@") </dev/null >>"$stem.log" 2>&1 &
+	trap '' HUP INT TERM
 	set +m
 	disown
 	remember_process "$stem" $! "$first_line"
