@@ -158,7 +158,7 @@ func TestRunRefusesWhatDoesNotFit(t *testing.T) {
 	require.EqualError(t, run(task.Weights, nil), "the rows are not laid out for the classic model")
 	require.EqualError(t, run(Weights{Features: 3, Classes: 5}, shard), "a model cannot have 3 features, 0 hidden units and 5 classes")
 	task.Weights.V = task.Weights.V[1:]
-	require.ErrorContains(t, run(task.Weights, shard), "V has 24 values and W has 16")
+	require.ErrorContains(t, run(task.Weights, shard), "24 values in V and 16 in W")
 }
 
 func TestThreadsChangeNoBit(t *testing.T) {

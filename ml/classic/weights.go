@@ -95,7 +95,7 @@ func (w Weights) check() error {
 		return len(values)%columns == 0 && len(values)/columns-1 == rows
 	}
 	if !holds(w.V, w.Hidden, w.Classes) || !holds(w.W, w.Features, w.Hidden) {
-		return fmt.Errorf("V has %d values and W has %d, which does not fit %s", len(w.V), len(w.W), w.shape())
+		return fmt.Errorf("the weights have %d values in V and %d in W, which does not fit %s", len(w.V), len(w.W), w.shape())
 	}
 	return nil
 }

@@ -100,7 +100,8 @@ func (c *Crew) helpOut() {
 	if c.pool.TryAcquire() {
 		mine := slices.IndexFunc(c.seats, func(s seat) bool { return !s.taken })
 		c.seats[mine].taken = true
-		for c.pool.waiting.Load() == 0 && (c.step(mine) || c.yieldAndSpin()) {
+		for busy := true; busy && c.pool.waiting.Load() == 0; {
+			busy = c.step(mine) || c.yieldAndSpin()
 		}
 		c.seats[mine].taken = false
 		c.pool.Release()
@@ -121,7 +122,8 @@ func (c *Crew) step(mine int) bool {
 	holds[slot] = -(chunk + 1)
 	c.unlocked(func() { job.Compute(chunk, mine, slot) })
 	holds[slot] = chunk + 1
-	for c.foldNext() {
+	for more := true; more; {
+		more = c.foldNext()
 	}
 	c.announce()
 	return true
@@ -154,7 +156,10 @@ func (c *Crew) spinAfter(first func()) bool {
 	seen := c.changes.Load()
 	c.unlocked(func() {
 		first()
-		for end := c.pool.now() + patience; c.changes.Load() == seen && c.pool.now() < end; {
+		for end := c.pool.now() + patience; c.pool.now() < end; {
+			if c.changes.Load() != seen {
+				return
+			}
 		}
 	})
 	return c.changes.Load() != seen

@@ -3,6 +3,7 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
 )
@@ -56,12 +57,7 @@ func transpose(w vec.Width, scaled bool) {
 				ADDQ(dstStride, dst)
 			}
 			if scaled {
-				for n := len(columns) / 2; n > 0; n /= 2 {
-					for i := range n {
-						VADDPD(columns[i+n], columns[i], columns[i])
-					}
-				}
-				VADDPD(columns[0], sum, sum)
+				addAll(columns, sum)
 			}
 			ADDQ(vec.Imm(w.Bytes), src)
 		})
@@ -75,6 +71,16 @@ func transpose(w vec.Width, scaled bool) {
 		}
 	})
 	vec.Return()
+}
+
+// addAll adds vectors to sum as a tree, whose latency is short. It overwrites them.
+func addAll(vectors []reg.VecPhysical, sum reg.VecPhysical) {
+	for n := len(vectors) / 2; n > 0; n /= 2 {
+		for i := range n {
+			VADDPD(vectors[i+n], vectors[i], vectors[i])
+		}
+	}
+	VADDPD(vectors[0], sum, sum)
 }
 
 // loadSquare loads one row for each lane, or zeros once the rows have run out.
