@@ -53,7 +53,7 @@ func (p *plan) choose(plainCost, shortcutCost float64, rows int) {
 		widest      = 4096    // for full blocks: the buffers grow with the model's width
 		leastCost   = 300_000 // of a chunk, so that handing it out costs little
 		leastBlocks = 2       // in a chunk, so that adding up its gradient costs little
-		mostChunks  = 512
+		mostChunks  = 256
 	)
 	p.shortcut, p.cost = shortcutCost < plainCost, min(shortcutCost, plainCost)
 	p.blockPanels = 4

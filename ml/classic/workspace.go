@@ -51,6 +51,7 @@ func acquireWorkspace(ctx context.Context, workers *ml.Workers) (*workspace, err
 }
 
 func (s *workspace) release() {
+	s.crew.Dismiss()
 	pool := s.pool
 	s.ctx, s.shard = nil, nil
 	pool.Buffers.Put(s)

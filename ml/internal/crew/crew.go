@@ -20,9 +20,13 @@ type Job interface {
 	Fold(chunk, seat, slot int)
 }
 
-// patience is how long a thread spins for more to do. Waking a sleeping thread
-// takes longer than a whole epoch of a small task.
-const patience = 30 * time.Microsecond
+const (
+	// wakeUp is about what it takes to start a helper on a busy machine: several
+	// whole epochs of a small task.
+	wakeUp = 300 * time.Microsecond
+	// patience is how long a thread spins for more to do before it sleeps.
+	patience = 30 * time.Microsecond
+)
 
 // A Crew runs jobs on its caller's thread, helped by idle threads of a pool.
 // Helpers stay for a moment after a job, so a series of jobs wakes them once,
@@ -35,7 +39,7 @@ type Crew struct {
 
 	mu                   sync.Mutex
 	changed              sync.Cond
-	job                  Job
+	job                  Job // the latest, until Dismiss
 	chunks, next, folded int
 	seats                []seat // the first is the caller's
 	helpers, starting    int    // helpers includes those that are starting
@@ -61,23 +65,22 @@ func (c *Crew) Run(job Job, chunks int, recruit bool) {
 	defer c.mu.Unlock()
 	c.job, c.chunks, c.next, c.folded = job, chunks, 0, 0
 	c.announce()
-	start, computed := c.pool.now(), 0
+	start := c.pool.now()
 	for c.folded < chunks {
 		if recruit {
 			c.recruit()
 		}
 		if c.step(0) {
-			computed++
 			continue
 		}
 		if since := c.pool.now(); !c.spin() {
 			c.changed.Wait()
-			if delay := c.pool.now() - since; delay > 3*(since-start)/time.Duration(max(computed, 1)) {
-				c.pool.noteDelay(delay)
+			// Any shorter wait was still better than working alone.
+			if delay := c.pool.now() - since; delay > since-start {
+				c.pool.ledger.delayed(c.pool.now(), delay)
 			}
 		}
 	}
-	c.job = nil
 }
 
 func (c *Crew) recruit() {
@@ -92,21 +95,44 @@ func (c *Crew) recruit() {
 	}
 }
 
+// Dismiss tells the helpers that no job follows.
+func (c *Crew) Dismiss() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.job = nil
+	c.announce()
+}
+
 // helpOut takes its thread only once it runs, so that no task waits for it to wake.
 func (c *Crew) helpOut() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.starting--
-	if c.pool.TryAcquire() {
+	if c.job != nil && c.pool.TryAcquire() {
 		mine := slices.IndexFunc(c.seats, func(s seat) bool { return !s.taken })
 		c.seats[mine].taken = true
-		for busy := true; busy && c.pool.waiting.Load() == 0; {
-			busy = c.step(mine) || c.yieldAndSpin()
-		}
+		c.helpFrom(mine)
 		c.seats[mine].taken = false
 		c.pool.Release()
 	}
 	c.helpers--
+}
+
+func (c *Crew) helpFrom(mine int) {
+	for c.job != nil && c.pool.waiting.Load() == 0 {
+		if start := c.pool.now(); c.step(mine) {
+			c.pool.ledger.helped(c.pool.now() - start)
+			continue
+		}
+		if c.yieldAndSpin() {
+			continue
+		}
+		if c.next < c.chunks {
+			// An earlier chunk has stalled, most likely because this helper took its core.
+			c.pool.ledger.delayed(c.pool.now(), wakeUp)
+		}
+		return
+	}
 }
 
 // step computes the next chunk, if there is one and the seat has a slot for it.

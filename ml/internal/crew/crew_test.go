@@ -33,6 +33,9 @@ func (r *recorder) run(t *testing.T, c *Crew, chunks int, recruit bool) {
 	defer c.pool.Release()
 	r.folded = r.folded[:0]
 	c.Run(r, chunks, recruit)
+	if chunks%2 == 1 {
+		c.Dismiss()
+	}
 	require.Len(t, r.folded, chunks)
 	for i, chunk := range r.folded {
 		require.Equal(t, i, chunk)
@@ -54,7 +57,7 @@ func TestChunksAreFoldedInOrderWithinTheBound(t *testing.T) {
 		}}
 		c := New(pool)
 		for chunks := range 60 {
-			pool.quietUntil.Store(0)
+			pool.ledger.helped(time.Hour)
 			job.run(t, c, chunks, true)
 		}
 		require.Zero(t, excess.Load())
@@ -118,9 +121,7 @@ func TestNoThreadIsLentForLittleWorkOrAfterADelay(t *testing.T) {
 	job.run(t, c, 10, false)
 
 	require.Equal(t, 2, pool.lendable())
-	pool.noteDelay(time.Hour)
-	require.Greater(t, time.Duration(pool.quietUntil.Load()), longestQuiet)
-	pool.quietUntil.Add(int64(time.Hour))
+	pool.ledger.delayed(time.Hour, time.Second)
 	job.run(t, c, 10, true)
 }
 

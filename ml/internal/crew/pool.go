@@ -18,8 +18,7 @@ type Pool struct {
 	busy    chan struct{}
 	waiting atomic.Int32
 	created time.Time
-	// No thread is lent until this long after created.
-	quietUntil atomic.Int64
+	ledger  ledger
 }
 
 // NewPool has so many threads, or one for each core if threads is not positive.
@@ -67,20 +66,8 @@ func (p *Pool) now() time.Duration { return time.Since(p.created) }
 // lendable is the number of threads that a task may borrow now.
 func (p *Pool) lendable() int {
 	idle := cap(p.busy) - len(p.busy)
-	if idle == 0 || p.now() < time.Duration(p.quietUntil.Load()) {
+	if idle == 0 || p.ledger.paused(p.now()) {
 		return 0
 	}
 	return idle
-}
-
-// A thread that is idle here may be a core that another process is using. A
-// helper then loses its core in mid-chunk and holds its task up. Pausing for a
-// multiple of each such delay keeps their total a small share of the time.
-const (
-	quietPerDelay = 30
-	longestQuiet  = time.Second
-)
-
-func (p *Pool) noteDelay(delay time.Duration) {
-	p.quietUntil.Store(int64(p.now() + min(quietPerDelay*delay, longestQuiet)))
 }
