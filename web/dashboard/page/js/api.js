@@ -1,0 +1,120 @@
+// The HTTP API. Addresses are relative, so a proxy may serve the page under a prefix.
+
+/** @import { History, Job, Parameter, Server, Span, Upload } from "./types.js" */
+
+const PATIENCE_MS = 30_000;
+const NO_ANSWER = "the coordinator did not answer; check that it is running, then try again";
+
+/** A refusal by the server, or, with status 0, its silence. */
+export class ApiError extends Error {
+  /** @param {number} status @param {string} message @param {string} [parameter] the one at fault */
+  constructor(status, message, parameter) {
+    super(message);
+    this.status = status;
+    this.parameter = parameter;
+  }
+}
+
+/** Passes on what is not the API's failure, since that is a bug. @param {unknown} caught */
+export function asApiError(caught) {
+  if (caught instanceof ApiError) return caught;
+  throw caught;
+}
+
+/** @param {number} status @param {string} body */
+function decode(status, body) {
+  if (status === 0) throw new ApiError(0, NO_ANSWER);
+  if (status === 204) return undefined;
+  let answer;
+  try {
+    answer = JSON.parse(body);
+  } catch {
+    throw new ApiError(status, `the answer, with status ${status}, is not the coordinator's; check any proxy in between`);
+  }
+  if (status >= 400) throw new ApiError(status, answer.error ?? `the request failed with status ${status}`, answer.parameter);
+  return answer;
+}
+
+let clockOffset = 0;
+
+/** The time by the server's clock, which is the one that jobs are stamped with. */
+export const serverTime = () => Date.now() + clockOffset;
+
+/** @param {Response} response */
+function setClock(response) {
+  // The header counts whole seconds, so only a larger difference is real.
+  const offset = Date.parse(response.headers.get("Date") ?? "") - Date.now();
+  clockOffset = Math.abs(offset) > 3000 ? offset : 0;
+}
+
+/** @param {string} method @param {string} path @param {object} [body] @param {Record<string, string>} [headers] */
+async function call(method, path, body, headers) {
+  let status = 0, text = "";
+  try {
+    const response = await fetch(`api/${path}`, {
+      method,
+      body: body && JSON.stringify(body),
+      headers: { ...(body && { "Content-Type": "application/json" }), ...headers },
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    setClock(response);
+    text = await response.text();
+    status = response.status;
+  } catch {
+    // A browser does not say why a request failed. The status stays 0.
+  }
+  return decode(status, text);
+}
+
+export const eventsAddress = "api/events";
+
+/** @param {string} id */
+export const modelAddress = (id) => `api/jobs/${id}/model`;
+
+/** @returns {Promise<Server>} */
+export const server = () => call("GET", "server");
+
+/** @returns {Promise<{parameters: Parameter[]}>} */
+export const schema = () => call("GET", "schema");
+
+/** @param {string} id @param {number} errorsFrom @returns {Promise<Job & Partial<History>>} */
+export const job = (id, errorsFrom) => call("GET", `jobs/${id}?errors_from=${errorsFrom}`);
+
+/** @param {Record<string, string>} parameters @param {string} key @returns {Promise<Job>} */
+export const submit = (parameters, key) => call("POST", "jobs", parameters, { "Idempotency-Key": key });
+
+/** @param {string} id @returns {Promise<Job>} */
+export const cancel = (id) => call("POST", `jobs/${id}/cancel`);
+
+/** @param {string} id @returns {Promise<void>} */
+export const remove = (id) => call("DELETE", `jobs/${id}`);
+
+/** @param {string} id a job's, or "" for all @param {number} limit @returns {Promise<{now: string, spans: Span[] | null}>} */
+export const timeline = (id, limit) => call("GET", `timeline?job=${id}&limit=${limit}`);
+
+/** @param {string} token @returns {Promise<void>} */
+export const login = (token) => call("POST", "login", { token });
+
+/** @returns {Promise<void>} */
+export const logout = () => call("POST", "logout");
+
+/**
+ * Uses XMLHttpRequest because fetch does not report an upload's progress.
+ * @param {File} file
+ * @param {(share: number) => void} onProgress
+ * @param {AbortSignal} signal
+ * @returns {Promise<Upload>}
+ */
+export async function upload(file, onProgress, signal) {
+  const request = new XMLHttpRequest();
+  await new Promise((resolve) => {
+    request.open("POST", `api/uploads?name=${encodeURIComponent(file.name)}`);
+    request.setRequestHeader("Content-Type", "application/octet-stream");
+    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onloadend = resolve;
+    signal.onabort = () => request.abort();
+    request.send(file);
+  });
+  if (request.status === 0) throw new ApiError(0, "the upload broke off; check that the coordinator is running, and choose the file again");
+  return decode(request.status, request.responseText);
+}

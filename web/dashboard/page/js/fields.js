@@ -1,0 +1,79 @@
+// The form's controls, made from the schema. They take any text, even for numbers:
+// the server is the one judge of a value, and its refusal is shown at the field.
+
+import { element, setAttribute, setText, show } from "./dom.js";
+import { capitalised } from "./format.js";
+/** @import { Parameter } from "./types.js" */
+
+/** A Field is a control with its label, its hint and a place for what is wrong with it. */
+export class Field {
+  /** @param {string} id @param {string} label @param {string} hint @param {HTMLInputElement | HTMLSelectElement} control */
+  constructor(id, label, hint, control) {
+    this.control = control;
+    this.hint = element("p", { id: `${id}-hint`, class: "hint" }, hint);
+    this.problem = element("p", { id: `${id}-problem`, class: "problem" });
+    this.element = element("div", { class: "field" }, element("label", { for: id }, label), control, this.problem, this.hint);
+    control.id = id;
+    control.setAttribute("aria-describedby", `${this.problem.id} ${this.hint.id}`);
+    control.addEventListener("input", () => this.blame(""));
+  }
+
+  /** The text to send; "" leaves the default. */
+  get value() {
+    const { control } = this;
+    if (control instanceof HTMLInputElement && control.type === "checkbox") return control.checked ? "true" : "";
+    return control instanceof HTMLSelectElement ? control.value : control.value.trim();
+  }
+
+  get shown() {
+    return !this.element.hidden;
+  }
+
+  set shown(shown) {
+    show(this.element, shown);
+  }
+
+  /** @param {string} message "" clears it */
+  blame(message) {
+    setText(this.problem, capitalised(message));
+    setAttribute(this.control, "aria-invalid", message ? "true" : undefined);
+  }
+}
+
+/** @param {Parameter} parameter */
+export function fieldFor(parameter) {
+  const label = capitalised(parameter.name.replaceAll("_", " "));
+  const field = new Field(`field-${parameter.name}`, label, capitalised(parameter.description), controlFor(parameter));
+  field.element.dataset.type = parameter.type;
+  return field;
+}
+
+/** @param {Parameter} parameter */
+function controlFor({ type, choices = [] }) {
+  if (type === "boolean") return element("input", { type: "checkbox" });
+  if (type === "choice") return element("select", {}, new Option("automatic", ""), ...choices.map((choice) => new Option(choice)));
+  // A phone's decimal keypad has no "e" or "-" for 1e-4, so only integers get one.
+  return element("input", { type: "text", inputmode: type === "integer" ? "numeric" : "text", autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+}
+
+/**
+ * What an empty field stands for.
+ * @param {Parameter} parameter
+ * @param {string | undefined} model undefined while it depends on what a path turns out to be
+ */
+export function placeholder(parameter, model) {
+  if (parameter.default !== null && (!parameter.mlp_chooses || model === "classic")) return String(parameter.default);
+  return parameter.min === undefined && parameter.default === null ? "" : "automatic";
+}
+
+/** @param {Field} field a select @param {string[]} columns */
+export function offerColumns(field, columns) {
+  const chosen = field.value;
+  const options = columns.map((name, i) => {
+    // Where a name would not single the column out, its position does.
+    const usable = name !== "" && columns.indexOf(name) === columns.lastIndexOf(name);
+    return usable ? new Option(name, name) : new Option(`${name} (column ${i + 1})`, String(i + 1));
+  });
+  field.control.replaceChildren(new Option("Let gaggle find it", ""), ...options);
+  if (columns.includes(chosen)) field.control.value = chosen;
+}

@@ -1,0 +1,168 @@
+// The form that submits a job. Its fields come from the server's schema, and it shows
+// and sends only those that apply to the chosen data and model.
+
+import * as api from "./api.js";
+import { announce, byId, element, setAttribute, setText, show } from "./dom.js";
+import { Field, fieldFor, offerColumns, placeholder } from "./fields.js";
+import { capitalised } from "./format.js";
+import { UploadField } from "./upload.js";
+/** @import { Store } from "./store.js" */
+/** @import { Job, Parameter } from "./types.js" */
+
+/** @typedef {{parameter: Parameter, field: Field}} Entry */
+
+export class TrainForm {
+  #store;
+  #form = byId("train", HTMLFormElement);
+  /** A parameter may have two fields, of which one at most is shown. @type {Entry[]} */
+  #entries = [];
+  #busy = false;
+  /** A request that got no answer. Sent again under its key, it cannot make a second job. */
+  #unanswered = { body: "", key: "" };
+
+  /** @param {Store} store */
+  constructor(store) {
+    this.#store = store;
+    this.#form.addEventListener("input", () => this.#adapt());
+    this.#form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#submit();
+    });
+    byId("try-letters").addEventListener("click", () => {
+      this.#sources.value = "letters";
+      this.#adapt();
+      this.#submit();
+    });
+  }
+
+  /** Builds the fields once, so that a reconnection loses nothing typed. */
+  async load() {
+    if (this.#entries.length > 0) return;
+    const { parameters } = await api.schema();
+    const limit = () => this.#store.server?.max_upload_bytes ?? Infinity;
+    const column = new Field("field-column", "Column to predict", "", element("select"));
+    const table = new UploadField("file-data", "Table", "A CSV file with one example a row; gzip is fine too.", limit, () => {
+      offerColumns(column, table.columns);
+      this.#adapt();
+    });
+    const validation = new UploadField("file-validate", "Validate", "A file of validation rows, in place of a holdout", limit, () => this.#adapt());
+    /** For an upload, these stand in for the plain fields. @type {Record<string, Field>} */
+    const forUploads = { data: table, validate: validation, label: column };
+    this.#uploads = { table, column };
+
+    for (const parameter of parameters) {
+      const fields = [fieldFor(parameter), forUploads[parameter.name]].filter(Boolean);
+      const place = ["data", "label"].includes(parameter.name) ? "main-fields" : "more-fields";
+      byId(place).append(...fields.map((field) => field.element));
+      this.#entries.push(...fields.map((field) => ({ parameter, field })));
+    }
+    setText(byId("field-data-hint"), "A folder of shards or a table file, on the coordinator's machine");
+    this.#adapt();
+  }
+
+  /** @type {{table: UploadField, column: Field} | undefined} */
+  #uploads;
+
+  get #sources() {
+    return /** @type {RadioNodeList} */ (this.#form.elements.namedItem("source"));
+  }
+
+  /** @param {string | undefined} name */
+  #shownField(name) {
+    return this.#entries.find(({ parameter, field }) => parameter.name === name && field.shown)?.field;
+  }
+
+  #adapt() {
+    const source = this.#sources.value;
+    // A path may be a table or a folder, so it settles nothing.
+    const model = this.#shownField("model")?.value || { upload: "mlp", letters: "classic" }[source];
+    for (const { parameter, field } of this.#entries) {
+      field.shown = this.#suits(source, { parameter, field }) && (!parameter.model || !model || parameter.model === model);
+      if (field.control instanceof HTMLInputElement && field.control.type === "text") field.control.placeholder = placeholder(parameter, model);
+    }
+    show(byId("letters-note"), source === "letters");
+    const changed = this.#entries.filter(({ field }) => field.shown && field.value && byId("settings").contains(field.element));
+    setText(byId("settings-changed"), changed.map(({ parameter }) => parameter.name.replaceAll("_", " ")).join(", ") || "automatic");
+  }
+
+  /** @param {string} source @param {Entry} entry */
+  #suits(source, { parameter, field }) {
+    const choosesColumn = field === this.#uploads?.column;
+    if (source !== "upload") {
+      if (field instanceof UploadField || choosesColumn) return false;
+      return source === "path" || (!parameter.data && parameter.type !== "path");
+    }
+    if (parameter.name === "label") {
+      const table = this.#uploads?.table;
+      return Boolean(table?.value) && choosesColumn === Boolean(table?.columns.length);
+    }
+    return parameter.data !== "folder" && (parameter.type !== "path" || field instanceof UploadField);
+  }
+
+  async #submit() {
+    if (this.#busy) return;
+    if (this.#entries.length === 0) return this.#blame(new api.ApiError(0, "the coordinator has not answered yet; try again in a moment"));
+    this.#setBusy(true);
+    setText(byId("train-error"), "");
+    for (const { field } of this.#entries) field.blame("");
+    try {
+      const job = await this.#send().catch((caught) => {
+        // An upload is deleted with its last job, and the file is still here to be sent again.
+        const field = this.#shownField(api.asApiError(caught).parameter);
+        if (!(field instanceof UploadField && caught.status === 400)) throw caught;
+        for (const entry of this.#entries) if (entry.field instanceof UploadField) entry.field.forget();
+        return this.#send();
+      });
+      this.#store.welcome(job);
+      announce(`Job ${job.id} is submitted.`);
+      byId("job-figures").scrollIntoView({ block: "nearest" });
+    } catch (caught) {
+      this.#blame(api.asApiError(caught));
+    } finally {
+      this.#setBusy(false);
+    }
+  }
+
+  /** A disabled button would drop the focus. @param {boolean} busy */
+  #setBusy(busy) {
+    this.#busy = busy;
+    setAttribute(byId("submit"), "aria-disabled", busy ? "true" : undefined);
+    setText(byId("submit"), busy ? "Sending…" : "Train");
+  }
+
+  /** @returns {Promise<Job>} */
+  async #send() {
+    const parameters = await this.#read(), body = JSON.stringify(parameters);
+    if (body !== this.#unanswered.body) this.#unanswered = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const job = await api.submit(parameters, this.#unanswered.key);
+    this.#unanswered.body = "";
+    return job;
+  }
+
+  async #read() {
+    // The server would take no data to mean the letters.
+    const data = this.#shownField("data");
+    if (data && !data.value) throw new api.ApiError(0, data instanceof UploadField ? "choose a file to train on" : "name a file or a folder to train on", "data");
+
+    /** @type {Record<string, string>} */
+    const parameters = {};
+    for (const { parameter, field } of this.#entries) {
+      if (!field.shown || !field.value) continue;
+      const value = field instanceof UploadField ? (await field.uploaded())?.data : field.value;
+      if (!value) throw new api.ApiError(0, field.problem.textContent, parameter.name);
+      parameters[parameter.name] = value;
+    }
+    return parameters;
+  }
+
+  /** @param {api.ApiError} failure */
+  #blame({ message, parameter }) {
+    const field = this.#shownField(parameter), settings = byId("settings", HTMLDetailsElement);
+    if (!field) return setText(byId("train-error"), capitalised(message));
+    field.blame(message);
+    if (settings.contains(field.element)) settings.open = true;
+    // Moving the focus reads the problem out. Where it is there already, nothing would.
+    if (document.activeElement === field.control) announce(message);
+    field.control.focus();
+  }
+}

@@ -1,0 +1,120 @@
+// The selected job: its state, figures, notices and parameters, and what can be done to it.
+
+import * as api from "./api.js";
+import { confirm } from "./confirm.js";
+import { announce, byId, element, keyedRows, setAttribute, setState, setText, show, termRows } from "./dom.js";
+import { capitalised, clock, count, duration, percent, setting } from "./format.js";
+import { hasEnded } from "./store.js";
+/** @import { Histories } from "./histories.js" */
+/** @import { Store } from "./store.js" */
+/** @import { History, Job } from "./types.js" */
+
+/** @param {Store} store @param {Histories} histories */
+export function showJob(store, histories) {
+  const title = byId("job-title");
+  const setFigures = termRows(byId("job-figures")), setParameters = termRows(byId("job-parameters"));
+  const setNotices = keyedRows(byId("job-notice-list"), (notice) => notice.time + notice.text, noticeRow);
+  /** @type {Job | undefined} */
+  let before;
+
+  function draw() {
+    const job = store.job(store.selected);
+    show(byId("job"), Boolean(job), byId("submit"));
+    show(byId("welcome"), !job, title);
+    if (job?.id !== before?.id) setText(byId("job-error"), "");
+    else if (job && before && hasEnded(job) && !hasEnded(before)) announce(ending(job));
+    before = job;
+    if (!job) return;
+
+    setText(byId("job-id"), `#${job.id}`);
+    setText(byId("job-name"), job.name);
+    setState(byId("job-state"), job.state);
+    setAttribute(byId("job-status"), "data-state", job.state);
+    setText(byId("job-status"), capitalised(job.cause ?? job.waiting ?? ""));
+    setAttribute(byId("job-download"), "href", api.modelAddress(job.id));
+    show(byId("job-download"), job.state === "finished", title);
+    show(byId("job-cancel"), !hasEnded(job), title);
+    show(byId("job-delete"), hasEnded(job), title);
+    setFigures(figures(job));
+    setParameters(parameters(job));
+
+    const notices = histories.of(job.id)?.notices ?? [];
+    show(byId("job-notices"), notices.length > 0, title);
+    setText(byId("job-notice-count"), count(notices.length));
+    setNotices(notices.toReversed());
+  }
+
+  /** @param {string} button @param {(job: Job) => Promise<void>} act */
+  function onPress(button, act) {
+    byId(button).addEventListener("click", async () => {
+      const job = store.job(store.selected);
+      setText(byId("job-error"), "");
+      try {
+        if (job) await act(job);
+      } catch (caught) {
+        setText(byId("job-error"), capitalised(api.asApiError(caught).message));
+      }
+    });
+  }
+
+  onPress("job-cancel", async (job) => {
+    if (await confirm(`Cancel job ${job.id}?`, `${job.name} stops training and leaves no model.`, "Cancel the job")) await api.cancel(job.id);
+  });
+  onPress("job-delete", async (job) => {
+    const loss = job.state === "finished" ? "The curve and the model" : "The curve and the notices";
+    if (!(await confirm(`Delete job ${job.id}?`, `${loss} of ${job.name} will be gone for everyone.`, "Delete the job"))) return;
+    await api.remove(job.id);
+    store.changeJobs({ deleted: [job.id] });
+    announce(`Job ${job.id} is deleted.`);
+  });
+
+  store.on(["jobs", "selection"], draw);
+  histories.onChange(draw);
+  // The running time grows between events too.
+  setInterval(() => before?.state === "running" && byId("offline").hidden && draw(), 1000);
+}
+
+/** @param {Job} job */
+function ending(job) {
+  if (job.state === "finished") return `Job ${job.id} finished with a validation error of ${percent(job.validation_error)}.`;
+  return job.state === "failed" ? `Job ${job.id} failed: ${job.cause}` : `Job ${job.id} is cancelled.`;
+}
+
+/** @param {Job} job */
+function figures(job) {
+  const elapsed = job.started ? (job.ended ? Date.parse(job.ended) : api.serverTime()) - Date.parse(job.started) : undefined;
+  const all = [
+    [job.state === "finished" ? "Validation error" : "Latest error", percent(job.validation_error ?? job.latest_error)],
+    ["Round", job.rounds > 0 ? `${count(job.round)} of ${count(job.rounds)}` : "–"],
+    [hasEnded(job) ? "Ran for" : "Running for", elapsed === undefined ? "–" : duration(elapsed)],
+    ["Submitted", clock(job.submitted)],
+  ];
+  if (job.ended) all.push(["Ended", clock(job.ended)]);
+  // After a restart or a wait, the time so far says little about the pace.
+  else if (elapsed && job.round > 0 && job.kind !== "sweep" && !job.resumed_from_round && !job.waiting && !job.parameters.follow) {
+    all.push(["Time left, about", duration(1000 * Math.ceil(elapsed / job.round * (job.rounds - job.round) / 1000))]);
+  }
+  return all;
+}
+
+/** @param {Job} job */
+function parameters(job) {
+  const { data, ...all } = { ...job.parameters, ...job.used_parameters }; // The title shows the data.
+  if (job.shards) all.shards = job.shards;
+  if (job.resumed_from_round) all.resumed_from_round = job.resumed_from_round;
+  if (String(all.validate).startsWith("upload:")) all.validate = "an uploaded file";
+  return Object.entries(all).map(([name, value]) => [name.replaceAll("_", " "), setting(value)]);
+}
+
+/** @returns {import("./dom.js").Row<History["notices"][number]>} */
+function noticeRow() {
+  const time = element("time", { class: "muted" }), text = element("bdi");
+  return {
+    element: element("li", {}, time, text),
+    update(notice) {
+      setText(time, clock(notice.time));
+      setText(text, notice.text);
+      text.classList.toggle("warning", notice.text.startsWith("warning: "));
+    },
+  };
+}

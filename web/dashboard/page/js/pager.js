@@ -1,0 +1,39 @@
+import { setText, show } from "./dom.js";
+import { count } from "./format.js";
+
+/** A Pager keeps a long list cheap by showing only its start, and a button for more. */
+export class Pager {
+  #button;
+  #list;
+  #step;
+  #limit;
+
+  /**
+   * @param {HTMLElement} button
+   * @param {HTMLElement} list takes the focus when the button goes
+   * @param {number} step rows that each press adds
+   * @param {() => void} redraw
+   */
+  constructor(button, list, step, redraw) {
+    this.#button = button;
+    this.#list = list;
+    this.#step = this.#limit = step;
+    button.addEventListener("click", () => {
+      this.#limit += step;
+      redraw();
+    });
+  }
+
+  /** @template Item @param {Item[]} items @returns {Item[]} those to show */
+  cut(items) {
+    const left = items.length - this.#limit;
+    show(this.#button, left > 0, this.#list);
+    setText(this.#button, left > this.#step ? `Show ${this.#step} more of ${count(left)}` : `Show ${left} more`);
+    return items.slice(0, this.#limit);
+  }
+
+  /** Makes room for the item at this position. @param {number} index */
+  reach(index) {
+    while (this.#limit <= index) this.#limit += this.#step;
+  }
+}

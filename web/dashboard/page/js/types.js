@@ -1,0 +1,83 @@
+// The shapes of the HTTP API, for JSDoc. docs/api.md explains each key.
+
+/** @typedef {string | number | boolean | number[]} Value */
+
+/**
+ * @typedef {object} Job
+ * @property {string} id
+ * @property {"train" | "thrift" | "sweep"} kind
+ * @property {string} name
+ * @property {"pending" | "running" | "finished" | "failed" | "cancelled"} state
+ * @property {string} [cause]
+ * @property {"turn" | "nodes" | "shards"} [waiting_for]
+ * @property {string} [waiting]
+ * @property {string} submitted
+ * @property {string} [started]
+ * @property {string} [ended]
+ * @property {Record<string, Value>} parameters
+ * @property {Record<string, Value>} [used_parameters]
+ * @property {number} round
+ * @property {number} rounds
+ * @property {number} [shards]
+ * @property {number} [resumed_from_round]
+ * @property {number} [latest_error]
+ * @property {number} [validation_error]
+ */
+
+/**
+ * What lists and events leave out of a job.
+ * @typedef {object} History
+ * @property {number[]} errors
+ * @property {{time: string, text: string}[]} notices
+ * @property {object} [detail]
+ */
+
+/** @typedef {{all?: boolean, jobs?: Job[], deleted?: string[]}} JobChanges */
+
+/**
+ * @typedef {object} ComputeNode
+ * @property {string} address
+ * @property {string} [kind]
+ * @property {boolean} [member]
+ * @property {"probing" | "idle" | "busy" | "refusing" | "down" | "unused"} state
+ * @property {string} [version]
+ * @property {string} [kernel]
+ * @property {number} slots
+ * @property {number} running
+ * @property {number} done
+ * @property {number} refusals
+ * @property {number} failures
+ * @property {number} [rows_per_second]
+ * @property {boolean} [slow]
+ * @property {string} [last_error]
+ */
+
+/**
+ * @typedef {object} Span
+ * @property {string} node
+ * @property {string} job
+ * @property {number} round
+ * @property {string} shard
+ * @property {string} start
+ * @property {string} [end]
+ * @property {string} [outcome]
+ */
+
+/**
+ * @typedef {object} Parameter
+ * @property {string} name
+ * @property {"integer" | "number" | "integers" | "choice" | "string" | "path" | "boolean" | "time"} type
+ * @property {string} description
+ * @property {number} [min]
+ * @property {string[]} [choices]
+ * @property {number | null} default
+ * @property {boolean} [mlp_chooses]
+ * @property {string} [model]
+ * @property {"table" | "folder"} [data]
+ */
+
+/** @typedef {{data: string, name: string, bytes: number, columns?: string[]}} Upload */
+
+/** @typedef {{version: string, local: boolean, max_upload_bytes: number, token: boolean, thrift_port?: number}} Server */
+
+export {};
