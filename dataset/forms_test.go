@@ -86,6 +86,7 @@ func rowForms() []form {
 		{"long fractions", rewriting(`\.\d+`, "${0}000000000000000000")},
 		{"typographic minus", replacing("-", "−")},
 		{"title", above("Measurements\n\n")},
+		{"title with a comma", above("Report, March 2024\n")},
 		{"title padded by a spreadsheet", above("Measurements,,,,\n,,,,\n")},
 	}...)
 }
@@ -96,6 +97,7 @@ func TestShardInEveryForm(t *testing.T) {
 	for _, f := range append(rowForms(), []form{
 		{"header", above("a,b,c,label\n")},
 		{"title and header", above("Run 4, Monday\na,b,c,label\n")},
+		{"counts above the header", above("3,4\na,b,c,label\n")},
 		{"numbered header", above("0,1,2,label\n")},
 		{"NumPy's header", above("# a,b,c,label\n")},
 		{"plus signs and zeros", replacing("300", "+0300")},
@@ -121,7 +123,6 @@ func customers(rows int) string {
 func TestTableInEveryForm(t *testing.T) {
 	clean := customers(40)
 	headerless := clean[strings.IndexByte(clean, '\n')+1:]
-	forms := append(rowForms(), form{"title with a comma", above("Report, March 2024\n")})
 	for name, table := range map[string]string{"header": clean, "no header": headerless} {
 		want := load(t, dataset.Source{Path: write(t, "t.csv", table)})
 		require.Equal(t, []string{"no", "sí"}, want.Schema.Labels)
@@ -129,10 +130,7 @@ func TestTableInEveryForm(t *testing.T) {
 		require.Len(t, allRows(want), 40)
 		wantScanned, _ := scan(t, want.Schema, table)
 
-		for _, f := range forms {
-			if table == headerless && f.name == "title with a comma" {
-				continue // it could be a row that lost cells, and is refused
-			}
+		for _, f := range rowForms() {
 			t.Run(name+"/"+f.name, func(t *testing.T) {
 				got := load(t, dataset.Source{Path: write(t, "t.csv", f.save(table))})
 				require.Equal(t, want.Schema, got.Schema)

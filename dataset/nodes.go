@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"strconv"
@@ -9,7 +10,10 @@ import (
 	"github.com/gaggle/gaggle/dataset/internal/text"
 )
 
-const maxNodesFileBytes = 16 << 20
+const (
+	maxNodesFileBytes = 16 << 20
+	maxNodesFileLines = 100_000
+)
 
 // A Node is one compute node of a nodes file, whose lines are
 // host,port[,load[,go|python[,tls]]].
@@ -56,6 +60,9 @@ func readNodeLines(lines *text.Lines, strict bool) ([]nodeLine, error) {
 		line, ok := lines.Next()
 		if !ok {
 			break
+		}
+		if lines.Line() > maxNodesFileLines {
+			return nil, cmp.Or(unlessTitle, text.ErrorAt(lines.Name, lines.Line(), "a nodes file may have %d lines at most", maxNodesFileLines))
 		}
 		cells, err := nodeCells(string(line))
 		if err == nil && len(cells) == 0 {

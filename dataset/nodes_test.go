@@ -3,6 +3,7 @@ package dataset_test
 import (
 	"io/fs"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -88,6 +89,11 @@ func TestNodesRefused(t *testing.T) {
 			require.ErrorContains(t, err, cause, line)
 		}
 	}
+}
+
+func TestNodesFileIsBounded(t *testing.T) {
+	_, err := dataset.Reader{}.Nodes(write(t, "nodes", strings.Repeat("\n", 100_001)))
+	require.ErrorContains(t, err, "100000 lines at most")
 }
 
 func TestNodesEmptyOrMissing(t *testing.T) {

@@ -26,18 +26,21 @@ func findHead(s sample, comment []string, options Options) head {
 			h.width = max(h.width, filled(r.cells))
 		}
 	}
+	wordless := false // a title so far could be a damaged row, so a doubtful header will not do
 	for i, r := range s.records {
 		body := s.records[i+1:]
-		if names, sure := h.asHeader(r, body, options); names != nil {
+		if names, sure := h.asHeader(r, body, options); names != nil && (sure || !wordless) {
 			h.names, h.width, h.above, h.titles, h.unsure = names, max(filled(names), h.width), r.line, s.records[:i], !sure
 			if sure && matching(names, options.Names) > 0 && len(names) < s.width {
 				h.width = filled(names)
 			}
 			return h
 		}
-		if !h.couldBeTitle(r) {
+		words, numbers := census(r.cells)
+		if !r.hash && h.fits(r) && 2*(words+numbers) > h.width {
 			break
 		}
+		wordless = wordless || words == 0
 	}
 
 	// With no header to end them, only lines that cannot be damaged rows count as titles.
@@ -54,14 +57,12 @@ func findHead(s sample, comment []string, options Options) head {
 
 func (h *head) fits(r record) bool { return len(r.cells) >= h.width && filled(r.cells) <= h.padded }
 
-func (h *head) couldBeTitle(r record) bool {
-	words, numbers := census(r.cells)
-	return words > 0 && (r.hash || !h.fits(r) || 2*(words+numbers) <= h.width)
-}
-
 func (h *head) isLoneTitle(r record, body []record, options Options) bool {
 	words, numbers := census(r.cells)
 	if r.hash && !h.fits(r) {
+		return true
+	}
+	if words > 1 && numbers == 0 && !h.fits(r) && isNumberColumn(body, 0) {
 		return true
 	}
 	if h.width < 2 || words != 1 || numbers > 0 || filled(r.cells) != 1 || !strings.ContainsFunc(r.cells[0], unicode.IsLetter) {

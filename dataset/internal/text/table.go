@@ -147,7 +147,7 @@ func (t *Table) skipPreamble() (comment []byte) {
 		switch {
 		case certain:
 			comment = append(comment[:0], trim(line)[1:]...)
-		case len(bare) == 5 && bytes.HasPrefix(bare, []byte("sep=")):
+		case len(bare) == 5 && bytes.HasPrefix(bare, []byte("sep=")) && bytes.ContainsAny(bare[4:], ",;:|\t "):
 			t.Separator = bare[4]
 		case !ok || len(trim(bytes.Trim(line, ",;\t "))) > 0:
 			t.rewind()
