@@ -29,6 +29,8 @@ type Job struct {
 	// Checkpoints, if set, receives the job's progress, and the job goes on from
 	// what it finds there.
 	Checkpoints *Checkpoints
+	// QuietResume leaves it unsaid whether a checkpoint was found, for a caller that expects either.
+	QuietResume bool
 	// PlannedRounds stretches the learning-rate schedule beyond Params.Rounds, for
 	// a job that may be continued up to that many.
 	PlannedRounds int

@@ -56,6 +56,7 @@ func (c *Coordinator) newMLP(p params.Params, data *dataset.Set) (ml.Learner, pa
 		Momentum:    p.Momentum,
 		Smoothing:   p.Smoothing,
 		WeightDecay: p.WeightDecay,
+		Noise:       p.Noise,
 		Seed:        uint64(*p.Seed),
 	}.WithDefaults(data.Features, data.Classes, shardRows)
 	if err := c.checkSize(recipe.Ensemble, data.Features, recipe.Hidden, data.Classes); err != nil {
@@ -63,7 +64,7 @@ func (c *Coordinator) newMLP(p params.Params, data *dataset.Set) (ml.Learner, pa
 	}
 	p.Rounds, p.Epochs = new(valueOr(p.Rounds, recipe.Rounds)), new(valueOr(p.Epochs, recipe.Epochs))
 	p.Hidden, p.Batch, p.Ensemble, p.Eta = recipe.Hidden, recipe.Batch, recipe.Ensemble, &recipe.Eta
-	p.Momentum, p.Smoothing, p.WeightDecay = recipe.Momentum, recipe.Smoothing, recipe.WeightDecay
+	p.Momentum, p.Smoothing, p.WeightDecay, p.Noise = recipe.Momentum, recipe.Smoothing, recipe.WeightDecay, recipe.Noise
 	return mlp.NewLearner(recipe, data.Features, data.Classes), p, nil
 }
 

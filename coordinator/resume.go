@@ -44,7 +44,8 @@ func (r *run) lazyIdentity() func() identity {
 func settingsOf(p params.Params) json.RawMessage {
 	settings := params.Params{
 		Model: p.Model, Epochs: p.Epochs, Hidden: p.Hidden, Classes: p.Classes, Eta: p.Eta,
-		Batch: p.Batch, Momentum: p.Momentum, Smoothing: p.Smoothing, WeightDecay: p.WeightDecay, Ensemble: p.Ensemble,
+		Batch: p.Batch, Momentum: p.Momentum, Smoothing: p.Smoothing, WeightDecay: p.WeightDecay,
+		Noise: p.Noise, Ensemble: p.Ensemble,
 	}
 	if p.Model == ml.MLP {
 		settings.Seed = p.Seed
@@ -108,7 +109,9 @@ func (r *run) findCheckpoint() (*checkpoint.State, error) {
 }
 
 func (j Job) warnNoCheckpointFits() {
-	j.Log.Warn("starting from round 0: no checkpoint fits these parameters, rounds and data", "folder", j.Checkpoints.store.Dir())
+	if !j.QuietResume {
+		j.Log.Warn("starting from round 0: no checkpoint fits these parameters, rounds and data", "folder", j.Checkpoints.store.Dir())
+	}
 }
 
 func (r *run) resume(saved *checkpoint.State) error {
@@ -116,7 +119,9 @@ func (r *run) resume(saved *checkpoint.State) error {
 		return fmt.Errorf("reading the weights of the checkpoint in %s: %w", r.job.Checkpoints.store.Dir(), err)
 	}
 	r.errors, r.resumedFrom = saved.Errors, saved.Round()
-	r.job.Log.Info(fmt.Sprintf("resuming from the checkpoint of round %d", saved.Round()), "folder", r.job.Checkpoints.store.Dir())
+	if !r.job.QuietResume {
+		r.job.Log.Info(fmt.Sprintf("resuming from the checkpoint of round %d", saved.Round()), "folder", r.job.Checkpoints.store.Dir())
+	}
 	if saved.Planned != r.schedule() {
 		r.job.Log.Warn(fmt.Sprintf("the first rounds followed a learning-rate schedule of %d rounds, so the model will differ from one trained for %d from the start",
 			saved.Planned, r.schedule()))

@@ -29,6 +29,7 @@ type Params struct {
 	Momentum    *float64 `json:"momentum,omitzero"`
 	Smoothing   *float64 `json:"smoothing,omitzero"`
 	WeightDecay *float64 `json:"weight_decay,omitzero"`
+	Noise       *float64 `json:"noise,omitzero"`
 	Ensemble    int      `json:"ensemble,omitzero"`
 	Seed        *int     `json:"seed,omitzero"`
 

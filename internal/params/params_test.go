@@ -29,7 +29,7 @@ func requireBlames(t *testing.T, name string, err error) {
 
 func TestEveryFieldIsDefinedAndSurvivesJSON(t *testing.T) {
 	const all = `{"data":"d","model":"mlp","rounds":0,"epochs":2,"hidden":[8,4],"classes":3,"eta":0.5,
-		"batch":16,"momentum":0,"smoothing":0.1,"weight_decay":0.001,"ensemble":2,"seed":0,
+		"batch":16,"momentum":0,"smoothing":0.1,"weight_decay":0.001,"noise":0.2,"ensemble":2,"seed":0,
 		"label":"y","holdout":0.3,"validate":"v","shards":4,
 		"follow":true,"since":"2026-01-31T09:30:00.5Z","until":"2026-02-01T00:00:00+02:00"}`
 	p := parse(t, all)

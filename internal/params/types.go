@@ -63,13 +63,14 @@ func (d Definition) parseInteger(text string) (int, error) {
 	return int(value), err
 }
 
-func integer(name, usage string, least, most float64, at func(*Params) *int) Definition {
-	d := ranged(name, Integer, usage, least, most)
+// integer starts at 1, so that 0 can stand for the default. The optional kinds start at 0.
+func integer(name, usage string, most float64, at func(*Params) *int) Definition {
+	d := ranged(name, Integer, usage, 1, most)
 	return field(d, at, d.parseInteger)
 }
 
-func optionalInteger(name, usage string, least, most float64, at func(*Params) **int) Definition {
-	d := ranged(name, Integer, usage, least, most)
+func optionalInteger(name, usage string, most float64, at func(*Params) **int) Definition {
+	d := ranged(name, Integer, usage, 0, most)
 	return field(d, at, pointerTo(d.parseInteger))
 }
 
@@ -78,8 +79,8 @@ func number(name, usage string, least, most float64, at func(*Params) *float64) 
 	return field(d, at, d.parseNumber)
 }
 
-func optionalNumber(name, usage string, least, most float64, at func(*Params) **float64) Definition {
-	d := ranged(name, Number, usage, least, most)
+func optionalNumber(name, usage string, most float64, at func(*Params) **float64) Definition {
+	d := ranged(name, Number, usage, 0, most)
 	return field(d, at, pointerTo(d.parseNumber))
 }
 
