@@ -1,0 +1,121 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/sweep/internal/hyperband"
+)
+
+// A search drives a tournament with real training. One goroutine owns it, and
+// the trials' goroutines only call train.
+type search struct {
+	Sweep
+	tournament *hyperband.Tournament
+	journal    *journal
+	values     []values
+	causes     map[int]string
+	budget     int
+}
+
+type trained struct {
+	key   string
+	score score
+	err   error
+}
+
+func (s *search) run(ctx context.Context) (failure error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer s.journal.save()
+	// Trials that drew the same values wait for one training.
+	running, ended := map[string][]int{}, make(chan trained)
+	for {
+		for failure == nil && len(running) < s.Spec.Parallel {
+			trial, rounds, ok := s.tournament.Next()
+			if !ok {
+				break
+			}
+			key := scoreKey(s.values[trial], rounds)
+			if known, ok := s.journal.Scores[key]; ok {
+				s.record(trial, known)
+			} else if running[key] = append(running[key], trial); len(running[key]) == 1 {
+				go func() { ended <- s.measure(ctx, trial, rounds) }()
+			}
+		}
+		if s.Progress != nil && failure == nil {
+			s.Progress(s.status())
+		}
+		if len(running) == 0 {
+			return failure
+		}
+
+		result := <-ended
+		trials := running[result.key]
+		delete(running, result.key)
+		if result.err != nil {
+			failure = cmp.Or(failure, result.err)
+			cancel()
+			continue
+		}
+		s.journal.add(result.key, result.score)
+		for _, trial := range trials {
+			s.record(trial, result.score)
+		}
+	}
+}
+
+func (s *search) record(trial int, result score) {
+	if result.Diverged != "" {
+		s.causes[trial] = result.Diverged
+		s.tournament.Fail(trial)
+		return
+	}
+	s.tournament.Score(trial, result.Error)
+}
+
+func (s *search) measure(ctx context.Context, trial, rounds int) trained {
+	ended := trained{key: scoreKey(s.values[trial], rounds)}
+	switch result, err := s.train(ctx, trial, rounds); {
+	case errors.Is(err, coordinator.ErrDiverged):
+		// The error's own text names the shard and node that showed it first, which varies.
+		ended.score.Diverged = "diverged"
+	case err != nil:
+		ended.err = fmt.Errorf("trial %d (%s): %w", trial+1, s.values[trial], err)
+	default:
+		ended.score.Error = result.ValidationError()
+	}
+	return ended
+}
+
+func (s *search) train(ctx context.Context, trial, rounds int) (*coordinator.Result, error) {
+	job := s.Job
+	job.Name = fmt.Sprintf("%s/%d", job.Name, trial+1)
+	var err error
+	if job.Params, err = s.values[trial].applyTo(job.Params); err != nil {
+		return nil, err
+	}
+	job.Params.Rounds = &rounds
+	return s.Coordinator.Train(ctx, job)
+}
+
+func (s *search) status() Status {
+	status := Status{Budget: s.budget}
+	for i, standing := range s.tournament.Standings() {
+		trial := Trial{
+			ID: i + 1, Bracket: standing.Bracket + 1, Values: s.values[i],
+			State: string(standing.State), Rounds: standing.Rounds, Cause: s.causes[i],
+		}
+		if standing.Rounds > 0 && standing.State != hyperband.Failed {
+			trial.Error = &standing.Error
+		}
+		status.Trials, status.Spent = append(status.Trials, trial), status.Spent+standing.Rounds
+	}
+	if best, ok := s.tournament.Best(); ok {
+		status.Best = best + 1
+	}
+	return status
+}

@@ -1,0 +1,140 @@
+// Package sweep searches for a job's best parameters with Hyperband.
+//
+// Trials train on most of the training rows and are ranked on the rest. Only the
+// winner ever meets the validation rows.
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/sweep/internal/hyperband"
+)
+
+// The defaults of a [Spec].
+const (
+	DefaultMinRounds = 1
+	DefaultMaxRounds = 81
+	DefaultFactor    = 3
+	DefaultParallel  = 4
+)
+
+const (
+	specVersion = 1
+	maxRounds   = 100_000
+	maxTrials   = 10_000
+	maxParallel = 256
+)
+
+// A Spec says what to search and how hard. A zero field means its default.
+// The job queue stores it as JSON.
+type Spec struct {
+	Version int `json:"version,omitzero"`
+	// Ranges gives each searched parameter's range, "1e-5..1e-2", or its choices, "64/128/256".
+	// Without any, the sweep takes ranges that suit the model.
+	Ranges    map[string]string `json:"ranges,omitzero"`
+	MinRounds int               `json:"min_rounds,omitzero"`
+	MaxRounds int               `json:"max_rounds,omitzero"`
+	Factor    int               `json:"factor,omitzero"`
+	// Random spends Hyperband's budget on plain random search instead.
+	Random bool `json:"random,omitzero"`
+	// Parallel is how many trials train at once. It does not change the result.
+	Parallel int `json:"parallel,omitzero"`
+}
+
+// Check fills in the defaults but for Ranges. A setting at fault gives a *params.Error.
+func (s Spec) Check() (Spec, error) {
+	s.Version = cmp.Or(s.Version, specVersion)
+	s.MinRounds, s.MaxRounds = cmp.Or(s.MinRounds, DefaultMinRounds), cmp.Or(s.MaxRounds, DefaultMaxRounds)
+	s.Factor, s.Parallel = cmp.Or(s.Factor, DefaultFactor), cmp.Or(s.Parallel, DefaultParallel)
+	for _, setting := range []struct {
+		name               string
+		value, least, most int
+	}{
+		{"version", s.Version, 1, specVersion},
+		{"max_rounds", s.MaxRounds, 1, maxRounds},
+		{"min_rounds", s.MinRounds, 1, s.MaxRounds},
+		{"factor", s.Factor, 2, 100},
+		{"parallel", s.Parallel, 1, maxParallel},
+	} {
+		if setting.value < setting.least || setting.value > setting.most {
+			return s, &params.Error{Name: setting.name, Cause: fmt.Sprintf("must be from %d to %d, not %d", setting.least, setting.most, setting.value)}
+		}
+	}
+	if trials := hyperband.Trials(s.plan()); trials > maxTrials {
+		return s, &params.Error{Name: "min_rounds", Cause: fmt.Sprintf("must be higher: this sweep has %d trials, and the limit is %d", trials, maxTrials)}
+	}
+	_, err := parseSpace(s.Ranges)
+	return s, err
+}
+
+func (s Spec) plan() []hyperband.Bracket {
+	plan := hyperband.Plan(s.MinRounds, s.MaxRounds, s.Factor)
+	if s.Random {
+		return hyperband.RandomSearch(plan)
+	}
+	return plan
+}
+
+// A Plan is what a sweep will do.
+type Plan struct {
+	// Brackets has each bracket's first rung.
+	Brackets []hyperband.Rung `json:"brackets"`
+}
+
+// Plan lays out a checked spec, and counts the rounds of all its trials.
+func (s Spec) Plan() (plan Plan, rounds int) {
+	brackets := s.plan()
+	for _, bracket := range brackets {
+		plan.Brackets = append(plan.Brackets, bracket[0])
+	}
+	return plan, hyperband.Budget(brackets)
+}
+
+// Searchable reports whether a sweep can vary a parameter.
+func Searchable(name string) bool {
+	return slices.Contains([]string{"eta", "hidden", "epochs", "batch", "momentum", "smoothing", "weight_decay", "noise"}, name)
+}
+
+// rangesFor gives the spec's own ranges, or else the model's for the parameters that
+// are not fixed. It finds a range that does not suit the model before any trial runs.
+func (s Spec) rangesFor(fixed params.Params) (map[string]string, error) {
+	ranges := maps.Clone(s.Ranges)
+	if len(ranges) == 0 {
+		ranges = usualRanges(fixed.Model)
+	}
+	for _, given := range fixed.Given() {
+		switch {
+		case given.Name == "rounds":
+			return nil, &params.Error{Name: "rounds", Cause: "is what a sweep rations; set its maximum instead"}
+		case given.Name == "follow":
+			return nil, &params.Error{Name: "follow", Cause: "does not suit a sweep, whose trials must all see the same data"}
+		case s.Ranges[given.Name] != "":
+			return nil, &params.Error{Name: given.Name, Cause: "has both a value and a range"}
+		}
+		delete(ranges, given.Name)
+	}
+	if len(ranges) == 0 {
+		return nil, &params.Error{Name: "eta", Cause: "or another parameter needs a range, such as 1e-5..1e-2, for there to be something to search"}
+	}
+	space, err := parseSpace(ranges)
+	if err != nil {
+		return nil, err
+	}
+	example, err := space.widest().applyTo(params.Params{Model: fixed.Model})
+	if err == nil {
+		_, err = example.For(params.Table)
+	}
+	return ranges, err
+}
+
+func usualRanges(model ml.Kind) map[string]string {
+	if model == ml.MLP {
+		return map[string]string{"eta": "0.05..1", "hidden": "64,64/128,128/256,128,128/512,256", "weight_decay": "1e-5..1e-2", "noise": "0..0.3"}
+	}
+	return map[string]string{"eta": "2e-5..5e-4", "hidden": "16..128", "epochs": "5..50"}
+}

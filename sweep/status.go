@@ -1,0 +1,61 @@
+package sweep
+
+import (
+	"encoding/csv"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/gaggle/gaggle/internal/csvsafe"
+)
+
+// Status is a snapshot of a sweep.
+type Status struct {
+	Trials []Trial `json:"trials"`
+	// Best is the id of the trial with the lowest error, or 0 before there is one.
+	Best int `json:"best,omitzero"`
+	// Spent of Budget rounds are done, over all trials. Trials that diverge leave some unspent.
+	Spent  int `json:"rounds_spent"`
+	Budget int `json:"rounds_budget"`
+}
+
+// A Trial is one choice of parameters.
+type Trial struct {
+	// ID and Bracket count from 1.
+	ID      int `json:"id"`
+	Bracket int `json:"bracket"`
+	// Values holds the searched parameters, as they would be typed after their flags.
+	Values map[string]string `json:"values"`
+	// State is pending, running, waiting (for its rung), stopped (not promoted), finished or failed.
+	State string `json:"state"`
+	// Error is on the held-out rows, after Rounds rounds.
+	Rounds int      `json:"rounds"`
+	Error  *float64 `json:"error,omitzero"`
+	Cause  string   `json:"cause,omitzero"`
+}
+
+// Flags gives the trial's values as flags of `gaggle train`.
+func (t Trial) Flags() string { return values(t.Values).String() }
+
+// WriteCSV writes a line for each trial.
+func (s Status) WriteCSV(w io.Writer) error {
+	var names []string
+	if len(s.Trials) > 0 {
+		names = slices.Sorted(maps.Keys(s.Trials[0].Values))
+	}
+	records := [][]string{slices.Concat([]string{"trial", "bracket"}, names, []string{"rounds", "held_out_error", "state", "best", "cause"})}
+	for _, trial := range s.Trials {
+		record := []string{strconv.Itoa(trial.ID), strconv.Itoa(trial.Bracket)}
+		for _, name := range names {
+			record = append(record, csvsafe.Cell(trial.Values[name]))
+		}
+		rate := ""
+		if trial.Error != nil {
+			rate = strconv.FormatFloat(*trial.Error, 'f', -1, 64)
+		}
+		records = append(records, append(record,
+			strconv.Itoa(trial.Rounds), rate, trial.State, strconv.FormatBool(trial.ID == s.Best), csvsafe.Cell(trial.Cause)))
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}

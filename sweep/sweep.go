@@ -1,0 +1,118 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+
+	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/sweep/internal/hyperband"
+)
+
+// heldOutShare of the training rows ranks the trials.
+const heldOutShare = 0.2
+
+// A Sweep is a search that is ready to run.
+type Sweep struct {
+	Coordinator *coordinator.Coordinator
+	// Job has the fixed parameters, and says where the trials run.
+	Job  coordinator.Job
+	Spec Spec
+	// Dir keeps the trials' checkpoints and results. A sweep goes on from what it finds there.
+	Dir string
+	// Progress, if set, is called whenever trials start or end.
+	Progress func(Status)
+}
+
+// A Result is a finished sweep.
+type Result struct {
+	Status
+	// Winner is the best trial's job, whose errors are on the held-out rows.
+	Winner *coordinator.Result
+	// ValidationError is the winner's error on the validation rows.
+	ValidationError float64
+}
+
+// Run runs the sweep to its end. A trial that diverges loses. Any other failure is
+// not the trial's doing, and ends the sweep, which can then be resumed.
+func (s Sweep) Run(ctx context.Context) (*Result, error) {
+	space, err := s.prepare()
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.Coordinator.Load(ctx, s.Job.Params)
+	if err != nil {
+		return nil, err
+	}
+	if s.Job.Checkpoints, err = coordinator.OpenCheckpoints(s.Dir); err != nil {
+		return nil, err
+	}
+	defer s.Job.Checkpoints.Close()
+	search, err := s.newSearch(all, space)
+	if err != nil {
+		return nil, err
+	}
+	if err := search.run(ctx); err != nil {
+		return nil, err
+	}
+
+	result := &Result{Status: search.status()}
+	if result.Best == 0 {
+		return nil, errors.New("every trial diverged; search lower values of eta")
+	}
+	best := result.Trials[result.Best-1]
+	// The winner's checkpoint makes this a matter of reading it.
+	if result.Winner, err = search.train(ctx, best.ID-1, best.Rounds); err != nil {
+		return nil, err
+	}
+	result.ValidationError, err = result.Winner.Learner.ErrorRate(ctx, ml.NewWorkers(1), all.Validation.Block)
+	return result, err
+}
+
+// prepare settles the spec and the model, before any data is read.
+func (s *Sweep) prepare() (space, error) {
+	var err error
+	if s.Spec, err = s.Spec.Check(); err != nil {
+		return nil, err
+	}
+	if s.Job.Params, err = s.Coordinator.Check(s.Job.Params); err != nil {
+		return nil, err
+	}
+	ranges, err := s.Spec.rangesFor(s.Job.Params)
+	if err != nil {
+		return nil, err
+	}
+	s.Job.Log = slog.New(newOnceHandler(cmp.Or(s.Job.Log, slog.New(slog.DiscardHandler)).Handler()))
+	s.Job.Log.Info(fmt.Sprintf("searching %s", values(ranges)))
+	return parseSpace(ranges)
+}
+
+func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
+	seed := uint64(*cmp.Or(s.Job.Params.Seed, new(params.DefaultSeed)))
+	var err error
+	if s.Job.Data, err = all.HoldOut(heldOutShare, seed); err != nil {
+		return nil, fmt.Errorf("holding out rows to rank the trials: %w", err)
+	}
+	name, err := journalName(s.Job.Params, s.Spec.MaxRounds, s.Job.Data)
+	if err != nil {
+		return nil, err
+	}
+	journal, err := openJournal(s.Dir, name, s.Job.Log)
+	if err != nil {
+		return nil, err
+	}
+	s.Job.QuietResume, s.Job.PlannedRounds = true, s.Spec.MaxRounds
+
+	plan := s.Spec.plan()
+	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), causes: map[int]string{}}
+	for trial := range hyperband.Trials(plan) {
+		search.values = append(search.values, space.draw(rand.New(rand.NewPCG(seed, uint64(trial)))))
+	}
+	return search, nil
+}
