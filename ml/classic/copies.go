@@ -22,9 +22,9 @@ func (p *plan) stripSize() int { return (p.blockRows() + 1) * p.stripStride() }
 func (p *plan) stripsPerBlock() int { return ceilDiv(p.features, stripWidth) }
 
 func (c *copies) size(p *plan, blocks, strips int) {
-	c.strips = zeros(c.strips, strips*p.stripSize())
+	c.strips = reuse(c.strips, strips*p.stripSize())
 	if p.shortcut {
-		c.narrow = zeros(c.narrow, blocks*p.features*p.blockRows())
+		c.narrow = reuse(c.narrow, blocks*p.features*p.blockRows())
 	}
 }
 
@@ -34,9 +34,12 @@ func (t *seat) strip(first, end, feature int) (rows matrix, cols int) {
 	if t.keepCopies {
 		rows.Data = t.kept.strips[(first/t.blockPanels*t.stripsPerBlock()+feature/stripWidth)*t.stripSize():]
 	}
-	for i := first; i < end && !t.copied; i++ {
-		p, _ := t.panel(i)
-		t.kernels.Transpose(rows.From((i-first)*panelRows, 0), asPanel(p.x[feature*panelRows:]), cols, panelRows)
+	if !t.copied {
+		for i := first; i < end; i++ {
+			p, _ := t.panel(i)
+			t.kernels.Transpose(rows.From((i-first)*panelRows, 0), asPanel(p.x[feature*panelRows:]), cols, panelRows)
+		}
+		clear(rows.Row(t.blockRows()))
 	}
 	return rows, t.kernels.Pad(cols)
 }

@@ -1,6 +1,10 @@
 package classic
 
-import "github.com/gaggle/gaggle/ml/internal/kernel"
+import (
+	"math"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel"
+)
 
 // layout is the weights as the kernels read them. Every bias comes last, and
 // rows are filled up to whole vectors with zeros.
@@ -9,6 +13,8 @@ type layout struct {
 	v      matrix    // (hidden+1) × scored: see deriveScoring
 	w      matrix    // hidden × (features+1): the transpose of W
 	m      matrix    // scored × (features+1): the transpose of M, for the shortcut
+	// smallScores is true if M proves that no score can exceed kernel.SmallScore.
+	smallScores bool
 }
 
 // biasLast gives the place in a layout of row i of V or W, which has so many inputs.
@@ -25,7 +31,7 @@ func (s *workspace) load(w Weights) {
 	s.v = zeroMatrix(s.v, s.hidden+1, s.kernels.Pad(s.scored))
 	s.w = zeroMatrix(s.w, s.hidden, inputs)
 	if s.shortcut {
-		s.m = zeroMatrix(s.m, s.scored, inputs)
+		s.m = reuseMatrix(s.m, s.scored, inputs)
 	}
 	s.eachRunOfW(func(column []float64, from, to int) {
 		for j, v := range w.W[from:to] {
@@ -71,6 +77,7 @@ func (s *workspace) deriveScoring(scale float64) {
 			row[c] = (exact[c] - shift) * scale
 		}
 	}
+	s.smallScores = false
 	if !s.shortcut {
 		return
 	}
@@ -78,4 +85,19 @@ func (s *workspace) deriveScoring(scale float64) {
 	for c, bias := range s.v.Row(s.hidden)[:s.scored] {
 		s.m.Row(c)[s.features] += bias
 	}
+	s.smallScores = s.largestScore() <= kernel.SmallScore
+}
+
+// largestScore bounds the magnitude of the shard's scores. It may be NaN.
+func (s *workspace) largestScore() float64 {
+	largest := 0.0
+	for c := range s.scored {
+		row := s.m.Row(c)
+		bound := math.Abs(row[s.features])
+		for i, v := range row[:len(s.shard.ranges)] {
+			bound += math.Abs(v) * s.shard.ranges[i]
+		}
+		largest = max(largest, bound)
+	}
+	return largest
 }

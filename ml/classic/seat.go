@@ -36,8 +36,8 @@ func (s *workspace) seat(i int) (t *seat, fresh bool) {
 }
 
 func (t *seat) sizeForScoring() {
-	t.scores = zeros(t.scores, t.classes*panelRows)
-	t.units = zeros(t.units, t.hidden*panelRows)
+	t.scores = reuse(t.scores, t.classes*panelRows)
+	t.units = reuse(t.units, t.hidden*panelRows)
 }
 
 func (t *seat) sizeForTraining() {
@@ -49,10 +49,10 @@ func (t *seat) sizeForTraining() {
 	}
 	if t.shortcut {
 		t.search.size(&t.plan)
-		t.dots = zeros(t.dots, t.hidden*rows)
+		t.dots = reuse(t.dots, t.hidden*rows)
 	} else {
-		t.back = zeros(t.back, t.hidden*panelRows)
-		t.backRows = zeroMatrix(t.backRows, rows, t.kernels.Pad(t.hidden))
+		t.back = reuse(t.back, t.hidden*panelRows)
+		t.backRows = reuseMatrix(t.backRows, rows, t.kernels.Pad(t.hidden))
 	}
 }
 
@@ -72,7 +72,7 @@ func (t *seat) forward(i int, errs matrix, g *gradient) {
 	p, rows := t.panel(i)
 	t.score(p)
 	clear(t.scores[t.scored*panelRows:])
-	t.kernels.Softmax(t.scores, t.classes, &t.sums, &t.scales)
+	t.kernels.Softmax(t.scores, t.classes, t.smallScores, &t.sums, &t.scales)
 	clear(t.scales[rows:])
 	g.likelihood.multiply(subtractTruth(t.scores, p.labels[:rows], &t.sums, &t.scales))
 	t.kernels.TransposeScaled(errs, t.scores, t.scored, &t.scales, g.classSums)

@@ -31,9 +31,9 @@ func (t *seat) shortcutBlock(first, end int, g *gradient) {
 func (s *workspace) updateShortcut(eta float64) {
 	g, b := &s.total, &s.backward
 	inputs, classes := s.w.Stride, s.v.Stride
-	b.g = zeroMatrix(b.g, inputs, classes)
-	b.hiddenErrs = zeroMatrix(b.hiddenErrs, s.hidden, classes)
-	b.allOn = zeroMatrix(b.allOn, s.hidden, inputs)
+	b.g = reuseMatrix(b.g, inputs, classes)
+	b.hiddenErrs = reuseMatrix(b.hiddenErrs, s.hidden, classes)
+	b.allOn = reuseMatrix(b.allOn, s.hidden, inputs)
 	s.placeSums(g.top, g.classSums, s.scored, 1)
 	s.placeSums(g.w, g.unitSums, s.hidden, s.kernels.Lanes())
 

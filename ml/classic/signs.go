@@ -36,7 +36,7 @@ func (g *signs) begin(s *workspace) {
 	const samples = 31
 	inputs := s.features + 1
 	g.typical, g.ranges = zeros(g.typical, inputs), zeros(g.ranges, inputs)
-	g.usuallyOn, g.weights = zeros(g.usuallyOn, s.hidden), zeroMatrix(g.weights, s.hidden, inputs)
+	g.usuallyOn, g.weights = reuse(g.usuallyOn, s.hidden), reuseMatrix(g.weights, s.hidden, inputs)
 	row := g.ranges[:s.features]
 	for i := range samples {
 		s.shard.Row(i*s.shard.Rows()/samples, row)
@@ -78,8 +78,8 @@ type signSearch struct {
 
 func (f *signSearch) size(p *plan) {
 	rows := p.blockRows()
-	f.results = zeroMatrix(f.results, p.hidden, rows)
-	f.doubts, f.pairs = zeros(f.doubts, p.hidden), zeros(f.pairs, kernel.PairsRoom(p.hidden, rows))
+	f.results = reuseMatrix(f.results, p.hidden, rows)
+	f.doubts, f.pairs = reuse(f.doubts, p.hidden), reuse(f.pairs, kernel.PairsRoom(p.hidden, rows))
 }
 
 // minorities lists, for the panels from first to end, each unit and row where

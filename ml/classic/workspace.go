@@ -103,15 +103,23 @@ func (s *workspace) affine(out []float64, outputs int, weights kernel.Factor[flo
 // asPanel views a panel as a matrix with a row for each of its columns.
 func asPanel(values []float64) matrix { return matrix{Data: values, Stride: panelRows} }
 
-// zeros returns n aligned zeros, in buffer if they fit.
-func zeros[T any](buffer []T, n int) []T {
+// reuse returns n aligned values, in buffer if they fit, for a caller that overwrites them.
+func reuse[T any](buffer []T, n int) []T {
 	if cap(buffer) < n {
 		return kernel.Aligned[T](n)
 	}
-	clear(buffer[:n])
 	return buffer[:n]
 }
 
-func zeroMatrix[T float32 | float64](m kernel.Matrix[T], rows, stride int) kernel.Matrix[T] {
-	return kernel.Matrix[T]{Data: zeros(m.Data, rows*stride), Stride: stride}
+func zeros[T any](buffer []T, n int) []T {
+	clear(buffer[:min(n, cap(buffer))])
+	return reuse(buffer, n)
+}
+
+func reuseMatrix[T float32 | float64](m kernel.Matrix[T], rows, stride int) kernel.Matrix[T] {
+	return kernel.Matrix[T]{Data: reuse(m.Data, rows*stride), Stride: stride}
+}
+
+func zeroMatrix(m matrix, rows, stride int) matrix {
+	return matrix{Data: zeros(m.Data, rows*stride), Stride: stride}
 }

@@ -67,18 +67,21 @@ func checkProduct[T float32 | float64](t trial, multiply func(context.Context, *
 func TestSoftmax(t *testing.T) {
 	eachSet(t, func(t trial) {
 		classes := t.between(1, 12, "classes")
-		spread := []float64{1e-20, 0.01, 1, 30, 1100, 1e15, 1e300}[t.between(0, 6, "spread")]
+		spread := []float64{1e-20, 0.01, 1, 30, SmallScore, 1100, 1e15, 1e300}[t.between(0, 7, "spread")]
 		scores := values[float64](t, classes*PanelRows)
 		for i := range scores {
-			scores[i] = spread * t.random.NormFloat64()
+			scores[i] = spread * (2*t.random.Float64() - 1)
 		}
-		given := slices.Clone(scores)
+		given, small := slices.Clone(scores), spread <= SmallScore && t.between(0, 1, "small") == 1
 		var sums, scales [PanelRows]float64
-		t.Softmax(scores, classes, &sums, &scales)
+		t.Softmax(scores, classes, small, &sums, &scales)
 		for r := range PanelRows {
 			highest, sum := given[r], 0.0
 			for i := r; i < len(given); i += PanelRows {
 				highest = max(highest, given[i])
+			}
+			if small {
+				highest = 0
 			}
 			for i := r; i < len(given); i += PanelRows {
 				if want := math.Exp2(given[i] - highest); !(math.Abs(scores[i]-want) <= 3e-14*want+1e-307) {
@@ -97,7 +100,7 @@ func TestSoftmaxSpoilsOnlyTheRowThatIsNotFinite(t *testing.T) {
 		at := t.between(0, len(scores)-1, "at")
 		scores[at] = []float64{math.NaN(), math.Inf(1)}[t.between(0, 1, "value")]
 		var sums, scales [PanelRows]float64
-		t.Softmax(scores, 3, &sums, &scales)
+		t.Softmax(scores, 3, false, &sums, &scales)
 		for r, scale := range scales {
 			require.Equal(t, r == at%PanelRows, math.IsNaN(scale))
 		}

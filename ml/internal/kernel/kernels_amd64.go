@@ -49,7 +49,10 @@ func multiply32AVX512(c []float32, a []float32, b []float32, cStride int, aRow i
 // softmaxAVX512 equals softmaxGo:
 //
 //	for r := range PanelRows {
-//		highest := the highest of scores[r], scores[r+PanelRows], ...
+//		highest := 0.0
+//		if !small {
+//			highest = max(scores[r], scores[r+PanelRows], ...)
+//		}
 //		sums[r] = 0
 //		for i := r; i < len(scores); i += PanelRows {
 //			scores[i] = math.Exp2(scores[i] - highest)
@@ -59,7 +62,7 @@ func multiply32AVX512(c []float32, a []float32, b []float32, cStride int, aRow i
 //	}
 //
 //go:noescape
-func softmaxAVX512(scores []float64, sums []float64, scales []float64)
+func softmaxAVX512(scores []float64, sums []float64, scales []float64, small bool)
 
 // transposeAVX512 equals transposeGo, which takes rows past the last as zeros:
 //
@@ -222,7 +225,10 @@ func multiply32AVX2(c []float32, a []float32, b []float32, cStride int, aRow int
 // softmaxAVX2 equals softmaxGo:
 //
 //	for r := range PanelRows {
-//		highest := the highest of scores[r], scores[r+PanelRows], ...
+//		highest := 0.0
+//		if !small {
+//			highest = max(scores[r], scores[r+PanelRows], ...)
+//		}
 //		sums[r] = 0
 //		for i := r; i < len(scores); i += PanelRows {
 //			scores[i] = math.Exp2(scores[i] - highest)
@@ -232,7 +238,7 @@ func multiply32AVX2(c []float32, a []float32, b []float32, cStride int, aRow int
 //	}
 //
 //go:noescape
-func softmaxAVX2(scores []float64, sums []float64, scales []float64)
+func softmaxAVX2(scores []float64, sums []float64, scales []float64, small bool)
 
 // transposeAVX2 equals transposeGo, which takes rows past the last as zeros:
 //

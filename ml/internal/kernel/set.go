@@ -16,7 +16,7 @@ type Set struct {
 
 	multiply64      multiplyFunc[float64]
 	multiply32      multiplyFunc[float32]
-	softmax         func(scores, sums, scales []float64)
+	softmax         func(scores, sums, scales []float64, small bool)
 	transpose       func(dst, src []float64, dstStride, srcStride, rows, cols int)
 	transposeScaled func(dst, src, scales, sums []float64, dstStride, srcStride, rows, cols int)
 	narrow          func(dst []float32, panel []float64, dstStride int)

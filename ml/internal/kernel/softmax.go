@@ -2,19 +2,24 @@ package kernel
 
 import "math"
 
+// SmallScore is a magnitude up to which scores can be raised and summed as they are.
+const SmallScore = 900
+
 // Softmax takes a panel of scores in base 2, with one column for each class.
 // It replaces each score by 2^(score − the row's highest), and gives each row's
 // sum of those, and −1/sum as its scale. A NaN or +Inf score makes both NaN.
-func (s *Set) Softmax(scores []float64, classes int, sums, scales *[PanelRows]float64) {
+// If the caller knows that all scores are small, nothing is subtracted.
+func (s *Set) Softmax(scores []float64, classes int, small bool, sums, scales *[PanelRows]float64) {
 	_ = scores[classes*PanelRows-1]
-	s.softmax(scores[:classes*PanelRows], sums[:], scales[:])
+	s.softmax(scores[:classes*PanelRows], sums[:], scales[:], small)
 }
 
-func softmaxGo(scores, sums, scales []float64) {
-	highest, sum := [PanelRows]float64(scores), [PanelRows]float64{}
-	for rest := scores[PanelRows:]; len(rest) > 0; rest = rest[PanelRows:] {
-		for r, score := range (*[PanelRows]float64)(rest) {
-			highest[r] = max(highest[r], score)
+func softmaxGo(scores, sums, scales []float64, small bool) {
+	var highest, sum [PanelRows]float64
+	if !small {
+		highest = [PanelRows]float64(scores)
+		for i, score := range scores {
+			highest[uint(i)%PanelRows] = max(highest[uint(i)%PanelRows], score)
 		}
 	}
 	for rest := scores; len(rest) > 0; rest = rest[PanelRows:] {

@@ -11,10 +11,10 @@ import (
 	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
 )
 
-// An exp2 emits code that replaces each t ≤ 0 in registers by 2^t, to a
-// relative 1e-14. −Inf gives 0 and NaN stays NaN. It may overwrite the vector
-// in memory that goes with each register.
-type exp2 func(ts []reg.VecPhysical, spare []Mem)
+// An exp2 emits code that replaces each t in registers by 2^t, to a relative
+// 3e-14. Either |t| is small enough for 2^t to be a normal number, or t is at
+// most 0 or NaN. It may overwrite the vector in memory that goes with each register.
+type exp2 func(ts []reg.VecPhysical, spare []Mem, small bool)
 
 // newExp2 loads the constants for so many vectors at a time.
 func newExp2(w vec.Width, file *vec.File, vectors int) exp2 {
@@ -46,7 +46,7 @@ func exp2ByTable(file *vec.File, vectors int) exp2 {
 	coefficients, shifter := held[:6], held[6]
 	rs, ps, is := file.Take(vectors), file.Take(vectors), file.Take(vectors)
 
-	return func(ts []reg.VecPhysical, _ []Mem) {
+	return func(ts []reg.VecPhysical, _ []Mem, _ bool) {
 		for v, t := range ts {
 			VREDUCEPD(U8(remainder), t, rs[v])
 			VADDPD_RD_SAE(shifter, t, is[v])
@@ -77,10 +77,12 @@ func exp2ByExponent(w vec.Width, file *vec.File, vectors int) exp2 {
 	constant, ps := file.One(), file.Take(vectors)
 	load := func(i int, r reg.VecPhysical) { VBROADCASTSD(constants.Offset(8*i), r) }
 
-	return func(ts []reg.VecPhysical, spare []Mem) {
-		load(degree+1, constant)
-		for _, t := range ts {
-			VMAXPD(t, constant, t) // in this order, a NaN in t wins
+	return func(ts []reg.VecPhysical, spare []Mem, small bool) {
+		if !small {
+			load(degree+1, constant)
+			for _, t := range ts {
+				VMAXPD(t, constant, t) // in this order, a NaN in t wins
+			}
 		}
 		load(degree+2, constant)
 		shifted := ps

@@ -8,10 +8,13 @@ import (
 )
 
 func softmax(w vec.Width) {
-	w.Function("softmax", "func(scores, sums, scales []float64)",
+	w.Function("softmax", "func(scores, sums, scales []float64, small bool)",
 		"equals softmaxGo:", "",
 		"\tfor r := range PanelRows {",
-		"\t\thighest := the highest of scores[r], scores[r+PanelRows], ...",
+		"\t\thighest := 0.0",
+		"\t\tif !small {",
+		"\t\t\thighest = max(scores[r], scores[r+PanelRows], ...)",
+		"\t\t}",
 		"\t\tsums[r] = 0",
 		"\t\tfor i := r; i < len(scores); i += PanelRows {",
 		"\t\t\tscores[i] = math.Exp2(scores[i] - highest)",
@@ -38,8 +41,7 @@ func softmax(w vec.Width) {
 	}
 	// The highest scores wait in scales, since AVX2 has no registers to spare.
 	highest := func(v int) Mem { return vec.At(scales, v*w.Bytes) }
-
-	vec.Loop("rows", vec.Copy(vec.Imm(panelRows)), vectors*lanes(w), func() {
+	findHighest := func() {
 		for v, t := range ts {
 			VMOVUPD(vec.At(scores, v*w.Bytes), t)
 		}
@@ -51,18 +53,33 @@ func softmax(w vec.Width) {
 		for v, t := range ts {
 			VMOVUPD(t, highest(v))
 		}
-		w.Zero(sums...)
-		eachClass("raise", func(places []Mem) {
+	}
+	raiseAll := func(label string, small bool) {
+		eachClass(label, func(places []Mem) {
 			for v, t := range ts {
 				VMOVUPD(places[v], t)
-				VSUBPD(highest(v), t, t)
+				if !small {
+					VSUBPD(highest(v), t, t)
+				}
 			}
-			raise(ts, places)
+			raise(ts, places, small)
 			for v, t := range ts {
 				VMOVUPD(t, places[v])
 				VADDPD(t, sums[v], sums[v])
 			}
 		})
+	}
+
+	vec.Loop("rows", vec.Copy(vec.Imm(panelRows)), vectors*lanes(w), func() {
+		w.Zero(sums...)
+		CMPB(vec.Address("small"), U8(0))
+		JNE(LabelRef("small"))
+		findHighest()
+		raiseAll("raise", false)
+		JMP(LabelRef("raised"))
+		Label("small")
+		raiseAll("raise_small", true)
+		Label("raised")
 		VBROADCASTSD(minusOne, ts[0])
 		for v, sum := range sums {
 			VMOVUPD(sum, vec.At(sumsOut, v*w.Bytes))
