@@ -65,10 +65,13 @@ func (s shape) network(weights []float32) Network {
 
 // flatten is the inverse of [shape.network].
 func (n Network) flatten() (shape, []float32) {
+	if len(n.Layers) == 0 {
+		panic("mlp: a network needs a layer")
+	}
 	s := shape{n.Layers[0].In}
 	var weights []float32
 	for l, layer := range n.Layers {
-		if layer.In != s[l] || len(layer.W) != layer.In*layer.Out || len(layer.B) != layer.Out {
+		if layer.In != s[l] || min(layer.In, layer.Out) < 1 || len(layer.W) != layer.In*layer.Out || len(layer.B) != layer.Out {
 			panic(fmt.Sprintf("mlp: the sizes of layer %d disagree", l+1))
 		}
 		s = append(s, layer.Out)

@@ -71,14 +71,12 @@ func softmax(isa kernel.ISA, m Matrix, offset float32) {
 }
 
 func blend(isa kernel.ISA, dst []float32, a float32, x []float32, b float32, y []float32) {
-	whole := len(dst) / Lanes * Lanes
-	switch {
-	case whole > 0 && isa == kernel.AVX512:
-		blendAVX512(&dst[0], &x[0], &y[0], whole, a, b)
-	case whole > 0 && isa == kernel.AVX2:
-		blendAVX2(&dst[0], &x[0], &y[0], whole, a, b)
+	switch isa {
+	case kernel.AVX512:
+		blendAVX512(&dst[0], &x[0], &y[0], len(dst), a, b)
+	case kernel.AVX2:
+		blendAVX2(&dst[0], &x[0], &y[0], len(dst), a, b)
 	default:
-		whole = 0
+		blendGo(dst, a, x, b, y)
 	}
-	blendGo(dst[whole:], a, x[whole:], b, y[whole:])
 }

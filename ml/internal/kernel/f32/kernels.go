@@ -62,7 +62,9 @@ func Blend(dst []float32, a float32, x []float32, b float32, y []float32) {
 	if len(x) < len(dst) || len(y) < len(dst) {
 		panic("f32: a blend is longer than its inputs")
 	}
-	blend(kernel.Chosen(), dst, a, x, b, y)
+	if len(dst) > 0 {
+		blend(kernel.Chosen(), dst, a, x, b, y)
+	}
 }
 
 func (m Matrix) check() {

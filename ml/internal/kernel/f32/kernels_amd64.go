@@ -91,7 +91,7 @@ func columnSquaresAVX512(sums *float32, m *float32, stride int, rows int, cols i
 //go:noescape
 func softmaxAVX512(m *float32, stride int, rows int, cols int, lowest float32, offset float32)
 
-// blendAVX512 equals, for a positive multiple of 16 as n:
+// blendAVX512 equals
 //
 //	for i := range n {
 //		dst[i] = a*x[i] + b*y[i]
@@ -187,7 +187,7 @@ func columnSquaresAVX2(sums *float32, m *float32, stride int, rows int, cols int
 //go:noescape
 func softmaxAVX2(m *float32, stride int, rows int, cols int, lowest float32, offset float32)
 
-// blendAVX2 equals, for a positive multiple of 16 as n:
+// blendAVX2 equals
 //
 //	for i := range n {
 //		dst[i] = a*x[i] + b*y[i]

@@ -1471,7 +1471,7 @@ DATA exponentialAVX512<>+32(SB)/4, $0x39218489
 GLOBL exponentialAVX512<>(SB), RODATA|NOPTR, $36
 
 // func blendAVX512(dst *float32, x *float32, y *float32, n int, a float32, b float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, FMA3
 TEXT ·blendAVX512(SB), NOSPLIT, $0-40
 	VBROADCASTSS a+32(FP), Z0
 	VBROADCASTSS b+36(FP), Z1
@@ -1479,8 +1479,10 @@ TEXT ·blendAVX512(SB), NOSPLIT, $0-40
 	MOVQ         x+8(FP), CX
 	MOVQ         y+16(FP), DX
 	MOVQ         n+24(FP), BX
+	CMPQ         BX, $0x00000010
+	JL           vectorsDone
 
-next:
+vectors:
 	VMULPS      (CX), Z0, Z2
 	VFMADD231PS (DX), Z1, Z2
 	VMOVUPS     Z2, (AX)
@@ -1488,7 +1490,25 @@ next:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000010, BX
-	JG          next
+	CMPQ        BX, $0x00000010
+	JGE         vectors
+
+vectorsDone:
+	CMPQ BX, $0x00000001
+	JL   singlesDone
+
+singles:
+	VMULSS      (CX), X0, X2
+	VFMADD231SS (DX), X1, X2
+	VMOVSS      X2, (AX)
+	ADDQ        $0x00000004, AX
+	ADDQ        $0x00000004, CX
+	ADDQ        $0x00000004, DX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         singles
+
+singlesDone:
 	VZEROUPPER
 	RET
 
@@ -2447,8 +2467,10 @@ TEXT ·blendAVX2(SB), NOSPLIT, $0-40
 	MOVQ         x+8(FP), CX
 	MOVQ         y+16(FP), DX
 	MOVQ         n+24(FP), BX
+	CMPQ         BX, $0x00000008
+	JL           vectorsDone
 
-next:
+vectors:
 	VMULPS      (CX), Y0, Y2
 	VFMADD231PS (DX), Y1, Y2
 	VMOVUPS     Y2, (AX)
@@ -2456,6 +2478,24 @@ next:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
-	JG          next
+	CMPQ        BX, $0x00000008
+	JGE         vectors
+
+vectorsDone:
+	CMPQ BX, $0x00000001
+	JL   singlesDone
+
+singles:
+	VMULSS      (CX), X0, X2
+	VFMADD231SS (DX), X1, X2
+	VMOVSS      X2, (AX)
+	ADDQ        $0x00000004, AX
+	ADDQ        $0x00000004, CX
+	ADDQ        $0x00000004, DX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         singles
+
+singlesDone:
 	VZEROUPPER
 	RET

@@ -16,21 +16,28 @@ import (
 // A stray read spoils a result, and a stray write replaces a NaN.
 type fixture struct {
 	*testing.T
-	isa    kernel.ISA
-	random *rand.Rand
+	isa     kernel.ISA
+	random  *rand.Rand
+	results *[]uint32
 }
 
 const margin = 2 * Lanes
 
 var nan = float32(math.NaN())
 
-// onRandomShapes runs a trial many times on each instruction set, with the same numbers.
+// onRandomShapes runs a trial many times on each instruction set, with the same
+// numbers. The vector ones must agree to the bit.
 func onRandomShapes(t *testing.T, trial func(f fixture)) {
+	var vectorResults [][]uint32
 	for _, isa := range kernel.Supported() {
 		t.Run(string(isa), func(t *testing.T) {
-			f := fixture{t, isa, rand.New(rand.NewPCG(1, 2))}
+			f := fixture{t, isa, rand.New(rand.NewPCG(1, 2)), new([]uint32)}
 			for range 120 {
 				trial(f)
+			}
+			if isa != kernel.Go {
+				vectorResults = append(vectorResults, *f.results)
+				require.True(t, slices.Equal(vectorResults[0], *f.results), "the vector kernels disagree")
 			}
 		})
 	}
@@ -72,6 +79,7 @@ func (f fixture) expect(g guarded, tolerance float64, want func(i, j int) float6
 	}
 	change()
 	for at, want := range wanted {
+		*f.results = append(*f.results, math.Float32bits(g.memory[at]))
 		if got := float64(g.memory[at]); math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > tolerance {
 			f.Fatalf("%d×%d with stride %d: offset %d is %v, want %v", g.Rows, g.Cols, g.Stride, at-g.start, got, want)
 		}
