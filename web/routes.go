@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/gaggle/gaggle/web/dashboard"
 )
 
 // A handler answers a request, or returns the error that is to be the answer.
@@ -45,7 +47,7 @@ func (s *Server) routes() http.Handler {
 		mux.Handle(path, s.answer(s.needToken(handlers.dispatch)))
 	}
 	mux.Handle("/api/", s.answer(s.needToken(noRoute)))
-	mux.Handle("/", s.answer(noRoute))
+	mux.Handle("/", dashboard.Handler())
 	return mux
 }
 

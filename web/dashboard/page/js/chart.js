@@ -80,7 +80,7 @@ export class Chart {
           spanGaps: true,
           points: { size: 5, space: 14, fill: themed(`--series-${line.colour}`) },
           // Away from the pointer, the legend gives the latest error.
-          value: (plot, error, series, round) => percent(round == null ? plot.data[series].findLast((e) => e != null) : error),
+          value: (plot, error, series, round) => percent(round == null ? Array.from(plot.data[series]).findLast((e) => e != null) : error),
         })),
       ],
     };

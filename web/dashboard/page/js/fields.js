@@ -2,7 +2,7 @@
 // the server is the one judge of a value, and its refusal is shown at the field.
 
 import { element, setAttribute, setText, show } from "./dom.js";
-import { capitalised } from "./format.js";
+import { capitalised, spaced } from "./format.js";
 /** @import { Parameter } from "./types.js" */
 
 /** A Field is a control with its label, its hint and a place for what is wrong with it. */
@@ -42,7 +42,7 @@ export class Field {
 
 /** @param {Parameter} parameter */
 export function fieldFor(parameter) {
-  const label = capitalised(parameter.name.replaceAll("_", " "));
+  const label = capitalised(spaced(parameter.name));
   const field = new Field(`field-${parameter.name}`, label, capitalised(parameter.description), controlFor(parameter));
   field.element.dataset.type = parameter.type;
   return field;

@@ -4,7 +4,7 @@
 import * as api from "./api.js";
 import { announce, byId, element, setAttribute, setText, show } from "./dom.js";
 import { Field, fieldFor, offerColumns, placeholder } from "./fields.js";
-import { capitalised } from "./format.js";
+import { capitalised, spaced } from "./format.js";
 import { UploadField } from "./upload.js";
 /** @import { Store } from "./store.js" */
 /** @import { Job, Parameter } from "./types.js" */
@@ -16,6 +16,8 @@ export class TrainForm {
   #form = byId("train", HTMLFormElement);
   /** A parameter may have two fields, of which one at most is shown. @type {Entry[]} */
   #entries = [];
+  /** @type {{table: UploadField, column: Field} | undefined} */
+  #uploads;
   #busy = false;
   /** A request that got no answer. Sent again under its key, it cannot make a second job. */
   #unanswered = { body: "", key: "" };
@@ -60,9 +62,6 @@ export class TrainForm {
     this.#adapt();
   }
 
-  /** @type {{table: UploadField, column: Field} | undefined} */
-  #uploads;
-
   get #sources() {
     return /** @type {RadioNodeList} */ (this.#form.elements.namedItem("source"));
   }
@@ -82,7 +81,7 @@ export class TrainForm {
     }
     show(byId("letters-note"), source === "letters");
     const changed = this.#entries.filter(({ field }) => field.shown && field.value && byId("settings").contains(field.element));
-    setText(byId("settings-changed"), changed.map(({ parameter }) => parameter.name.replaceAll("_", " ")).join(", ") || "automatic");
+    setText(byId("settings-changed"), changed.map(({ parameter }) => spaced(parameter.name)).join(", ") || "automatic");
   }
 
   /** @param {string} source @param {Entry} entry */

@@ -21,6 +21,9 @@ export const percent = (share) => (share == null ? "–" : `${(100 * share).toFi
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** A parameter's name in words. @param {string} name */
+export const spaced = (name) => name.replaceAll("_", " ");
+
 /** @param {import("./types.js").Value} value */
 export const setting = (value) => String(typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(4) : value);
 

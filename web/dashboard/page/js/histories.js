@@ -41,8 +41,7 @@ export class Histories {
     for (const id of wanted) {
       const job = this.#store.job(id), known = this.#loaded.get(id);
       if (!job || known?.asOf === job) continue;
-      // A sweep's errors are not one to a round.
-      const earlier = known && job.kind !== "sweep" ? known.errors.slice(0, Math.min(known.asOf.round, job.round)) : [];
+      const earlier = known?.errors.slice(0, Math.min(known.asOf.round, job.round)) ?? [];
       const { errors = [], notices = [], detail } = await api.job(id, earlier.length);
       this.#loaded.set(id, { asOf: job, errors: earlier.concat(errors), notices, detail });
       this.#events.dispatchEvent(new Event("change"));

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { confirm } from "./confirm.js";
 import { announce, byId, element, keyedRows, setAttribute, setState, setText, show, termRows } from "./dom.js";
-import { capitalised, clock, count, duration, percent, setting } from "./format.js";
+import { capitalised, clock, count, duration, percent, setting, spaced } from "./format.js";
 import { hasEnded } from "./store.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
@@ -85,7 +85,7 @@ function figures(job) {
   const elapsed = job.started ? (job.ended ? Date.parse(job.ended) : api.serverTime()) - Date.parse(job.started) : undefined;
   const all = [
     [job.state === "finished" ? "Validation error" : "Latest error", percent(job.validation_error ?? job.latest_error)],
-    ["Round", job.rounds > 0 ? `${count(job.round)} of ${count(job.rounds)}` : "–"],
+    [job.kind === "sweep" ? "Rounds spent" : "Round", job.rounds > 0 ? `${count(job.round)} of ${count(job.rounds)}` : "–"],
     [hasEnded(job) ? "Ran for" : "Running for", elapsed === undefined ? "–" : duration(elapsed)],
     ["Submitted", clock(job.submitted)],
   ];
@@ -99,11 +99,14 @@ function figures(job) {
 
 /** @param {Job} job */
 function parameters(job) {
-  const { data, ...all } = { ...job.parameters, ...job.used_parameters }; // The title shows the data.
+  const { ranges, min_rounds, max_rounds, factor } = job.spec ?? {};
+  /** @type {Record<string, import("./types.js").Value | undefined>} */
+  const all = { ...job.parameters, ...job.used_parameters, ...(job.used_parameters ? {} : ranges), min_rounds, max_rounds, factor };
+  delete all.data; // The title shows it.
   if (job.shards) all.shards = job.shards;
   if (job.resumed_from_round) all.resumed_from_round = job.resumed_from_round;
   if (String(all.validate).startsWith("upload:")) all.validate = "an uploaded file";
-  return Object.entries(all).map(([name, value]) => [name.replaceAll("_", " "), setting(value)]);
+  return Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[spaced(name), setting(value)]]));
 }
 
 /** @returns {import("./dom.js").Row<History["notices"][number]>} */

@@ -16,14 +16,13 @@ const CUT_WIDTH = 0.03;
 
 /**
  * @param {Span[]} spans at least one
- * @param {string} now ends the tasks that still run
  * @returns {{bars: Bar[], lanes: Lane[], cuts: number[], from: number, to: number, extent: number}}
  *   bars are in order of start; cuts are where pauses were taken out; extent is the milliseconds that the width stands for
  */
-export function layOut(spans, now) {
+export function layOut(spans) {
   const shorten = shortener(spans.map((span) => span.shard));
   const bars = spans
-    .map((span) => ({ span, start: preciseTime(span.start), end: preciseTime(span.end ?? now), left: 0, width: 0, track: 0, label: shorten(span.shard) }))
+    .map((span) => ({ span, start: preciseTime(span.start), end: preciseTime(span.end), left: 0, width: 0, track: 0, label: shorten(span.shard) }))
     .sort((a, b) => a.start - b.start);
 
   const from = bars[0].start;

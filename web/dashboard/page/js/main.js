@@ -10,6 +10,7 @@ import { showNodes } from "./nodes.js";
 import { showQueue } from "./queue.js";
 import { Store } from "./store.js";
 import { showTimeline } from "./timeline.js";
+import { showTrials } from "./trials.js";
 
 const store = new Store(), histories = new Histories(store), form = new TrainForm(store);
 
@@ -22,6 +23,7 @@ addEventListener("hashchange", () => store.job(linkedJob()) && store.select(link
 showQueue(store);
 showJob(store, histories);
 showCurves(store, histories);
+showTrials(store, histories);
 showTimeline(store);
 showNodes(store);
 offerSignOut(store);

@@ -13,7 +13,6 @@ export function showNodes(store) {
   const table = byId("nodes"), search = byId("nodes-search", HTMLInputElement);
   let fastest = 0;
   const setRows = keyedRows(byId("node-rows"), (/** @type {ComputeNode} */ node) => node.address, () => nodeRow(() => fastest));
-  table.tabIndex = -1;
   const pager = new Pager(byId("nodes-more"), table, 50, draw);
 
   function draw() {

@@ -11,6 +11,8 @@ import { hasEnded } from "./store.js";
 /** @import { Bar, Lane } from "./lanes.js" */
 /** @import { Store } from "./store.js" */
 
+/** @typedef {"job" | "trial" | "round"} Colouring */
+
 const TRACK_PX = 20;
 const TALLEST_LANE_PX = 96;
 
@@ -37,7 +39,7 @@ export function showTimeline(store) {
         setText(name, (name.title = lane.node));
         strip.style.height = `${height * lane.tracks}px`;
         strip.replaceChildren(...cuts.map(cutMark), ...lane.bars.map((bar) => {
-          const box = barBox(bar, height, scope.value === "all");
+          const box = barBox(bar, height, colouring());
           box.onpointerenter = () => inspect(bar);
           drawn.set(bar, box);
           return box;
@@ -46,24 +48,30 @@ export function showTimeline(store) {
     };
   });
 
+  /** @returns {Colouring} */
+  function colouring() {
+    if (scope.value === "all") return "job";
+    return store.job(store.selected)?.kind === "sweep" ? "trial" : "round";
+  }
+
   const view = () => JSON.stringify([scope.value === "job" ? store.selected : "", length.value]);
   const held = () => (pause.checked || inspected) && view() === drawnFor;
 
   const refresh = refresher(async () => {
     if (held()) return;
     const asked = view(), limit = Number(length.value);
-    const { now, spans } = await api.timeline(scope.value === "job" ? store.selected : "", limit);
+    const { spans } = await api.timeline(scope.value === "job" ? store.selected : "", limit);
     if (held() || asked !== view()) return;
     drawnFor = asked;
-    draw((spans ?? []).slice(-limit), now);
+    draw((spans ?? []).slice(-limit));
   }, 1000);
 
-  /** @param {import("./types.js").Span[]} spans @param {string} now */
-  function draw(spans, now) {
+  /** @param {import("./types.js").Span[]} spans */
+  function draw(spans) {
     show(byId("timeline"), spans.length > 0, scope);
     setText(byId("timeline-empty"), spans.length > 0 ? "" : whyEmpty(scope.value === "job" ? store.job(store.selected) : undefined));
     if (spans.length === 0) return;
-    const layout = layOut(spans, now), unit = roundDuration(layout.extent / 5);
+    const layout = layOut(spans), unit = roundDuration(layout.extent / 5);
     ({ bars, cuts } = layout);
     drawn.clear();
     setLanes(layout.lanes);
@@ -81,7 +89,7 @@ export function showTimeline(store) {
       box.classList.toggle("inspected", other === bar);
       box.classList.toggle("faded", Boolean(bar) && (other.span.shard !== bar?.span.shard || other.span.job !== bar.span.job));
     }
-    setText(byId("timeline-readout"), bar ? describe(bar) : legend(scope.value === "all", bars, cuts));
+    setText(byId("timeline-readout"), bar ? describe(bar) : legend(colouring(), bars, cuts));
   }
 
   function release() {
@@ -108,11 +116,13 @@ export function showTimeline(store) {
   store.on(["jobs", "nodes"], refresh);
 }
 
-/** @param {Bar} bar @param {number} height @param {boolean} byJob colours by job, not by round */
-function barBox({ span, left, width, track, label }, height, byJob) {
-  const box = element("span", { class: "task", "data-outcome": span.outcome ?? "running" });
+/** @param {Bar} bar @param {number} height @param {Colouring} colouring */
+function barBox({ span, left, width, track, label }, height, colouring) {
+  const [job, trial] = span.job.split("/").map(Number);
+  const colour = { job: job % COLOURS, trial: trial % COLOURS, round: span.round % 2 }[colouring] || 0;
+  const box = element("span", { class: "task", "data-outcome": span.outcome });
   if (height === TRACK_PX) box.append(element("span", {}, label));
-  box.style.setProperty("--colour", `var(--series-${byJob ? parseInt(span.job, 10) % COLOURS || 0 : span.round % 2})`);
+  box.style.setProperty("--colour", `var(--series-${colour})`);
   Object.assign(box.style, { left: `${100 * left}%`, width: `${100 * width}%`, top: `${track * height}px`, height: `${height - 1}px` });
   return box;
 }
@@ -126,14 +136,14 @@ function cutMark(left) {
 
 /** @param {Bar} bar */
 function describe({ span, start, end }) {
-  return `${span.shard} on ${span.node} · job ${span.job}, round ${count(span.round)} · ${duration(end - start)} · ${span.outcome ?? "running"}`;
+  return `${span.shard} on ${span.node} · job ${span.job.replace("/", ", trial ")}, round ${count(span.round)} · ${duration(end - start)} · ${span.outcome}`;
 }
 
-/** @param {boolean} byJob @param {Bar[]} bars @param {number[]} cuts */
-function legend(byJob, bars, cuts) {
-  const wasted = bars.some(({ span }) => span.outcome && span.outcome !== "done");
+/** @param {Colouring} colouring @param {Bar[]} bars @param {number[]} cuts */
+function legend(colouring, bars, cuts) {
+  const wasted = bars.some(({ span }) => span.outcome !== "done");
   return [
-    `The colour changes with the ${byJob ? "job" : "round"}.`,
+    `The colour changes with the ${colouring}.`,
     wasted && "A striped task's result was not used.",
     cuts.length > 0 && "Dashes stand for a long pause.",
     "Point at a task, or use ← and →.",

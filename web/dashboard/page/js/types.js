@@ -16,6 +16,7 @@
  * @property {string} [ended]
  * @property {Record<string, Value>} parameters
  * @property {Record<string, Value>} [used_parameters]
+ * @property {{ranges?: Record<string, string>, min_rounds?: number, max_rounds?: number, factor?: number}} [spec] a sweep's
  * @property {number} round
  * @property {number} rounds
  * @property {number} [shards]
@@ -29,7 +30,18 @@
  * @typedef {object} History
  * @property {number[]} errors
  * @property {{time: string, text: string}[]} notices
- * @property {object} [detail]
+ * @property {{trials?: Trial[], best?: number}} [detail] a sweep's
+ */
+
+/**
+ * @typedef {object} Trial
+ * @property {number} id
+ * @property {number} bracket
+ * @property {Record<string, string>} values
+ * @property {"pending" | "running" | "waiting" | "stopped" | "finished" | "failed"} state
+ * @property {number} rounds
+ * @property {number} [error]
+ * @property {string} [cause]
  */
 
 /** @typedef {{all?: boolean, jobs?: Job[], deleted?: string[]}} JobChanges */
@@ -55,12 +67,12 @@
 /**
  * @typedef {object} Span
  * @property {string} node
- * @property {string} job
+ * @property {string} job its id, with "/TRIAL" after a sweep's
  * @property {number} round
  * @property {string} shard
  * @property {string} start
- * @property {string} [end]
- * @property {string} [outcome]
+ * @property {string} end
+ * @property {string} outcome
  */
 
 /**

@@ -1,0 +1,62 @@
+// A small plot of trials' errors against one parameter. The table beside it has the same numbers as text.
+
+import { element } from "./dom.js";
+import { naturally, percent, plural, spaced } from "./format.js";
+/** @import { Trial } from "./types.js" */
+
+/** @typedef {{place: (value: string) => number, ticks: string[]}} Axis place gives a share of the width */
+
+const MOST_CHOICES = 6;
+
+/** @param {string} name the parameter @param {Trial[]} trials @param {number | undefined} best */
+export function scatter(name, trials, best) {
+  const scored = trials.flatMap(({ error, ...trial }) => (error === undefined ? [] : [{ error, ...trial }]));
+  const errors = scored.map((trial) => trial.error), least = Math.min(...errors), most = Math.max(...errors);
+  const longest = Math.max(1, ...scored.map((trial) => trial.rounds));
+  const across = axisFor(trials.map((trial) => trial.values[name]));
+  // The root spreads out the low errors, which are the ones that matter.
+  const down = (/** @type {number} */ error) => 1 - share(Math.sqrt(error), Math.sqrt(least), Math.sqrt(most));
+  const middle = ((Math.sqrt(least) + Math.sqrt(most)) / 2) ** 2;
+
+  const plane = element("div", { class: "plane" },
+    ...across.ticks.map((tick) => placed("x", tick, { left: `${100 * across.place(tick)}%` })),
+    ...(scored.length > 0 ? [least, middle, most] : []).map((error) => placed("y", percent(error), { top: `${100 * down(error)}%` })),
+    ...scored.map((trial) => {
+      const dot = placed(trial.id === best ? "dot best" : "dot", "", {
+        left: `${100 * across.place(trial.values[name])}%`,
+        top: `${100 * down(trial.error)}%`,
+        width: `${4 + 8 * Math.sqrt(trial.rounds / longest)}px`,
+      });
+      dot.title = `Trial ${trial.id}: ${spaced(name)} ${trial.values[name]}, ${percent(trial.error)} after ${plural(trial.rounds, "round")}`;
+      return dot;
+    }));
+  return element("div", { class: "scatter", role: "img", "aria-label": `Error by ${spaced(name)}` },
+    element("div", { class: "frame" }, plane), spaced(name));
+}
+
+/** @param {string} kind @param {string} text @param {Record<string, string>} style */
+function placed(kind, text, style) {
+  const mark = element("span", { class: kind }, text);
+  Object.assign(mark.style, style);
+  return mark;
+}
+
+/** @param {number} value @param {number} least @param {number} most */
+const share = (value, least, most) => (most > least ? (value - least) / (most - least) : 0.5);
+
+/** A few choices are spaced evenly; numbers that span a factor of ten get a log scale. @param {string[]} values @returns {Axis} */
+function axisFor(values) {
+  const choices = [...new Set(values)], numeric = choices.every((choice) => Number.isFinite(Number(choice)));
+  choices.sort(numeric ? (a, b) => Number(a) - Number(b) : naturally);
+  const ends = [choices[0], choices[choices.length - 1]];
+  if (!numeric || choices.length <= MOST_CHOICES) {
+    return { place: (value) => share(choices.indexOf(value), 0, choices.length - 1), ticks: choices.length <= MOST_CHOICES ? choices : ends };
+  }
+  const [least, most] = ends.map(Number), logarithmic = least > 0 && most >= 10 * least;
+  const scale = logarithmic ? Math.log : Number;
+  const middle = logarithmic ? Math.sqrt(least * most) : (least + most) / 2;
+  return {
+    place: (value) => share(scale(Number(value)), scale(least), scale(most)),
+    ticks: [ends[0], String(+middle.toPrecision(2)), ends[1]],
+  };
+}
