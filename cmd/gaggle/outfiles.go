@@ -16,12 +16,12 @@ import (
 	"github.com/gaggle/gaggle/internal/console"
 )
 
-// checkOutputs finds out before the work, not after it, whether --out and --plot can be written.
+// checkOutputs finds out before the work, not after it, whether --out, --plot and --trials can be written.
 func checkOutputs(c *cli.Context, inputs ...string) error {
 	if plot := c.String("plot"); c.IsSet("plot") && !strings.EqualFold(filepath.Ext(plot), ".png") {
 		return misuse(c, "--plot must name a .png file")
 	}
-	for _, flag := range []string{"out", "plot"} {
+	for _, flag := range []string{"out", "plot", "trials"} {
 		if c.IsSet(flag) {
 			if err := checkOutput(c, flag, inputs); err != nil {
 				return err

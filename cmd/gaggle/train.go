@@ -14,6 +14,8 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
+const needsFolder = "a cluster needs DIR; 'gaggle split --out DIR' writes the standard shards"
+
 func trainCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "train",
@@ -63,7 +65,7 @@ func train(c *cli.Context) error {
 		return err
 	}
 	if p.Data == "" && (c.IsSet("nodes") || c.IsSet("coordinator")) {
-		return misuse(c, "a cluster needs DIR; 'gaggle split --out DIR' writes the standard shards")
+		return misuse(c, needsFolder)
 	}
 
 	run := trainHere

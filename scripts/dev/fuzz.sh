@@ -8,5 +8,5 @@ git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | grep -E "${FUZZ:-.}" |
   while IFS=: read -r file declaration; do
     target=${declaration#func }
     echo "== $(dirname "$file") $target"
-    go test "./$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "${FUZZTIME:-2m}" </dev/null
+    go test "./$(dirname "$file")" -run '^$' -fuzz "^$target\$" -fuzztime "${FUZZTIME:-2m}" -fuzzminimizetime 10x </dev/null
   done
