@@ -14,6 +14,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/console"
 	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/jobs"
 )
 
 type call struct {
@@ -84,6 +85,15 @@ var errNotJSON = errors.New("the answer is not the JSON expected")
 func into[T any](value *T) func(io.Reader) error {
 	return func(body io.Reader) error {
 		if json.NewDecoder(body).Decode(value) != nil {
+			return errNotJSON
+		}
+		return nil
+	}
+}
+
+func intoJob(job *jobs.Job) func(io.Reader) error {
+	return func(body io.Reader) error {
+		if into(job)(body) != nil || job.ID == "" {
 			return errNotJSON
 		}
 		return nil

@@ -87,7 +87,7 @@ func (c *Client) Submit(ctx context.Context, p params.Params) (jobs.Job, error) 
 func (c *Client) Post(ctx context.Context, route string, body []byte) (job jobs.Job, err error) {
 	header := http.Header{"Idempotency-Key": {rand.Text()}, "Content-Type": {"application/json"}}
 	send := func() error {
-		return c.do(ctx, call{method: http.MethodPost, route: route, header: header, body: bytes.NewReader(body)}, into(&job))
+		return c.do(ctx, call{method: http.MethodPost, route: route, header: header, body: bytes.NewReader(body)}, intoJob(&job))
 	}
 	err = send()
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
@@ -137,13 +137,13 @@ func (c *Client) Get(ctx context.Context, id string) (jobs.Job, error) { return 
 
 func (c *Client) get(ctx context.Context, id string, errorsFrom int) (job jobs.Job, err error) {
 	query := url.Values{"errors_from": {strconv.Itoa(errorsFrom)}}
-	err = c.do(ctx, call{method: http.MethodGet, route: jobRoute(id), query: query}, into(&job))
+	err = c.do(ctx, call{method: http.MethodGet, route: jobRoute(id), query: query}, intoJob(&job))
 	return job, err
 }
 
 // Cancel cancels a job.
 func (c *Client) Cancel(ctx context.Context, id string) (job jobs.Job, err error) {
-	err = c.do(ctx, call{method: http.MethodPost, route: jobRoute(id) + "/cancel"}, into(&job))
+	err = c.do(ctx, call{method: http.MethodPost, route: jobRoute(id) + "/cancel"}, intoJob(&job))
 	return job, err
 }
 
