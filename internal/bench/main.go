@@ -54,6 +54,7 @@ func sections() []section {
 		{"mlp", "The mlp on the standard shards", (*bench).mlp},
 		{"tables", "The mlp's defaults on public tables", (*bench).tables},
 		{"million", "The mlp on a million rows", (*bench).million},
+		{"sweeps", "Validation error of sweeps over --eta 1e-5..1e-2 --hidden 64/128/256", (*bench).sweeps},
 	}
 }
 
