@@ -37,7 +37,7 @@ func (q *Queue) Submit(request Request) (Job, error) {
 		return Job{}, fmt.Errorf("this coordinator runs no jobs of the kind %q", kind)
 	}
 	// The files are looked at outside the mutex, since a file server may stall.
-	p, refusal := q.check(request.Params)
+	p, refusal := q.Check(request.Params)
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -106,9 +106,9 @@ func paths(p *params.Params) (given []pathParameter) {
 	return given
 }
 
-// check settles the model and makes the paths absolute, so that the job means the
-// same to a process that starts in another folder.
-func (q *Queue) check(p params.Params) (params.Params, error) {
+// Check settles the model and makes the paths absolute, so that the job means the
+// same to a process that starts in another folder. [Queue.Submit] does so itself.
+func (q *Queue) Check(p params.Params) (params.Params, error) {
 	for _, path := range paths(&p) {
 		_, uploaded := uploadID(*path.value)
 		if uploaded != usesUploads(p) {

@@ -54,7 +54,7 @@ func TestOtherSitesPagesAreRefused(t *testing.T) {
 		}
 	}
 	link := s.ask("GET /", "", "Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: document")
-	assert.NotEqual(t, http.StatusForbidden, link.status)
+	assert.Equal(t, http.StatusOK, link.status)
 }
 
 func TestATokenGuardsEveryRoute(t *testing.T) {
@@ -62,7 +62,7 @@ func TestATokenGuardsEveryRoute(t *testing.T) {
 	for _, route := range []string{
 		"GET /api/jobs", "POST /api/jobs", "GET /api/jobs/1", "DELETE /api/jobs/1", "POST /api/jobs/1/cancel", "GET /api/jobs/1/model",
 		"POST /api/uploads", "GET /api/schema", "GET /api/nodes", "POST /api/nodes/shutdown", "GET /api/timeline", "GET /api/events",
-		"GET /api/server", "GET /metrics", "GET /api/other",
+		"POST /api/sweeps", "GET /api/sweeps/1/trials", "GET /api/server", "GET /metrics", "GET /api/other",
 	} {
 		assert.Equal(t, http.StatusUnauthorized, s.ask(route, "{}").status, route)
 		assert.Equal(t, http.StatusUnauthorized, s.ask(route, "{}", "Authorization: Bearer sesam").status, route)

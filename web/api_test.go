@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,6 +52,7 @@ func TestFromAnUploadToAModel(t *testing.T) {
 	assert.Contains(t, string(next("nodes")), `"address":"local"`)
 	spans := decode[struct{ Spans []coordinator.Span }](t, http.StatusOK, s.ask("GET /api/timeline?job=1", "")).Spans
 	assert.Equal(t, []int{1, 3}, []int{spans[0].Round, spans[len(spans)-1].Round})
+	assert.Equal(t, spans[2:], decode[struct{ Spans []coordinator.Span }](t, http.StatusOK, s.ask("GET /api/timeline?limit=1", "")).Spans)
 	assert.Contains(t, s.ask("GET /api/timeline?job=2", "").body, `"spans":[]`)
 	metrics := s.ask("GET /metrics", "").body
 	assert.Contains(t, metrics, `gaggle_jobs{state="finished"} 1`)
@@ -88,6 +91,8 @@ func TestRefusalsAreJSONAndNameTheParameter(t *testing.T) {
 		{"POST /api/jobs", `{} {}`, 400, ""},
 		{"POST /api/jobs", `{"label": "` + strings.Repeat("x", 70_000) + `"}`, 413, ""},
 		{"POST /api/uploads", ``, 400, "data"},
+		{"POST /api/sweeps", `{"parameters": {"rounds": -1}}`, 400, "rounds"},
+		{"POST /api/sweeps", `{"maxrounds": 9}`, 400, "maxrounds"},
 		{"GET /api/jobs?state=done", ``, 400, "state"},
 		{"GET /api/jobs?limit=-1", ``, 400, "limit"},
 		{"GET /api/jobs/1", ``, 404, ""},
@@ -160,4 +165,20 @@ func TestStreamsThatNobodyReadsAreBoundedAndDelayNobody(t *testing.T) {
 	assert.Equal(t, http.StatusTooManyRequests, s.ask("GET /api/events", "").status)
 	upload := decode[jobs.Upload](t, http.StatusCreated, s.ask("POST /api/uploads", table))
 	assert.Equal(t, http.StatusCreated, s.ask("POST /api/jobs", `{"data": "`+upload.Data+`"}`).status)
+}
+
+func TestSilentConnectionsMakeRoomForCallers(t *testing.T) {
+	s := serve(t, web.Config{}, jobs.Config{})
+	silent := make([]net.Conn, 520)
+	for i := range silent {
+		var err error
+		silent[i], err = net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		require.NoError(t, err)
+		defer silent[i].Close()
+	}
+	assert.Equal(t, http.StatusOK, s.ask("GET /healthz", "").status)
+	// The answer shows that all were accepted, and the server's own timeout is far off.
+	require.NoError(t, silent[0].SetReadDeadline(time.Now().Add(10*time.Second)))
+	_, err := silent[0].Read(make([]byte, 1))
+	assert.ErrorIs(t, err, io.EOF)
 }

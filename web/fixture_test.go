@@ -96,7 +96,7 @@ func (s site) events() (next func(name string) []byte) {
 	ctx, cancel := context.WithCancel(context.Background())
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+"/api/events", nil)
 	require.NoError(s.t, err)
-	response, err := s.client.Do(request) //nolint:bodyclose // The cleanup closes it.
+	response, err := s.client.Do(request)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() {
 		cancel()

@@ -106,10 +106,11 @@ func (s *Server) describe(w http.ResponseWriter, _ *http.Request) error {
 	queue := s.queue.Config()
 	return writeJSON(w, http.StatusOK, struct {
 		Version        string `json:"version"`
+		ThriftPort     int    `json:"thrift_port"`
 		Local          bool   `json:"local"`
 		MaxJobs        int    `json:"max_jobs"`
 		MaxQueue       int    `json:"max_queue"`
 		MaxUploadBytes int64  `json:"max_upload_bytes"`
 		Token          bool   `json:"token"`
-	}{version.String(), queue.Local, queue.MaxRunning, queue.MaxPending, s.config.MaxUploadBytes, s.config.Token != ""})
+	}{version.String(), s.config.ThriftPort, queue.Local, queue.MaxRunning, queue.MaxPending, s.config.MaxUploadBytes, s.config.Token != ""})
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,11 +34,16 @@ func (s *Server) listNodes(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (s *Server) timeline(w http.ResponseWriter, r *http.Request) error {
+	limit, err := count(r, "limit", math.MaxInt)
+	if err != nil {
+		return err
+	}
 	job := r.URL.Query().Get("job")
 	spans := slices.DeleteFunc(s.config.Coordinator.Timeline(), func(span coordinator.Span) bool {
 		id, _, _ := strings.Cut(span.Job, "/") // A sweep's trials are "ID/TRIAL".
 		return job != "" && id != job
 	})
+	spans = spans[max(0, len(spans)-limit):]
 	for i := range spans {
 		spans[i].Round++ // People count from 1.
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"io"
 	"maps"
 	"net/http"
@@ -25,18 +24,20 @@ func (s *Server) routes() http.Handler {
 		"/api/logout": {post: s.logout},
 	}
 	private := map[string]methods{
-		"/api/jobs":             {get: s.listJobs, post: s.submitJob},
-		"/api/jobs/{id}":        {get: s.showJob, del: s.deleteJob},
-		"/api/jobs/{id}/cancel": {post: s.cancelJob},
-		"/api/jobs/{id}/model":  {get: s.downloadModel},
-		"/api/uploads":          {post: s.upload},
-		"/api/schema":           {get: schema},
-		"/api/nodes":            {get: s.listNodes},
-		"/api/nodes/shutdown":   {post: s.shutDownNodes},
-		"/api/timeline":         {get: s.timeline},
-		"/api/events":           {get: s.events},
-		"/api/server":           {get: s.describe},
-		"/metrics":              {get: s.metrics()},
+		"/api/jobs":               {get: s.listJobs, post: s.submitJob},
+		"/api/jobs/{id}":          {get: s.showJob, del: s.deleteJob},
+		"/api/jobs/{id}/cancel":   {post: s.cancelJob},
+		"/api/jobs/{id}/model":    {get: s.downloadModel},
+		"/api/sweeps":             {post: s.submitSweep},
+		"/api/sweeps/{id}/trials": {get: s.downloadTrials},
+		"/api/uploads":            {post: s.upload},
+		"/api/schema":             {get: schema},
+		"/api/nodes":              {get: s.listNodes},
+		"/api/nodes/shutdown":     {post: s.shutDownNodes},
+		"/api/timeline":           {get: s.timeline},
+		"/api/events":             {get: s.events},
+		"/api/server":             {get: s.describe},
+		"/metrics":                {get: s.metrics()},
 	}
 
 	mux := http.NewServeMux()
@@ -66,7 +67,7 @@ func (m methods) dispatch(w http.ResponseWriter, r *http.Request) error {
 }
 
 func noRoute(_ http.ResponseWriter, r *http.Request) error {
-	return refuse(http.StatusNotFound, "there is no route %.100q", cmp.Or(r.URL.Path, "/"))
+	return refuse(http.StatusNotFound, "there is no route %.100q", r.URL.Path)
 }
 
 func health(w http.ResponseWriter, _ *http.Request) error {

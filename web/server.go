@@ -42,6 +42,8 @@ type Config struct {
 	MaxUploadBytes int64
 
 	Coordinator *coordinator.Coordinator
+	// ThriftPort is where nodes join, for the dashboard to say.
+	ThriftPort int
 	// Remote says how to reach the nodes.
 	Remote remote.Config
 	Log    *slog.Logger
@@ -112,6 +114,7 @@ func (s *Server) Serve(ctx context.Context, queue *jobs.Queue) error {
 		ReadTimeout:  stallTimeout,
 		WriteTimeout: 2 * stallTimeout,
 		IdleTimeout:  idleTimeout,
+		ConnState:    (&idleConnections{since: map[net.Conn]time.Time{}}).track,
 		ErrorLog:     slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
 	s.config.Log.Info("http", "port", s.Port(), "url", "http://"+s.listener.Addr().String(), "token", s.config.Token != "")
@@ -127,6 +130,5 @@ func (s *Server) Serve(ctx context.Context, queue *jobs.Queue) error {
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	_ = server.Shutdown(drain) // Close cuts off what is still running.
-	<-failed
 	return nil
 }

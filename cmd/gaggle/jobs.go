@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -123,7 +124,7 @@ func submitJob(c *cli.Context, client *apiclient.Client) error {
 		fmt.Fprintln(c.App.ErrWriter, "submitted job", console.Printable(job.ID))
 		return reportEnd(c, client, job.ID)
 	case c.Bool("json"):
-		return printJSON(c, job)
+		return printInertJSON(c, job)
 	}
 	_, err = fmt.Fprintln(c.App.Writer, console.Printable(job.ID))
 	return err
@@ -155,7 +156,7 @@ func sendData(c *cli.Context, client *apiclient.Client, p *params.Params) error 
 
 // blameRequest is blameFlag, except that a file which the server lacks is a failure, as it is for `gaggle train`.
 func blameRequest(c *cli.Context, err error) error {
-	if bad, ok := errors.AsType[*params.Error](err); ok && (bad.Name == "data" || bad.Name == "validate") {
+	if bad, ok := errors.AsType[*params.Error](err); ok && !c.Bool("upload") && (bad.Name == "data" || bad.Name == "validate") {
 		return fmt.Errorf("%w; --upload sends a table from this machine", err)
 	}
 	return blameFlag(c, err)
@@ -170,7 +171,7 @@ func listJobs(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return blameFlag(c, err)
 	case c.Bool("json"):
-		return printJSON(c, map[string][]jobs.Job{"jobs": list})
+		return printInertJSON(c, map[string][]jobs.Job{"jobs": list})
 	}
 	return printJobs(c.App.Writer, list)
 }
@@ -185,7 +186,7 @@ func showJob(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printJSON(c, job)
+		return printInertJSON(c, job)
 	}
 	return printJob(c.App.Writer, job)
 }
@@ -203,7 +204,7 @@ func reportEnd(c *cli.Context, client *apiclient.Client, id string) error {
 	job, err := awaitJob(c, client, id)
 	switch {
 	case c.Bool("json") && job.State.Ended():
-		return cmp.Or(printJSON(c, job), err)
+		return cmp.Or(printInertJSON(c, job), err)
 	case err == nil && job.ValidationError != nil:
 		_, err = fmt.Fprintf(c.App.Writer, "validation error %.4g\n", *job.ValidationError)
 	}
@@ -216,7 +217,7 @@ func awaitJob(c *cli.Context, client *apiclient.Client, id string) (jobs.Job, er
 	defer screen.Close()
 	job, err := client.Wait(c.Context, id, screen)
 	switch {
-	case err != nil && c.Context.Err() != nil:
+	case errors.Is(err, context.Canceled):
 		return job, fmt.Errorf("interrupted; job %s goes on, and 'gaggle jobs cancel %[1]s' ends it", id)
 	case err != nil:
 		return job, err
@@ -238,7 +239,7 @@ func cancelJob(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printJSON(c, job)
+		return printInertJSON(c, job)
 	}
 	_, err = fmt.Fprintln(c.App.Writer, "cancelled job", id)
 	return err
@@ -257,7 +258,7 @@ func downloadModel(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printJSON(c, map[string]string{"id": id, "model": path})
+		return printInertJSON(c, map[string]string{"id": id, "model": path})
 	}
 	_, err = fmt.Fprintln(c.App.Writer, console.Printable(path))
 	return err
@@ -282,7 +283,7 @@ func deleteJobs(c *cli.Context, client *apiclient.Client) error {
 		}
 	}
 	if c.Bool("json") {
-		return printJSON(c, map[string][]string{"deleted": ids})
+		return printInertJSON(c, map[string][]string{"deleted": ids})
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gaggle/gaggle/internal/remote"
 	"github.com/gaggle/gaggle/internal/wire"
 	"github.com/gaggle/gaggle/jobs"
+	"github.com/gaggle/gaggle/sweep"
 	"github.com/gaggle/gaggle/web"
 )
 
@@ -70,20 +71,20 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 	if err != nil {
 		return err
 	}
+	server, err := wire.Listen(setup.Wire)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
 	site, err := web.Listen(web.Config{
 		Address: address, Token: setup.Token, Allow: setup.Wire.Allow, MaxUploadBytes: sizeValue(c, "max-upload-size"),
-		Coordinator: cluster, Log: log,
+		Coordinator: cluster, ThriftPort: server.Port(), Log: log,
 		Remote: remote.Config{Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Order: setup.Order, Log: log},
 	})
 	if err != nil {
 		return err
 	}
 	defer site.Close()
-	server, err := wire.Listen(setup.Wire)
-	if err != nil {
-		return err
-	}
-	defer server.Close()
 	if path := c.String("nodes"); path != "" {
 		// The operator named this file, so --root does not apply to it.
 		if err := cluster.WithFiles(dataset.Reader{}).WatchNodes(ctx, path); err != nil {
@@ -93,6 +94,7 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 	queue, err := jobs.Open(ctx, jobs.Config{
 		Dir: c.String("state"), Coordinator: cluster, Files: setup.Files, Local: c.Bool("local"),
 		MaxRunning: c.Int("max-jobs"), MaxPending: c.Int("max-queue"), Log: log,
+		Runners: map[string]jobs.Runner{sweep.Kind: sweep.RunQueued},
 	})
 	if err != nil {
 		return err

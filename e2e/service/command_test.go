@@ -20,10 +20,10 @@ func TestTheJobsCommand(t *testing.T) {
 		t.Helper()
 		outcome := c.jobs(append(args, "--token", "sesame")...)
 		require.Equal(t, status, outcome.Status, "%v: %s", args, outcome.Stderr)
-		assert.NotContains(t, outcome.Stdout+outcome.Stderr, "\x1b")
+		assert.NotRegexp(t, "[\x1b\u009b]", outcome.Stdout+outcome.Stderr)
 		return outcome
 	}
-	const name = "cus\x1b[2Jtomers.csv"
+	const name = "cus\x1b[2J\u009btomers.csv"
 	table, err := os.ReadFile(filepath.Join(gaggletest.Root(), "model", "testdata", "customers.csv"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(c.dir, name), table, 0o644))
@@ -35,7 +35,7 @@ func TestTheJobsCommand(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(run(0, "wait", "1", "--json").Stdout), &job))
 	assert.Equal(t, name, job.Name)
 	assert.Len(t, job.Errors, 4)
-	assert.Regexp(t, `1 +finished +train +3/3 .* cus\?\[2Jtomers.csv`, run(0, "list").Stdout)
+	assert.Regexp(t, `1 +finished +train +3/3 .* cus\?\[2J\?tomers.csv`, run(0, "list").Stdout)
 	assert.Regexp(t, `state +finished`, run(0, "show", "1").Stdout)
 
 	run(0, "model", "1", "--out", "served.npz")
@@ -46,7 +46,7 @@ func TestTheJobsCommand(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, here, served)
 
-	assert.Contains(t, run(1, "submit", name, "--upload", "--label", "nope", "--wait").Stderr, "job 2 failed: cus?[2Jtomers.csv has no column")
+	assert.Contains(t, run(1, "submit", name, "--upload", "--label", "nope", "--wait").Stderr, "job 2 failed: cus?[2J?tomers.csv has no column")
 	assert.Contains(t, run(1, "wait", "2", "--json").Stdout, `"state":"failed"`)
 	assert.Contains(t, run(1, "model", "2").Stderr, "only a finished job has a model")
 	assert.NoFileExists(t, filepath.Join(c.dir, "model-2.npz"))

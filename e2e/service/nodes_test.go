@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -93,5 +94,5 @@ func TestAListedPythonNodeWorksAndIsNotHeldWhileIdle(t *testing.T) {
 	// It serves one connection at a time, so another coordinator gets an answer only if this one has let go.
 	other := gaggletest.Gaggle(t, dir, "train", "data", "--nodes", "nodes.txt", "--rounds", "2", "--epochs", "2", "--hidden", "5", "--eta", "0.001")
 	require.Zero(t, other.Status, other.Stderr)
-	assert.Len(t, job.Errors, 3)
+	assert.Equal(t, fmt.Sprintf("validation error %.4g\n", *job.ValidationError), other.Stdout)
 }
