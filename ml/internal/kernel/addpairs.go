@@ -7,7 +7,7 @@ func (s *Set) AddPairs(units Matrix[float64], factors []float64, pairs []uint32,
 	if len(pairs) == 0 {
 		return
 	}
-	units.holds(int(pairs[len(pairs)-1]>>pairRowBits)+1, cols)
+	units.holds(PairUnit(pairs[len(pairs)-1])+1, cols)
 	_ = factors[len(pairs)-1]
 	s.addPairs(units.Data, factors, pairs, rows.Data, units.Stride, rows.Stride, cols)
 }
@@ -18,7 +18,7 @@ func addPairsGo(units, factors []float64, pairs []uint32, rows []float64, unitSt
 		r0, r1 := rowOf(rows, four[0], rowStride, cols), rowOf(rows, four[1], rowStride, cols)
 		r2, r3 := rowOf(rows, four[2], rowStride, cols), rowOf(rows, four[3], rowStride, cols)
 		f0, f1, f2, f3 := f[0], f[1], f[2], f[3]
-		unit := units[int(four[0]>>pairRowBits)*unitStride:][:cols]
+		unit := units[PairUnit(four[0])*unitStride:][:cols]
 		for j := range unit {
 			unit[j] += f0*r0[j] + f1*r1[j] + f2*r2[j] + f3*r3[j]
 		}

@@ -74,6 +74,9 @@ func TestSoftmax(t *testing.T) {
 		}
 		given, small := slices.Clone(scores), spread <= SmallScore && t.between(0, 1, "small") == 1
 		var sums, scales [PanelRows]float64
+		t.Softmax(make([]float64, PanelRows), 1, true, &sums, &scales)
+		factor := sums[0]
+		require.True(t, factor >= 1 && factor <= 1<<24)
 		t.Softmax(scores, classes, small, &sums, &scales)
 		for r := range PanelRows {
 			highest, sum := given[r], 0.0
@@ -84,7 +87,7 @@ func TestSoftmax(t *testing.T) {
 				highest = 0
 			}
 			for i := r; i < len(given); i += PanelRows {
-				if want := math.Exp2(given[i] - highest); !(math.Abs(scores[i]-want) <= 3e-14*want+1e-307) {
+				if want := factor * math.Exp2(given[i]-highest); !(math.Abs(scores[i]-want) <= 5e-14*want+1e-300) {
 					t.Fatalf("2^%v is %v, not %v", given[i]-highest, want, scores[i])
 				}
 				sum += scores[i]

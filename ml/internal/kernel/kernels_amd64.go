@@ -46,7 +46,7 @@ func multiply64AVX512(c []float64, a []float64, b []float64, cStride int, aRow i
 //go:noescape
 func multiply32AVX512(c []float32, a []float32, b []float32, cStride int, aRow int, aStep int, bStride int, rows int, cols int, depth int, mode int)
 
-// softmaxAVX512 equals softmaxGo:
+// softmaxAVX512 equals softmaxGo, but for a constant factor in the powers:
 //
 //	for r := range PanelRows {
 //		highest := 0.0
@@ -79,7 +79,7 @@ func transposeAVX512(dst []float64, src []float64, dstStride int, srcStride int,
 //
 //	for i := range Pad(rows) {
 //		for j := range cols {
-//			dst[j*dstStride+i] = src[i*srcStride+j] * scales[j]
+//			dst[j*dstStride+i] = src[i*srcStride+j] * scales[j] // srcStride is PanelRows
 //			sums[i] += dst[j*dstStride+i]
 //		}
 //	}
@@ -222,7 +222,7 @@ func multiply64AVX2(c []float64, a []float64, b []float64, cStride int, aRow int
 //go:noescape
 func multiply32AVX2(c []float32, a []float32, b []float32, cStride int, aRow int, aStep int, bStride int, rows int, cols int, depth int, mode int)
 
-// softmaxAVX2 equals softmaxGo:
+// softmaxAVX2 equals softmaxGo, but for a constant factor in the powers:
 //
 //	for r := range PanelRows {
 //		highest := 0.0
@@ -255,7 +255,7 @@ func transposeAVX2(dst []float64, src []float64, dstStride int, srcStride int, r
 //
 //	for i := range Pad(rows) {
 //		for j := range cols {
-//			dst[j*dstStride+i] = src[i*srcStride+j] * scales[j]
+//			dst[j*dstStride+i] = src[i*srcStride+j] * scales[j] // srcStride is PanelRows
 //			sums[i] += dst[j*dstStride+i]
 //		}
 //	}

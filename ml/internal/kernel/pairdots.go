@@ -9,7 +9,7 @@ func (s *Set) PairDots(dots, sums []float64, pairs []uint32, rows, units Matrix[
 	if len(pairs) == 0 {
 		return
 	}
-	lastUnit := int(pairs[len(pairs)-1] >> pairRowBits)
+	lastUnit := PairUnit(pairs[len(pairs)-1])
 	units.holds(lastUnit+1, cols)
 	_, _ = dots[len(pairs)-1], sums[(lastUnit+1)*s.lanes-1]
 	s.pairDots(dots, sums, pairs, rows.Data, units.Data, units.Stride, cols)
@@ -17,7 +17,7 @@ func (s *Set) PairDots(dots, sums []float64, pairs []uint32, rows, units Matrix[
 
 func pairDotsGo(dots, sums []float64, pairs []uint32, rows, units []float64, stride, cols int) {
 	for p := 0; p < len(pairs); p += 4 {
-		four, unit := (*[4]uint32)(pairs[p:]), int(pairs[p]>>pairRowBits)
+		four, unit := (*[4]uint32)(pairs[p:]), PairUnit(pairs[p])
 		r0, r1 := rowOf(rows, four[0], stride, cols), rowOf(rows, four[1], stride, cols)
 		r2, r3 := rowOf(rows, four[2], stride, cols), rowOf(rows, four[3], stride, cols)
 		var d0, d1, d2, d3 float64

@@ -10,6 +10,9 @@ const (
 	pairRowMask  = 1<<pairRowBits - 1
 )
 
+// PairUnit is a pair's unit.
+func PairUnit(pair uint32) int { return int(pair >> pairRowBits) }
+
 // PairsRoom is the room that SelectPairs needs for its list.
 func PairsRoom(units, rows int) int { return units*rows + 2*PairGroup }
 

@@ -6,7 +6,8 @@ import "math"
 const SmallScore = 900
 
 // Softmax takes a panel of scores in base 2, with one column for each class.
-// It replaces each score by 2^(score − the row's highest), and gives each row's
+// It replaces each score by 2^(score − the row's highest), times a constant
+// from 1 to 2^24 that differs between instruction sets. It gives each row's
 // sum of those, and −1/sum as its scale. A NaN or +Inf score makes both NaN.
 // If the caller knows that all scores are small, nothing is subtracted.
 func (s *Set) Softmax(scores []float64, classes int, small bool, sums, scales *[PanelRows]float64) {

@@ -12,7 +12,9 @@ import (
 )
 
 // An exp2 emits code that replaces each t in registers by 2^t, to a relative
-// 3e-14. Either |t| is small enough for 2^t to be a normal number, or t is at
+// 3e-14, times a constant that softmax cannot notice.
+//
+// Either |t| is small enough for 2^t to be a normal number, or t is at
 // most 0 or NaN. It may overwrite the vector in memory that goes with each register.
 type exp2 func(ts []reg.VecPhysical, spare []Mem, small bool)
 
@@ -36,14 +38,14 @@ func exp2ByTable(file *vec.File, vectors int) exp2 {
 		powers = append(powers, math.Exp2(float64(i)/16))
 	}
 	table := vec.Table("exp2Powers", bitsOf(powers)...)
-	constants := vec.Table("exp2Short", bitsOf(append(interpolateExp2(0, 1.0/16, 5), sixteenths))...)
-	low, high, held := file.One(), file.One(), file.Take(7)
+	constants := vec.Table("exp2Short", bitsOf(append(monic(interpolateExp2(0, 1.0/16, 5)), sixteenths))...)
+	low, high, held := file.One(), file.One(), file.Take(6)
 	VMOVUPD(table, low)
 	VMOVUPD(table.Offset(64), high)
 	for i, r := range held {
 		VBROADCASTSD(constants.Offset(8*i), r)
 	}
-	coefficients, shifter := held[:6], held[6]
+	coefficients, shifter := held[:5], held[5]
 	rs, ps, is := file.Take(vectors), file.Take(vectors), file.Take(vectors)
 
 	return func(ts []reg.VecPhysical, _ []Mem, _ bool) {
@@ -51,9 +53,9 @@ func exp2ByTable(file *vec.File, vectors int) exp2 {
 			VREDUCEPD(U8(remainder), t, rs[v])
 			VADDPD_RD_SAE(shifter, t, is[v])
 			VPERMI2PD(high, low, is[v])
-			VMOVAPD(coefficients[5], ps[v])
+			VADDPD(coefficients[4], rs[v], ps[v])
 		}
-		for _, coefficient := range slices.Backward(coefficients[:5]) {
+		for _, coefficient := range slices.Backward(coefficients[:4]) {
 			for v := range ts {
 				VFMADD213PD(coefficient, rs[v], ps[v])
 			}
@@ -73,32 +75,32 @@ func exp2ByExponent(w vec.Width, file *vec.File, vectors int) exp2 {
 		lowest   = -1023           // an exponent field of zero, so the result is 0
 		integers = 0x1.8p52 + 1023 // added to t, leaves n's exponent field in the lowest bits
 	)
-	constants := vec.Table("exp2Long"+w.Name, bitsOf(append(interpolateExp2(-0.5, 0.5, degree), lowest, integers))...)
+	constants := vec.Table("exp2Long"+w.Name, bitsOf(append(monic(interpolateExp2(-0.5, 0.5, degree)), lowest, integers))...)
 	constant, ps := file.One(), file.Take(vectors)
-	load := func(i int, r reg.VecPhysical) { VBROADCASTSD(constants.Offset(8*i), r) }
+	load := func(i int) { VBROADCASTSD(constants.Offset(8*i), constant) }
 
 	return func(ts []reg.VecPhysical, spare []Mem, small bool) {
 		if !small {
-			load(degree+1, constant)
+			load(degree)
 			for _, t := range ts {
 				VMAXPD(t, constant, t) // in this order, a NaN in t wins
 			}
 		}
-		load(degree+2, constant)
-		shifted := ps
+		load(degree + 1)
 		for v, t := range ts {
-			VADDPD(constant, t, shifted[v])
-			n := shifted[(v+1)%vectors]
-			VPSLLQ(U8(52), shifted[v], n)
+			shifted, n := ps[v], ps[(v+1)%vectors]
+			VADDPD(constant, t, shifted)
+			VPSLLQ(U8(52), shifted, n)
 			VMOVUPD(n, spare[v])
-			VSUBPD(constant, shifted[v], n)
+			VSUBPD(constant, shifted, n)
 			VSUBPD(n, t, t)
 		}
-		for _, p := range ps {
-			load(degree, p)
+		load(degree - 1)
+		for v, t := range ts {
+			VADDPD(constant, t, ps[v])
 		}
-		for i := degree - 1; i >= 0; i-- {
-			load(i, constant)
+		for i := degree - 2; i >= 0; i-- {
+			load(i)
 			for v, t := range ts {
 				VFMADD213PD(constant, t, ps[v])
 			}
@@ -107,6 +109,16 @@ func exp2ByExponent(w vec.Width, file *vec.File, vectors int) exp2 {
 			VMULPD(spare[v], ps[v], t)
 		}
 	}
+}
+
+// monic divides a polynomial by its leading coefficient, and leaves that out.
+// Its first multiply-add becomes an addition.
+func monic(coefficients []float64) (lower []float64) {
+	degree := len(coefficients) - 1
+	for _, c := range coefficients[:degree] {
+		lower = append(lower, c/coefficients[degree])
+	}
+	return lower
 }
 
 // interpolateExp2 returns the coefficients, lowest first, of the polynomial

@@ -28,15 +28,20 @@ func pairDots(w vec.Width) {
 		offsets := rowOffsets(pairs, stride)
 		unit := unitAddress(pairs, "units", stride)
 		rows := vec.Pointer("rows")
-		w.Zero(products...)
-		vec.Loop("columns", vec.Int("cols"), lanes(w), func() {
+		step := func(combine func(...Op)) {
 			VMOVUPD(vec.At(unit, 0), weights)
 			for p, offset := range offsets {
-				VFMADD231PD(vec.At(rows, 0).Idx(offset, 1), weights, products[p])
+				combine(vec.At(rows, 0).Idx(offset, 1), weights, products[p])
 			}
 			ADDQ(vec.Imm(w.Bytes), unit)
 			ADDQ(vec.Imm(w.Bytes), rows)
-		})
+		}
+		step(VMULPD)
+		cols := vec.Int("cols")
+		SUBQ(vec.Imm(lanes(w)), cols)
+		JZ(LabelRef("multiplied"))
+		vec.Loop("columns", cols, lanes(w), func() { step(VFMADD231PD) })
+		Label("multiplied")
 		total := products[0]
 		for p := 0; p < pairGroup; p += lanes(w) {
 			sumEach(w, products[p:p+lanes(w)], spare)

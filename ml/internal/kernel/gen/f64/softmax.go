@@ -9,7 +9,7 @@ import (
 
 func softmax(w vec.Width) {
 	w.Function("softmax", "func(scores, sums, scales []float64, small bool)",
-		"equals softmaxGo:", "",
+		"equals softmaxGo, but for a constant factor in the powers:", "",
 		"\tfor r := range PanelRows {",
 		"\t\thighest := 0.0",
 		"\t\tif !small {",

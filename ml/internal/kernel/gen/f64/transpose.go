@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -9,22 +11,23 @@ import (
 )
 
 func transpose(w vec.Width, scaled bool) {
-	name, slices, body := "transpose", "dst, src", []string{"\t\t\tdst[j*dstStride+i] = src[i*srcStride+j]"}
+	name, params, body := "transpose", "dst, src", []string{"\t\t\tdst[j*dstStride+i] = src[i*srcStride+j]"}
 	if scaled {
-		name, slices = "transposeScaled", "dst, src, scales, sums"
-		body = []string{body[0] + " * scales[j]", "\t\t\tsums[i] += dst[j*dstStride+i]"}
+		name, params = "transposeScaled", "dst, src, scales, sums"
+		body = []string{body[0] + " * scales[j] // srcStride is PanelRows", "\t\t\tsums[i] += dst[j*dstStride+i]"}
 	}
 	doc := []string{
 		"equals " + name + "Go, which takes rows past the last as zeros:", "",
 		"\tfor i := range Pad(rows) {",
 		"\t\tfor j := range cols {",
 	}
-	w.Function(name, "func("+slices+" []float64, dstStride, srcStride, rows, cols int)",
+	w.Function(name, "func("+params+" []float64, dstStride, srcStride, rows, cols int)",
 		append(append(doc, body...), "\t\t}", "\t}")...)
 	file := w.File()
 	square, spare, scale, sum := file.Take(lanes(w)), file.One(), file.One(), file.One()
 	dstBand, srcBand, rows := vec.Pointer("dst"), vec.Pointer("src"), vec.Int("rows")
 	dstStride, srcStride := vec.Bytes("dstStride", 8), vec.Bytes("srcStride", 8)
+	dstStride3 := vec.Bytes("dstStride", 3*8)
 	sums, scales := GP64(), GP64()
 	if scaled {
 		Load(Param("sums").Base(), sums)
@@ -40,11 +43,11 @@ func transpose(w vec.Width, scaled bool) {
 			row := vec.Copy(src)
 			load := func(i int) {
 				if scaled {
-					VMULPD(vec.At(row, 0), scale, square[i])
+					VMULPD(vec.At(row, i*8*panelRows), scale, square[i])
 				} else {
 					VMOVUPD(vec.At(row, 0), square[i])
+					ADDQ(srcStride, row)
 				}
-				ADDQ(srcStride, row)
 			}
 			if scaled {
 				VMOVUPD(vec.At(scales, 0), scale)
@@ -52,9 +55,12 @@ func transpose(w vec.Width, scaled bool) {
 			}
 			loadSquare(w, rows, load, func(i int) { w.Zero(square[i]) })
 			columns := transposeSquare(w, square, spare)
-			for _, column := range columns {
-				VMOVUPD(column, vec.At(dst, 0))
-				ADDQ(dstStride, dst)
+			for four := range slices.Chunk(columns, 4) {
+				at := vec.At(dst, 0)
+				for i, place := range []Mem{at, at.Idx(dstStride, 1), at.Idx(dstStride, 2), at.Idx(dstStride3, 1)} {
+					VMOVUPD(four[i], place)
+				}
+				LEAQ(at.Idx(dstStride, 4), dst)
 			}
 			if scaled {
 				addAll(columns, sum)
@@ -66,9 +72,7 @@ func transpose(w vec.Width, scaled bool) {
 			ADDQ(vec.Imm(w.Bytes), sums)
 		}
 		ADDQ(vec.Imm(w.Bytes), dstBand)
-		for range lanes(w) {
-			ADDQ(srcStride, srcBand)
-		}
+		LEAQ(vec.At(srcBand, 0).Idx(srcStride, uint8(lanes(w))), srcBand)
 	})
 	vec.Return()
 }
