@@ -59,7 +59,7 @@ func TestConcurrentStartsMakeOneCluster(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(fmt.Sprintf("%s %d long ago", host, os.Getpid()), s.path("run dir/lock")))
 
-	for _, start := range []*gaggletest.Process{s.background("cluster.sh", "start"), s.background("cluster.sh", "start"), s.background("cluster.sh", "start")} {
+	for _, start := range []*gaggletest.Process{s.clusterInBackground("start"), s.clusterInBackground("start"), s.clusterInBackground("start")} {
 		assert.Zero(t, start.Wait(), start.Output())
 	}
 	for _, node := range nodes {

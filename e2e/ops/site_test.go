@@ -93,9 +93,9 @@ func (s *site) mustCluster(args ...string) gaggletest.Outcome {
 	return succeeded(s.t, s.cluster(args...))
 }
 
-func (s *site) background(script string, args ...string) *gaggletest.Process {
+func (s *site) clusterInBackground(args ...string) *gaggletest.Process {
 	s.t.Helper()
-	return gaggletest.Start(s.t, s.dir, "env", s.script(script, args...)...)
+	return gaggletest.Start(s.t, s.dir, "env", s.script("cluster.sh", args...)...)
 }
 
 func succeeded(t *testing.T, outcome gaggletest.Outcome) gaggletest.Outcome {

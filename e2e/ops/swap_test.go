@@ -55,7 +55,7 @@ func TestMigrationUnderTheGoCoordinator(t *testing.T) {
 		switch i := at.Round / 4; {
 		case i >= len(swaps):
 		case at.Round%4 == 1:
-			swap = s.background("cluster.sh", swaps[i]...)
+			swap = s.clusterInBackground(swaps[i]...)
 			swap.Await(swaps[i][1] + " stopped")
 		case at.Round%4 == 2:
 			require.Zero(t, swap.Wait(), swap.Output())
@@ -122,7 +122,7 @@ func TestSwapLetsAGoNodeFinishItsTask(t *testing.T) {
 	require.NoError(t, err)
 
 	// After a refusal, the task takes the whole delay.
-	swap := s.background("cluster.sh", "swap", node, "go")
+	swap := s.clusterInBackground("swap", node, "go")
 	require.NoError(t, offer.Train(ctx, task, shard, &delta))
 	assert.Zero(t, swap.Wait(), swap.Output())
 }
