@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -44,7 +43,7 @@ func (s *survey) kindOf(column int) (kind columnKind, why string, err error) {
 		// Words and numbers do mix in choices such as 2, 3, "4+", and in codes.
 		rare := p.wordCells == 1 || 20*p.wordCells <= cells
 		choices := !t.fractional && t.distinct <= fewValues && 2*t.distinct <= numbers
-		codes := len(p.words) > fewValues/2 && !t.fractional
+		codes := !t.fractional && (len(p.words) > fewValues/2 || len(p.words) > 2 && 4*distinct > 3*cells && all(p.words, hasDigit))
 		if numbers >= p.wordCells && (rare || !choices && !codes) || !slices.ContainsFunc(p.words, isFiniteWord) {
 			return leftOut, "", s.strayWord(column)
 		}
@@ -52,11 +51,22 @@ func (s *survey) kindOf(column int) (kind columnKind, why string, err error) {
 	switch {
 	case distinct == cells && cells > 2:
 		return leftOut, "it is different text in every row", nil
+	case distinct > fewValues && all(p.words, dateOrTime().MatchString):
+		return leftOut, "it holds dates or times; turn them into numbers if they matter", nil
 	case distinct > maxDistinct || distinct > fewValues && 2*distinct > cells:
 		return leftOut, "it is text with too many different values", nil
 	}
 	return textColumn, "", nil
 }
+
+// dateOrTime matches 2024-03-01, 1.3.24, 1 Mar 2024, March 1, 2024 and 12:30, and a time after a date.
+var dateOrTime = text.Pattern(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d\d?\.?[- ]\pL{3,}\.?[- ](\d\d){1,2}|\pL{3,}\.? \d\d?, \d{4}|\d\d?:\d\d(:\d\d)?)($|[T ,])`)
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+func hasDigit(word string) bool { return strings.ContainsAny(word, "0123456789") }
 
 func isFiniteWord(word string) bool { return !text.IsInfinite(word) && !text.IsNumber(word) }
 
@@ -73,7 +83,7 @@ func (s *survey) isUnnamed(column int) bool {
 	return s.Header == nil || strings.HasPrefix(s.Header[column], "Unnamed: ")
 }
 
-var idName = regexp.MustCompile(`^(?i:#|nr?\.?|no\.?|row|index|idx|id|.*[ _.-](id|index|no|number))$|[a-z](Id|ID|Number)$`)
+var idName = text.Pattern(`^(?i:#|nr?\.?|no\.?|row|index|idx|id|.*[ _.-](id|index|no|number))$|[a-z](Id|ID|Number)$`)
 
 // isIndex recognises pandas' index and a numeric id. In a file that is sorted by label,
 // either would give the label away.
@@ -84,11 +94,16 @@ func (s *survey) isIndex(column int) bool {
 	if strings.HasPrefix(s.Header[column], "Unnamed: 0") {
 		return true
 	}
-	if !idName.MatchString(s.Header[column]) || s.numberCells(column) < s.rows() {
+	if !idName().MatchString(s.Header[column]) || s.numberCells(column) < s.rows() {
 		return false
 	}
 	t := s.tally(column)
 	return !t.fractional && s.rows() > 2 && (t.rising || t.distinct == s.rows() && s.rows() > fewValues && strings.HasSuffix(text.Fold(s.Header[column]), "id"))
+}
+
+func (s *survey) countsRows(column int) bool {
+	t := s.tally(column)
+	return s.rows() > fewValues && t.rising && !t.fractional && t.highest-t.lowest == float64(s.rows()-1)
 }
 
 // describeColumns chooses the feature columns, with a note for each that is left out.
@@ -104,6 +119,8 @@ func (s *survey) describeColumns(label int) (kinds []columnKind, notes []string,
 		}
 		if why != "" {
 			notes = append(notes, fmt.Sprintf("%s: left out %s, as %s", s.Name, s.Column(column), why))
+		} else if column == 0 && s.Header == nil && s.countsRows(column) {
+			notes = append(notes, fmt.Sprintf("%s: column 1 counts the rows and is trained on; if it is an id, remove it or add a header that names it id", s.Name))
 		} else if kinds[column] == textColumn && s.numberCells(column) > 0 {
 			notes = append(notes, fmt.Sprintf("%s: %s has words such as %s among its numbers, so all of it is read as text",
 				s.Name, s.Column(column), text.Quote(s.profiles[column].words[0])))

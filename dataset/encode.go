@@ -29,17 +29,28 @@ func (s *Schema) Encode(cells []string, features []float64) error {
 			seen := slot >= 0
 			if !seen && isNumber {
 				slot, seen = newVocabulary(c.Values).byNumber[value]
+			} else if !seen {
+				slot = newNameIndex(c.Values).find(string(cell))
+				seen = slot >= 0
 			}
 			features = c.appendOneHot(features, slot, seen)
 		case missing:
 			features = append(features, c.standardised(c.Fill))
 		case !isNumber:
-			return fmt.Errorf("cell %d: %s is not a finite number with one reading", i+1, text.Quote(cells[i]))
+			return fmt.Errorf("%s: %s is not a finite number with one reading", c.describe(i), text.Quote(cells[i]))
 		case math.Abs(c.standardised(value)) > maxFeature:
-			return fmt.Errorf("cell %d: %s is too far from the column's training values", i+1, text.Quote(cells[i]))
+			return fmt.Errorf("%s: %s is too far from the column's training values", c.describe(i), text.Quote(cells[i]))
 		default:
 			features = append(features, c.standardised(value))
 		}
 	}
 	return nil
+}
+
+// describe names the column whose cell has this index in a row.
+func (c *Column) describe(cell int) string {
+	if c.Name == "" {
+		return fmt.Sprintf("cell %d", cell+1)
+	}
+	return "column " + text.Quote(c.Name)
 }

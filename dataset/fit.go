@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gaggle/gaggle/dataset/internal/grid"
+	"github.com/gaggle/gaggle/dataset/internal/text"
 )
 
 // A columnEncoder turns the cells of one column into features.
@@ -44,7 +45,13 @@ func (s *survey) fit(kinds []columnKind, training []bool, scaled bool) (encoders
 				notes = append(notes, fmt.Sprintf("%s: of the %d values in %s, only the %d commonest are told apart", s.Name, len(counts[column]), s.Column(column), maxValues))
 			}
 		}
-		gaps.add(s.Column(column), s.profiles[column].missing)
+		if missing := s.profiles[column].missing; len(c.Values) == 1 && missing > 0 {
+			// The mean of a column of ticks and blanks is a tick, which would leave nothing to learn from.
+			c.Shares[0] = 0
+			notes = append(notes, fmt.Sprintf("%s: %s is either %s or missing, which are read as 1 and 0", s.Name, s.Column(column), text.Quote(c.Values[0])))
+		} else {
+			gaps.add(s.Column(column), missing)
+		}
 		encoders = append(encoders, encoder)
 	}
 	return encoders, append(fewNotes(notes), gaps.missingNote(s.Name)...)

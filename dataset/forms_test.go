@@ -84,6 +84,8 @@ func rowForms() []form {
 		{"integers as 3.0", rewriting(`(?m)(^|,)(\d+)($|,)`, "$1$2.0$3")},
 		{"exponents", rewriting(`(\d+)\.(\d\d)`, "$1${2}e-2")},
 		{"long fractions", rewriting(`\.\d+`, "${0}000000000000000000")},
+		{"tabs round commas", replacing(",", "\t,\t")},
+		{"tabs round semicolons", replacing(",", "\t;\t")},
 		{"typographic minus", replacing("-", "−")},
 		{"title", above("Measurements\n\n")},
 		{"title with a comma", above("Report, March 2024\n")},

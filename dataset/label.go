@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gaggle/gaggle/dataset/internal/grid"
@@ -21,7 +21,7 @@ func (s *survey) chooseLabel() (column int, note string, err error) {
 		if err := s.checkLabel(s.named); err != nil {
 			return 0, "", err
 		}
-		return s.named, "", nil
+		return s.named, s.numberedNameNote(), nil
 	}
 	first, last := 0, s.Width-1
 	if s.isIndex(first) {
@@ -45,6 +45,17 @@ func (s *survey) chooseLabel() (column int, note string, err error) {
 		return chosen(first, "since the last cannot be one")
 	}
 	return 0, "", lastErr
+}
+
+// numberedNameNote settles a label that was given as a name such as 3, which could be meant as a position.
+func (s *survey) numberedNameNote() string {
+	if s.Header == nil {
+		return ""
+	}
+	if position, err := strconv.Atoi(s.Header[s.named]); err != nil || position < 1 || position > s.Width || position == s.named+1 {
+		return ""
+	}
+	return fmt.Sprintf("%s: the label is %s; --label looks for a name before a position", s.Name, s.Column(s.named))
 }
 
 // unfitLabel says that a column is sound but no label.
@@ -79,10 +90,10 @@ func (s *survey) checkLabel(column int) error {
 	return nil
 }
 
-var labelName = regexp.MustCompile(`(?i)label|class|target|^y$|outcome`)
+var labelName = text.Pattern(`(?i)label|class|target|^y$|outcome`)
 
 func (s *survey) hasLabelName(column int) bool {
-	return s.Header != nil && labelName.MatchString(s.Header[column])
+	return s.Header != nil && labelName().MatchString(s.Header[column])
 }
 
 // isOneMoreMeasurement reports whether a table is words and then nothing but whole

@@ -2,10 +2,7 @@ package dataset
 
 import (
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/gaggle/gaggle/dataset/internal/text"
 )
@@ -27,7 +24,7 @@ func (s *Schema) expectations() text.Options {
 }
 
 func (s *Scanner) matchByName(schema *Schema) error {
-	header := newHeaderIndex(s.table.Header)
+	header := newNameIndex(s.table.Header)
 	s.labelAt = header.find(schema.Label)
 	used := map[int]bool{}
 	var absent []string
@@ -63,56 +60,35 @@ func (s *Scanner) matchByName(schema *Schema) error {
 
 // matchByPosition takes the training file's columns, or those without the label, or only the features.
 func (s *Scanner) matchByPosition(schema *Schema) error {
-	widths := []int{len(schema.Columns), schema.Width - 1, schema.Width}
+	index := 0
+	if header := s.table.Header; header != nil && header[0] == "Unnamed: 0" {
+		index = 1
+		s.notes = append(s.notes, s.table.Name+": left out column 1, as it numbers the rows")
+	}
+	widths := []int{index + len(schema.Columns), index + schema.Width - 1, index + schema.Width}
 	fitting := slices.IndexFunc(widths, func(width int) bool { return width >= s.table.Width && width <= max(s.table.Width, s.table.Padded) })
 	if fitting < 0 {
 		return fmt.Errorf("%s has %s where the model's training data had %d with the label, and there is no header on both to match them by name",
-			s.table.Name, text.Count(s.table.Width, "column"), schema.Width)
+			s.table.Name, text.Count(s.table.Width-index, "column"), schema.Width)
 	}
 	s.table.Widen(widths[fitting])
 	s.labelAt = -1
 	reading := "its feature columns"
 	for i := range s.columns {
 		c := &s.columns[i]
-		switch c.at = c.Position - 1; s.table.Width {
+		switch c.at = index + c.Position - 1; s.table.Width - index {
 		case schema.Width:
-			s.labelAt, reading = schema.LabelPosition-1, "all its columns"
+			s.labelAt, reading = index+schema.LabelPosition-1, "all its columns"
 		case schema.Width - 1:
 			if reading = "its columns without the label"; c.Position > schema.LabelPosition {
 				c.at--
 			}
 		default:
-			c.at = i
+			c.at = index + i
 		}
 	}
 	if schema.Label != "" || s.table.Header != nil || len(schema.Columns) < schema.Width-1 {
 		s.notes = append(s.notes, fmt.Sprintf("%s: with no header on both sides to match by name, it is read in the order of the training data: %s", s.table.Name, reading))
 	}
 	return nil
-}
-
-var splitFileName = regexp.MustCompile(`^(train_letters[0-9]+|validate_letters)\.txt(\.gz)?$`)
-
-// isOwnShard recognises a file that Split wrote from the schema's table. Its cells alone
-// could pass for the table's, with other meanings.
-func (s *Schema) isOwnShard(table *text.Table) bool {
-	return s.Sharded && table.Header == nil && table.Width == s.Features()+1 && splitFileName.MatchString(filepath.Base(table.Name))
-}
-
-// shardForm describes such a file: text is already one-hot, and the label is its class's number.
-func (s *Schema) shardForm() *Schema {
-	width := s.Features() + 1
-	form := &Schema{Version: schemaVersion, Width: width, LabelPosition: width}
-	for _, column := range s.Columns {
-		if !column.isText() {
-			form.Columns = append(form.Columns, Column{Position: len(form.Columns) + 1, Mean: column.Mean, Scale: column.Scale, Fill: column.Fill})
-		}
-		for _, share := range column.Shares {
-			form.Columns = append(form.Columns, Column{Position: len(form.Columns) + 1, Scale: 1, Fill: share})
-		}
-	}
-	for class := range s.Labels {
-		form.Labels = append(form.Labels, strconv.Itoa(class))
-	}
-	return form
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 	"github.com/gaggle/gaggle/internal/atomicfile"
 )
 
-var lineAndEnd = regexp.MustCompile(`([^\r\n]*)(\r\n|\r|\n|$)`)
+var lineAndEnd = text.Pattern(`([^\r\n]*)(\r\n|\r|\n|$)`)
 
 // SetNodeKind records in a nodes file that the node at address is now a Python
 // or a Go node. The other lines, comments, line ends and the encoding stay as they are.
@@ -81,7 +80,7 @@ func withNodeKind(path, contents, address string, python bool) ([]byte, error) {
 
 	body := strings.TrimPrefix(contents, "\ufeff")
 	changed := []byte(contents[:len(contents)-len(body)])
-	for i, parts := range lineAndEnd.FindAllStringSubmatch(body, -1) {
+	for i, parts := range lineAndEnd().FindAllStringSubmatch(body, -1) {
 		line := parts[1]
 		if len(entries) > 0 && entries[0].Line == i+1 {
 			_, comment := cutComment(line)

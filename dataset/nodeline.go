@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,12 +31,12 @@ const (
 	tlsCell
 )
 
-var endsInTLS = regexp.MustCompile(`(?i)[,;|\t][ "]*tls[ "]*($|[,;|\t#])`)
+var endsInTLS = text.Pattern(`(?i)[,;|\t][ "]*tls[ "]*($|[,;|\t#])`)
 
 // cutComment cuts a line before its comment. A # in a cell such as "rack #4" must not hide a TLS mark.
 func cutComment(line string) (content, comment string) {
 	content, comment, _ = strings.Cut(line, "#")
-	if mark := endsInTLS.FindStringIndex(comment); mark != nil && strings.Trim(content, " \t\"") != "" {
+	if mark := endsInTLS().FindStringIndex(comment); mark != nil && strings.Trim(content, " \t\"") != "" {
 		rest, _, _ := strings.Cut(comment[mark[0]:], "#")
 		content += "#" + comment[:mark[0]] + rest
 	}
@@ -88,29 +87,32 @@ func nodeCells(line string) ([]string, error) {
 }
 
 var (
-	hostHeading = regexp.MustCompile(`(?i)^[ _/a-z]*(host|ip|addr|node|server|machine|name|worker)[ _/a-z]*$`)
-	portHeading = regexp.MustCompile(`(?i)^port[ _a-z]*$`)
+	hostHeading = text.Pattern(`(?i)^[ _/a-z]*(host|ip|addr|node|server|machine|name|worker)[ _/a-z]*$`)
+	portHeading = text.Pattern(`(?i)^port[ _a-z]*$`)
 )
 
 func isNodesHeader(cells []string) bool {
-	return len(cells) > 1 && hostHeading.MatchString(cells[0]) && slices.ContainsFunc(cells[1:], portHeading.MatchString) &&
+	return len(cells) > 1 && hostHeading().MatchString(cells[0]) && slices.ContainsFunc(cells[1:], portHeading().MatchString) &&
 		!slices.ContainsFunc(cells, text.IsNumber)
 }
 
-var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
+var hostName = text.Pattern(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
 
 // parseHost admits nothing that a shell or ssh could take for more than a name.
 func parseHost(cell string) (string, bool) {
 	if address, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(cell, "["), "]")); err == nil {
-		return address.String(), address.Zone() == "" || hostName.MatchString(address.Zone())
+		return address.String(), address.Zone() == "" || hostName().MatchString(address.Zone())
 	}
-	return cell, hostName.MatchString(cell)
+	return cell, hostName().MatchString(cell)
 }
 
 func (l *nodeLine) parse(cells []string, strict bool) error {
 	host, ok := parseHost(cells[0])
 	if !ok {
 		return fmt.Errorf("%s is not a host name or an IP address", text.Quote(cells[0]))
+	}
+	if host == "Total" || host == "TOTAL" {
+		return fmt.Errorf("%s looks like a spreadsheet's sum; remove the line, or write the host's name in lower case", text.Quote(host))
 	}
 	if len(cells) < 2 || cells[1] == "" {
 		return fmt.Errorf("%s has no port; write host,port", text.Quote(cells[0]))
@@ -147,14 +149,14 @@ func (l *nodeLine) parseLoadAndKind() error {
 	return nil
 }
 
-var likeTLS = regexp.MustCompile(`(?i)(^|[^a-z])(m?[tls]{3,4}|t[a-z]s|tl[a-z]?|https|secure|encrypt(ed)?)(v?[0-9.]+)?($|[^a-z])|tls`)
+var likeTLS = text.Pattern(`(?i)(^|[^a-z])(m?[tls]{3,4}|t[a-z]s|tl[a-z]?|https|secure|encrypt(ed)?)(v?[0-9.]+)?($|[^a-z])|tls`)
 
 // parseTLS takes the mark from any column, since a misplaced one still says what the
 // user wants. ours says that the columns so far are gaggle's, so the fifth is too.
 func (l *nodeLine) parseTLS(ours bool) error {
 	l.TLS = slices.ContainsFunc(l.further, func(cell string) bool { return strings.EqualFold(cell, "tls") })
 	for i, cell := range l.further {
-		if !l.TLS && (likeTLS.MatchString(cell) || ours && i == tlsCell && cell != "") {
+		if !l.TLS && (likeTLS().MatchString(cell) || ours && i == tlsCell && cell != "") {
 			return fmt.Errorf("%s in column %d may be meant as the TLS mark; write tls, or leave it empty for plain text", text.Quote(cell), i+3)
 		}
 	}

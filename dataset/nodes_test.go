@@ -63,6 +63,7 @@ A,1
 
 func TestNodesRefused(t *testing.T) {
 	for line, cause := range map[string]string{
+		"Total,18183":          "looks like a spreadsheet's sum",
 		"lonely":               "has no port",
 		"::1":                  "has no port",
 		"h,0":                  "not a number from 1 to 65535",

@@ -19,6 +19,8 @@ type Scanner struct {
 	labels  []string
 	classes vocabulary
 	notes   []string
+	// recased is the first word that was found in another case.
+	recased string
 
 	features  []float64
 	labelText string
@@ -58,7 +60,9 @@ func (s *Schema) scanLines(lines *text.Lines) (*Scanner, error) {
 		return nil, pathError(lines.Name, ErrNoRows)
 	}
 	scanner := &Scanner{table: table, labels: s.Labels}
-	if s.isOwnShard(table) {
+	if own, err := s.isOwnShard(table); err != nil {
+		return nil, err
+	} else if own {
 		s = s.shardForm()
 	}
 	scanner.classes = newVocabulary(s.Labels)
@@ -118,14 +122,23 @@ func (s *Scanner) number(column int) (float64, bool) {
 
 func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
 	if s.table.Cells != nil {
-		if index, found = v.byText[string(s.table.Cells[column])]; found {
+		if index, found = v.words.exact[string(s.table.Cells[column])]; found {
 			return index, true
 		}
 	}
 	if value, ok := s.number(column); ok {
 		index, found = v.byNumber[value]
+		return index, found
 	}
-	return index, found
+	cell := s.cell(column)
+	if text.IsMissing(cell) {
+		return -1, false
+	}
+	index = v.words.find(string(cell))
+	if index >= 0 && s.recased == "" {
+		s.recased = string(cell)
+	}
+	return index, index >= 0
 }
 
 func (s *Scanner) encode(c *scannedColumn) error {
@@ -171,32 +184,18 @@ func (s *Scanner) Err() error { return s.err }
 func (s *Scanner) Notes() []string {
 	var missing, unseen gapCount
 	for _, c := range s.columns {
-		missing.add(s.table.Column(c.at), c.missing)
+		if !c.isTicks() {
+			missing.add(s.table.Column(c.at), c.missing)
+		}
 		unseen.add(fmt.Sprintf("%s (first %s)", s.table.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 	}
 	notes := append(append(s.table.Notes(), s.notes...), missing.missingNote(s.table.Name)...)
+	if s.recased != "" {
+		notes = append(notes, fmt.Sprintf("%s: words such as %s were matched to the training data's without regard to case and spacing", s.table.Name, text.Quote(s.recased)))
+	}
 	if unseen.total > 0 {
 		notes = append(notes, fmt.Sprintf("%s: %s not seen in training counted as none of the known values: %s",
 			s.table.Name, text.Count(unseen.total, "value"), unseen.where()))
 	}
 	return notes
-}
-
-// A vocabulary finds a label or a text value, and one that is a number in any spelling.
-type vocabulary struct {
-	byText   map[string]int
-	byNumber map[float64]int
-}
-
-func newVocabulary(values []string) vocabulary {
-	if len(values) == 0 {
-		return vocabulary{}
-	}
-	v := vocabulary{indexOf(values), map[float64]int{}}
-	for i, value := range values {
-		if number, ok := new(text.Numbers).Parse([]byte(value)); ok {
-			v.byNumber[number] = i
-		}
-	}
-	return v
 }

@@ -82,7 +82,7 @@ func TestScanCountsGaps(t *testing.T) {
 	}
 	require.Contains(t, notes, "filled 3 missing cells")
 	require.Contains(t, notes, "2 values not seen in training counted as none of the known values: 2 in column 2 “tint” (first “green”)")
-	require.ErrorContains(t, schema.Encode([]string{"1,234", "red"}, make([]float64, 3)), "one reading")
+	require.ErrorContains(t, schema.Encode([]string{"1,234", "red"}, make([]float64, 3)), "column “x”: “1,234” is not a finite number with one reading")
 	require.ErrorContains(t, schema.Encode([]string{"1"}, make([]float64, 3)), "has 1 cell where the model takes 2")
 }
 
@@ -107,12 +107,15 @@ func TestScanRefusals(t *testing.T) {
 func TestScanForAFolderOfShards(t *testing.T) {
 	schema := load(t, dataset.Source{Path: folder(t, "train1", "1,2,3,0\n3,4,5,1\n", validation, "1,2,3,0\n"), Model: ml.Classic}).Schema
 	for contents, want := range map[string]scanned{
-		"0,1,2,1.0\n":        {[]float64{0, 1, 2}, "1", 1, true},
-		"0,1,2":              {[]float64{0, 1, 2}, "", -1, false},
-		"0,1,2,\n":           {[]float64{0, 1, 2}, "", -1, false},
-		"0,1,\n":             {[]float64{0, 1, 4}, "", -1, false},
-		"a,b,c\n0,1,2\n":     {[]float64{0, 1, 2}, "", -1, false},
-		"a,b,c,y\n0,1,2,9\n": {[]float64{0, 1, 2}, "9", -1, true},
+		"0,1,2,1.0\n":           {[]float64{0, 1, 2}, "1", 1, true},
+		"0,1,2":                 {[]float64{0, 1, 2}, "", -1, false},
+		"0,1,2,\n":              {[]float64{0, 1, 2}, "", -1, false},
+		"0,1,\n":                {[]float64{0, 1, 4}, "", -1, false},
+		",0,1,2\n7,0,1,2\n":     {[]float64{0, 1, 2}, "", -1, false},
+		",a,b,c,y\n7,0,1,2,1\n": {[]float64{0, 1, 2}, "1", 1, true},
+		"0,1,2\n0.5,1,2\n":      {[]float64{0.5, 1, 2}, "", -1, false},
+		"a,b,c\n0,1,2\n":        {[]float64{0, 1, 2}, "", -1, false},
+		"a,b,c,y\n0,1,2,9\n":    {[]float64{0, 1, 2}, "9", -1, true},
 	} {
 		rows, _ := scan(t, schema, contents)
 		require.Equal(t, []scanned{want}, rows, contents)
@@ -127,4 +130,30 @@ func TestScanOneColumnOfWords(t *testing.T) {
 	}
 	rows, _ := scan(t, schema, "tint\n\"\"\nblue\n\n")
 	require.Equal(t, []scanned{{[]float64{0.5, 0.5}, "", -1, false}, {[]float64{1, 0}, "", -1, false}}, rows)
+}
+
+func TestScanWordsInAnotherCase(t *testing.T) {
+	schema := schemaOf(t, "member,grade,y\nTrue,Na,False\nFalse,ab,True\nTrue,AB,True\nTrue,AB,True\n", "")
+	rows, notes := scan(t, schema, "member,grade,y\nTRUE,Ab,FALSE\nfalse,NA,True\n")
+	require.Equal(t, []scanned{{[]float64{0, 1, 0, 0, 0}, "False", 0, true}, {[]float64{1, 0, 0.5, 0.25, 0.25}, "True", 1, true}}, rows)
+	require.Contains(t, notes, "words such as “TRUE” were matched")
+	features := make([]float64, 5)
+	require.NoError(t, schema.Encode([]string{"TRUE", "Ab"}, features))
+	require.Equal(t, rows[0].features, features)
+}
+
+func TestScanSaysWhereItSkippedRows(t *testing.T) {
+	rows, notes := scan(t, schemaOf(t, tints, "kind"), "x,tint\n1,red\n,\n2,red\n,\n")
+	require.Len(t, rows, 2)
+	require.Contains(t, notes, "skipped 2 rows of only separators, from line 3")
+}
+
+func TestScanTakesGzipOfAnyExpansion(t *testing.T) {
+	const rows = 200
+	packed := gzipped("x,tint\n" + strings.Repeat("1,"+strings.Repeat(" ", 1<<16)+"red\n", rows))
+	scanner, err := schemaOf(t, tints, "kind").Scan(strings.NewReader(packed), "new.csv.gz")
+	require.NoError(t, err)
+	for range rows {
+		require.True(t, scanner.Next(), scanner.Err())
+	}
 }

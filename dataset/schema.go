@@ -43,11 +43,14 @@ type Column struct {
 	// Fill stands for x in a missing cell.
 	Fill   float64  `json:"fill"`
 	Values []string `json:"values,omitempty"`
-	// Shares are the features of a missing text cell: each value's share of the training rows.
+	// Shares are the features of a missing text cell: each value's share of the training rows,
+	// or 0 where the cells were one value or missing.
 	Shares []float64 `json:"shares,omitempty"`
 }
 
 func (c *Column) isText() bool { return len(c.Values) > 0 }
+
+func (c *Column) isTicks() bool { return len(c.Shares) == 1 && c.Shares[0] == 0 }
 
 func (c *Column) features() int { return max(1, len(c.Values)) }
 

@@ -104,3 +104,31 @@ func TestSplitFolderOfVersion1(t *testing.T) {
 	rows, _ := scan(t, set.Schema, "tint,size,fruit\ngreen,,pear\n")
 	require.Equal(t, []scanned{{[]float64{8, 1, 0}, "pear", 1, true}}, rows)
 }
+
+func TestOwnShardsUnderAnotherName(t *testing.T) {
+	split := func(contents, label string) (*dataset.Schema, string) {
+		dir := t.TempDir()
+		set, err := dataset.Reader{}.Split(t.Context(), dataset.Source{Path: write(t, "t.csv", contents), Label: label}, dir)
+		require.NoError(t, err)
+		return set.Schema, read(t, dir, validation)
+	}
+	fromOne := table("a,b,y", 30, func(i int) string { return fmt.Sprint(i+10, ",", i%7, ",", i%3+1) })
+	for contents, label := range map[string]string{
+		customers(30): "",
+		fromOne:       "",
+		table("y,a,b", 30, func(i int) string { return fmt.Sprint(i%3, ",", i+10, ",", i%7) }): "y",
+		table("a,b,y", 30, func(i int) string { return fmt.Sprint(i+10, ",", i%7, ",", i%3) }): "",
+	} {
+		schema, shard := split(contents, label)
+		want, _, err := tryScan(schema, validation, shard)
+		require.NoError(t, err)
+		got, _ := scan(t, schema, shard)
+		require.Equal(t, want, got, contents)
+	}
+
+	schema, _ := split(fromOne, "")
+	rows, _ := scan(t, schema, "11,2,3\n")
+	require.Equal(t, "3", rows[0].label)
+	_, _, err := tryScan(schema, "standard input", "11,2,1\n")
+	require.ErrorContains(t, err, "could be a shard from 'gaggle split' or rows of the table")
+}

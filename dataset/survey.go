@@ -96,7 +96,7 @@ func (s *survey) findColumn(label string) (int, error) {
 	if label == "" {
 		return -1, nil
 	}
-	if column := newHeaderIndex(s.Header).find(label); column >= 0 {
+	if column := newNameIndex(s.Header).find(label); column >= 0 {
 		return column, nil
 	}
 	position, err := strconv.Atoi(label)
@@ -188,28 +188,4 @@ func (s *survey) spell(column int, cell float64) string {
 		return own
 	}
 	return formatNumber(cell)
-}
-
-// A headerIndex finds columns by name, and failing that without regard to case and spacing.
-type headerIndex struct{ exact, folded map[string]int }
-
-func newHeaderIndex(header []string) headerIndex {
-	index := headerIndex{indexOf(header), map[string]int{}}
-	for column, name := range header {
-		if _, taken := index.folded[text.Fold(name)]; taken {
-			column = -1
-		}
-		index.folded[text.Fold(name)] = column
-	}
-	return index
-}
-
-func (h headerIndex) find(name string) int {
-	if column, ok := h.exact[name]; ok {
-		return column
-	}
-	if column, ok := h.folded[text.Fold(name)]; ok {
-		return column
-	}
-	return -1
 }

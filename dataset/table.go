@@ -134,7 +134,7 @@ func (s *survey) labelNotes(label int, labels []string, classes []int32, chosen 
 		notes = append(notes, chosen)
 	}
 	if first := classes[0]; s.Header == nil && first >= 0 && !text.IsNumber(labels[first]) && !slices.Contains(classes[1:], first) {
-		notes = append(notes, fmt.Sprintf("%s: only the first row has the label %s; if it is the header, give its columns names that are not numbers", s.Name, text.Quote(labels[first])))
+		notes = append(notes, fmt.Sprintf("%s: only the first row has the label %s; if it is the header, name the label's column with --label", s.Name, text.Quote(labels[first])))
 	}
 	notes = append(notes, s.caseNote(label, labels)...)
 	return append(notes, unlabelledNote(s.Name, s.profiles[label].missing)...)

@@ -85,6 +85,16 @@ func TestLabelsAndColumns(t *testing.T) {
 			[]string{"a", "b", "c"}, []int{1}, "has words such as “5more” among its numbers"},
 		"constant and empty columns": {"a,b,c,y", "", func(i int) string { return fmt.Sprintf("0.1,,%d,%d", i, i%2) },
 			[]string{"0", "1"}, []int{1, 3}, "left out column 2 “b”, as it is empty"},
+		"tickets, some of them numbers": {"ticket,x,y", "", func(i int) string {
+			return fmt.Sprintf("%s%d,%d,%d", pick(i, "PC ", "", "", "", "", "", "", ""), 1700+i, i%5, i%2)
+		},
+			[]string{"0", "1"}, []int{2}, "left out column 1 “ticket”"},
+		"names that are also values": {"a,b,class", "class", func(i int) string { return pick(i, "a,b,p", "b,a,q") },
+			[]string{"p", "q"}, []int{1, 2}, ""},
+		"a name that could be a position": {"0,1,2", "1", func(i int) string { return fmt.Sprintf("%d.5,%d,%d", i, i%2, i%3) },
+			[]string{"0", "1"}, []int{1, 3}, "the label is column 2 “1”; --label looks for a name before a position"},
+		"an id with no header": {"", "", func(i int) string { return fmt.Sprintf("%d,%d,%d", i+1, i%5, i/30) },
+			[]string{"0", "1"}, []int{1, 2}, "column 1 counts the rows"},
 		"labels that differ in case": {"x,y", "", func(i int) string { return fmt.Sprint(i, ",", pick(i, "yes", "Yes")) },
 			[]string{"Yes", "yes"}, []int{1}, "“Yes” and “yes” count as different values"},
 	} {

@@ -57,6 +57,9 @@ func eval(c *cli.Context) error {
 	if unlabelled > 0 {
 		fmt.Fprintf(c.App.ErrWriter, "rows left out for having no label: %d\n", unlabelled)
 	}
+	if unknown := tally.Unknown(); unknown > 0 {
+		fmt.Fprintf(c.App.ErrWriter, "rows counted as wrong for a label that the model does not know: %d\n", unknown)
+	}
 	if path := c.String("plot"); path != "" {
 		if err := chart.ConfusionMatrix(path, report); err != nil {
 			return err

@@ -37,6 +37,17 @@ func (t *Tally) Add(actual, predicted string) error {
 	return nil
 }
 
+// Unknown is the number of rows whose actual label is none of the tally's.
+func (t *Tally) Unknown() (rows int) {
+	known := slices.Sorted(slices.Values(t.labels))
+	for cell, count := range t.counts {
+		if _, found := slices.BinarySearch(known, cell.actual); !found {
+			rows += count
+		}
+	}
+	return rows
+}
+
 // A Report sums up a tally.
 type Report struct {
 	// Error is the share of rows that were predicted wrongly.

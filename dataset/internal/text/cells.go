@@ -38,7 +38,11 @@ func Split(cells [][]byte, line []byte, separator byte) ([][]byte, error) {
 		switch {
 		case afterQuote == 0:
 			cell = line[:end]
-		case len(trim(line[afterQuote:end])) > 0:
+		case len(trim(line[afterQuote:end])) == 0:
+		case bytes.IndexByte(cell, separator) < 0 && bytes.IndexByte(cell, '\n') < 0:
+			// The quotes guard nothing, so they are part of the text, as in a name with a nickname.
+			cell = line[:end]
+		default:
 			// Reading on could swallow the rows between two stray quotes.
 			return cells, fmt.Errorf("column %d has text after its closing quote; double the quotes inside a cell", len(cells)+1)
 		}

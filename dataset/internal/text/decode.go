@@ -14,6 +14,7 @@ import (
 )
 
 // Real tables shrink three to fifty times under gzip, and one row over and over shrinks hundreds of times.
+// Only a reader with a limit on size is bound by this: one without keeps no rows.
 const (
 	maxExpansion  = 100
 	freeExpansion = 8 << 20
@@ -125,7 +126,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	case m.limit > 0 && m.read > m.limit:
 		return 0, fmt.Errorf("it holds more than the limit of %d bytes", m.limit)
 	case m.packed == nil:
-	case m.read > freeExpansion && m.read/maxExpansion > m.packed.read:
+	case m.limit > 0 && m.read > freeExpansion && m.read/maxExpansion > m.packed.read:
 		return 0, fmt.Errorf("it unpacks to over %d times its size; if that is meant, gunzip it first", maxExpansion)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return n, errors.New("its gzip data is cut short")

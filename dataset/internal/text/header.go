@@ -29,6 +29,9 @@ func findHead(s sample, comment []string, options Options) head {
 	wordless := false // a title so far could be a damaged row, so a doubtful header will not do
 	for i, r := range s.records {
 		body := s.records[i+1:]
+		if h.isAboveHeader(r, body, options) {
+			continue
+		}
 		if names, sure := h.asHeader(r, body, options); names != nil && (sure || !wordless) {
 			h.names, h.width, h.above, h.titles, h.unsure = names, max(filled(names), h.width), r.line, s.records[:i], !sure
 			if sure && matching(names, options.Names) > 0 && len(names) < s.width {
@@ -53,6 +56,33 @@ func findHead(s sample, comment []string, options Options) head {
 		}
 	}
 	return h
+}
+
+// isAboveHeader recognises a title that has enough cells to pass for the header, by a better
+// header below it. A line of units under the header is no better.
+func (h *head) isAboveHeader(r record, below []record, options Options) bool {
+	const mostTitles = 8
+	words, numbers := census(r.cells)
+	if words == 0 {
+		return false
+	}
+	for i, next := range below[:min(max(len(below)-1, 0), mostTitles)] {
+		nextWords, nextNumbers := census(next.cells)
+		if nextNumbers > 0 && filled(next.cells) >= h.width {
+			return false
+		}
+		if nextNumbers > 0 || slices.Equal(r.cells, next.cells) {
+			continue
+		}
+		if _, sure := h.asHeader(next, below[i+1:], options); sure {
+			if known, nextKnown := matching(r.cells, options.Names), matching(next.cells, options.Names); known != nextKnown {
+				return nextKnown > known
+			}
+			setApart := next.line > r.line+i+1 && below[i+1].line == next.line+1
+			return setApart || filled(r.cells) < filled(next.cells) && words+numbers < nextWords
+		}
+	}
+	return false
 }
 
 func (h *head) fits(r record) bool { return len(r.cells) >= h.width && filled(r.cells) <= h.padded }
@@ -88,7 +118,7 @@ func (h *head) asHeader(r record, body []record, options Options) (names []strin
 	case h.width == 2 && filled(names) == 1:
 		return nil, false
 	}
-	if known > 0 && words > 0 && (!options.Complete || 2*known >= len(options.Names)) && !recurs(names, body) {
+	if known > 0 && words > 0 && (!options.Complete || 2*known >= len(options.Names)) && !recurs(onlyKnown(names, options), body, names) {
 		return names, true
 	}
 	if isHeader, sure := looksLikeHeader(names, body, options); isHeader {
@@ -109,7 +139,7 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 	if words > 0 && slices.ContainsFunc(aboveNumbers, IsInfinite) {
 		return false, false
 	}
-	if !options.NumbersOnly && words < 2 && (recurs(names, body) || options.IsValue != nil && slices.ContainsFunc(names, options.IsValue)) {
+	if !options.NumbersOnly && words < 2 && (recurs(names, body, names) || options.IsValue != nil && slices.ContainsFunc(names, options.IsValue)) {
 		return false, false
 	}
 	if words > numbers {
@@ -150,7 +180,7 @@ func namesAreNumbered(names []string, body []record, options Options) bool {
 		return oddWord && n >= 3 && even && series[0] <= 1 && series[1]-series[0] == 1 && !IsNumber(names[len(names)-1])
 	case oddWord:
 		return n >= 6 || even && (n >= 3 || n == 2 && (years || counts))
-	case options.Complete || !counts:
+	case !counts || options.Complete && len(body) == 0:
 		return false
 	case names[0] == "":
 		return n >= 2 && isNumberColumn(body, 0)
@@ -200,10 +230,26 @@ func hasRowNames(body []record) bool {
 
 func distinct(cells []string) int { return len(slices.Compact(slices.Sorted(slices.Values(cells)))) }
 
-// recurs reports whether a word among names is also a value further down its column.
-func recurs(names []string, body []record) bool {
+// onlyKnown blanks the names that were not expected, which may well be values too, as "a" and "b" are.
+func onlyKnown(names []string, options Options) []string {
+	expected := make(map[string]bool, len(options.Names))
+	for _, name := range options.Names {
+		expected[Fold(name)] = true
+	}
+	known := make([]string, len(names))
+	for column, name := range names {
+		if expected[Fold(name)] {
+			known[column] = name
+		}
+	}
+	return known
+}
+
+// recurs reports whether a word among names is also a value further down its column,
+// other than in a repeat of the whole header.
+func recurs(names []string, body []record, header []string) bool {
 	return slices.ContainsFunc(body, func(r record) bool {
-		if slices.Equal(r.cells, names) {
+		if slices.Equal(r.cells, header) {
 			return false
 		}
 		for column, cell := range r.cells[:min(len(r.cells), len(names))] {

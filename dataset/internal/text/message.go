@@ -5,11 +5,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const longestQuote = 60
 
-var quoted = regexp.MustCompile(`“[^“”]*”`)
+// Pattern compiles a regular expression when it is first used, so that it costs no command its start-up time.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var quoted = Pattern(`“[^“”]*”`)
 
 // Quote marks something from a file's contents inside a message. Nothing from a
 // file may enter a message in another way, because Redact finds it by these marks,
@@ -25,7 +31,7 @@ func Quote(contents string) string {
 }
 
 // Redact removes all that Quote marked.
-func Redact(message string) string { return quoted.ReplaceAllString(message, "(hidden)") }
+func Redact(message string) string { return quoted().ReplaceAllString(message, "(hidden)") }
 
 // ErrorAt describes a fault on one line of a file.
 func ErrorAt(name string, line int, format string, args ...any) error {

@@ -66,21 +66,26 @@ func copyCells(cells [][]byte) []string {
 	return copies
 }
 
-// numberShare is the share of numbers among the cells of the rows that agree in width.
-func (s sample) numberShare() float64 {
-	numbers, cells := 0, 0
+// numbersInRow is the mean count of numbers in the rows that agree in width.
+func (s sample) numbersInRow() float64 {
+	numbers := 0
 	for _, r := range s.records {
-		if len(r.cells) != s.width {
-			continue
+		if _, count := census(r.cells); len(r.cells) == s.width {
+			numbers += count
 		}
-		for _, cell := range r.cells {
-			if IsNumber(cell) {
-				numbers++
-			}
-		}
-		cells += len(r.cells)
 	}
-	return float64(numbers) / float64(max(cells, 1))
+	return float64(numbers) / float64(max(s.agreeing, 1))
+}
+
+// edgesHold reports whether most rows have a cell that starts or ends with this character.
+func (s sample) edgesHold(character byte) bool {
+	rows := 0
+	for _, r := range s.records {
+		if slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && (cell[0] == character || cell[len(cell)-1] == character) }) {
+			rows++
+		}
+	}
+	return 2*rows > len(s.records)
 }
 
 // beats reports whether s reads the file better than other. A wrong separator
@@ -94,13 +99,20 @@ func (s sample) beats(other sample) bool {
 	case s.agreeing > 2*other.agreeing || other.agreeing > 2*s.agreeing:
 		return s.agreeing > other.agreeing
 	}
-	share, otherShare := s.numberShare(), other.numberShare()
-	if s.separator == ' ' {
+	numbers, otherNumbers := s.numbersInRow(), other.numbersInRow()
+	switch {
+	case s.separator == ' ':
 		// Spaces also lie inside cells, so they separate only what is then mostly numbers.
-		return share > otherShare && share > 0.5
-	}
-	if share != otherShare {
-		return share > otherShare
+		share := numbers / float64(s.width)
+		return share > otherNumbers/float64(other.width) && share > 0.5
+	case s.separator == '\t' && s.edgesHold(other.separator):
+		// The tabs only line the cells up.
+		return false
+	case other.separator == ',' && numbers >= 0.5 && numbers > otherNumbers-0.5:
+		// A cut at decimal commas gives a number at either end of a row, but no more than there are.
+		return true
+	case numbers != otherNumbers:
+		return numbers > otherNumbers
 	}
 	return s.agreeing > other.agreeing || s.agreeing == other.agreeing && s.width > other.width
 }

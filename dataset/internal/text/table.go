@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,6 +36,8 @@ type Table struct {
 	Values   []float64
 	Integers bool
 	Cells    [][]byte
+	// FirstRows holds the cells of a few rows ahead, unless the options say NumbersOnly.
+	FirstRows [][]string
 	// Raw is the row's first line, and RowLine its number.
 	Raw     []byte
 	RowLine int
@@ -45,6 +48,7 @@ type Table struct {
 	err                       error
 	wordy                     int // rows in a run that were not all numbers
 	comments, repeated, empty int
+	firstEmptyLine            int
 }
 
 // NewTable finds out how lines are laid out, and stops before the first row.
@@ -77,6 +81,9 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	t.Numbers.commaSeparated = t.Separator == ','
 	for _, r := range s.records {
 		if r.line > t.head.above {
+			if !options.NumbersOnly {
+				t.FirstRows = append(t.FirstRows, r.cells)
+			}
 			for _, cell := range r.cells {
 				t.Numbers.Parse([]byte(cell))
 			}
@@ -210,7 +217,7 @@ func (t *Table) cut(line []byte) bool {
 	case used == 0 && (t.Width > 1 || string(line) != `""`):
 		// With one column, a pair of quotes is how a missing value differs from a blank line.
 		if len(cells) > 1 {
-			t.empty++
+			t.empty, t.firstEmptyLine = t.empty+1, cmp.Or(t.firstEmptyLine, t.RowLine)
 		}
 		return false
 	case len(cells) < t.Width || used > t.Width:
@@ -260,7 +267,7 @@ func (t *Table) Notes() []string {
 		note("skipped %s among the rows", Count(t.comments, "# comment"))
 	}
 	if t.empty > 0 {
-		note("skipped %s of only separators", Count(t.empty, "row"))
+		note("skipped %s of only separators, from line %d", Count(t.empty, "row"), t.firstEmptyLine)
 	}
 	if t.repeated > 0 {
 		note("skipped %s of the header among the rows", Count(t.repeated, "repeat"))
