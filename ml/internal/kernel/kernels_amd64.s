@@ -6015,6 +6015,7 @@ unit:
 rows:
 	VMOVUPS       (R10), Z1
 	VCMPPS        $0x1e, Z2, Z1, K1
+	VPXORQ        Z3, Z3, Z3
 	VPCOMPRESSD.Z Z0, K1, Z3
 	KMOVW         K1, DI
 	VMOVUPS       Z3, (AX)(CX*4)

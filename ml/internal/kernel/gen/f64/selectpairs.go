@@ -109,6 +109,7 @@ func (s selector) newKeep() func() {
 		return func() {
 			mask := K()
 			VCMPPS(U8(greaterThan), s.one, s.signs, mask)
+			s.Zero(s.chosen) // or Zen waits for the register's old value
 			VPCOMPRESSD_Z(s.pairs, mask, s.chosen)
 			KMOVW(mask, bits.As32())
 			advance()
