@@ -54,6 +54,8 @@ type tally struct {
 	rate, rateSquared float64
 }
 
+func (t *tally) live() int { return t.up[Python] + t.up[Go] + t.up[Local] }
+
 func (t *tally) add(u tally, sign int) {
 	for k := range t.up {
 		t.up[k] += sign * u.up[k]

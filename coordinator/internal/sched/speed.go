@@ -2,6 +2,7 @@ package sched
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -117,16 +118,28 @@ func (r *round) horizon(sh *shard) time.Duration {
 }
 
 // usefulAt is when a seat should be given a shard. A slow one is used at once if
-// it will be done before the others or is due for a trial, and otherwise only
-// when the quick nodes have stopped making progress.
+// it will be done before the others, is due for a trial or has no quick rival,
+// and otherwise only when the quick nodes have stopped making progress.
 func (m *Machine) usefulAt(s *seat, sh *shard) time.Duration {
-	if !s.slow() || s.node.trialDue {
+	if !s.slow() || s.node.trialDue || sh.leftToSlowNodes() {
 		return 0
 	}
 	if expect := s.expect(sh); expect > 0 && expect <= sh.round.horizon(sh) {
 		return 0
 	}
 	return sh.round.movedAt + s.job.estimate(sh) + patience
+}
+
+// leftToSlowNodes reports whether every quick node is unfit for the shard or barred from it.
+func (sh *shard) leftToSlowNodes() bool {
+	j := sh.round.job
+	if sh.trouble == nil && j.liveNodes(sh.class) == j.tally.live() {
+		return false // which spares nearly every shard the search
+	}
+	return !slices.ContainsFunc(j.seats, func(s *seat) bool {
+		n := s.node
+		return n.state == up && !s.referee && sh.class.fits[n.info.Kind] && !sh.barred(n) && !s.slow()
+	})
 }
 
 // measure learns from a task that has ended well, or has been overtaken when overdue.

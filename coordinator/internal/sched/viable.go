@@ -49,9 +49,8 @@ func (m *Machine) checkViable(j *job) {
 // lacksNodes handles a job none of whose live nodes fits a shard.
 func (m *Machine) lacksNodes(j *job, sh *shard) {
 	t := &j.tally
-	live := t.up[Python] + t.up[Go] + t.up[Local]
 	// A member that fitted and has left may only be restarting.
-	hopeless := t.down == 0 && (!j.patient || live > 0 && !j.hadGo)
+	hopeless := t.down == 0 && (!j.patient || t.live() > 0 && !j.hadGo)
 	switch {
 	case t.unknown > 0:
 	case hopeless && j.members && m.now < rejoinGrace:
