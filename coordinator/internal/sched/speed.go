@@ -136,10 +136,7 @@ func (sh *shard) leftToSlowNodes() bool {
 	if sh.trouble == nil && j.liveNodes(sh.class) == j.tally.live() {
 		return false // which spares nearly every shard the search
 	}
-	return !slices.ContainsFunc(j.seats, func(s *seat) bool {
-		n := s.node
-		return n.state == up && !s.referee && sh.class.fits[n.info.Kind] && !sh.barred(n) && !s.slow()
-	})
+	return !slices.ContainsFunc(j.seats, func(s *seat) bool { return sh.openTo(s) && !s.slow() })
 }
 
 // measure learns from a task that has ended well, or has been overtaken when overdue.

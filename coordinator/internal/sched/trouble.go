@@ -3,6 +3,7 @@ package sched
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -99,8 +100,17 @@ func (sh *shard) fitsSelf() bool {
 
 // disputed reports whether only this process should compute the shard now.
 func (sh *shard) disputed() bool {
-	return sh.suspect() && sh.fitsSelf() && (len(sh.trouble.nonFinite) > 1 || sh.exhausted())
+	return sh.suspect() && sh.fitsSelf() && (len(sh.trouble.nonFinite) > 1 || !slices.ContainsFunc(sh.round.job.seats, sh.promptAt))
 }
+
+// openTo reports whether the seat's node is live and may have the shard.
+func (sh *shard) openTo(s *seat) bool {
+	n := s.node
+	return n.state == up && !s.referee && sh.class.fits[n.info.Kind] && !sh.barred(n)
+}
+
+// promptAt leaves out a node that may be frozen, which only the task timeout would show of a Python one.
+func (sh *shard) promptAt(s *seat) bool { return sh.openTo(s) && !s.node.stuck() }
 
 // needsReferee reports whether this process should train a shard of a job that
 // otherwise trains elsewhere: to settle a dispute, or to stand in for nodes that
