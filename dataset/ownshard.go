@@ -14,19 +14,24 @@ var splitFileName = text.Pattern(`^(train_letters[0-9]+|validate_letters)\.txt(\
 // isOwnShard recognises a file that Split wrote from the schema's table, by its name or else
 // by its cells. Cells that could also be the table's, with other meanings, are refused.
 func (s *Schema) isOwnShard(table *text.Table) (bool, error) {
-	if !s.Sharded || table.Header != nil || table.Width != s.Features()+1 {
+	if table.Header != nil || table.Width != s.Features()+1 {
 		return false, nil
 	}
-	if splitFileName().MatchString(filepath.Base(table.Name)) {
+	named := splitFileName().MatchString(filepath.Base(table.Name))
+	if named && s.Sharded {
 		return true, nil
 	}
 	if s.isInShardForm() || !s.couldBeShard(table.FirstRows) {
 		return false, nil
 	}
-	if s.couldBeTable(table.FirstRows, table.Width) {
+	switch either := s.couldBeTable(table.FirstRows, table.Width); {
+	case s.Sharded && either:
 		return false, fmt.Errorf("%s could be a shard from 'gaggle split' or rows of the table; give a shard under its own name, and rows with a header", table.Name)
+	case named && !either && s.Label != "":
+		// Another split may have given the same text values other features.
+		return false, fmt.Errorf("%s is a shard from 'gaggle split', but the model was not trained on such a folder; give rows in the form of its training data", table.Name)
 	}
-	return true, nil
+	return s.Sharded, nil
 }
 
 // isInShardForm reports whether the table and its shards have the same columns and labels.

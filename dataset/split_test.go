@@ -131,4 +131,6 @@ func TestOwnShardsUnderAnotherName(t *testing.T) {
 	require.Equal(t, "3", rows[0].label)
 	_, _, err := tryScan(schema, "standard input", "11,2,1\n")
 	require.ErrorContains(t, err, "could be a shard from 'gaggle split' or rows of the table")
+	_, _, err = tryScan(schemaOf(t, fromOne, ""), validation, "11,2,0\n")
+	require.ErrorContains(t, err, "the model was not trained on such a folder")
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"encoding/csv"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -88,9 +90,12 @@ func predictTable(c *cli.Context, trained *model.Model, beforeRead func(), visit
 	if path := c.Args().Get(1); path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; name one file of rows", path)
+		}
 		name, table = path, file
 	}
 	notes, err := trained.PredictTable(interruptible{c.Context, table, beforeRead}, name, visit)
