@@ -16,6 +16,8 @@ import (
 // Pieces below this size are joined, for each costs a slice header.
 const smallPiece = 4 << 10
 
+var errCrowded = errors.New("the blocks on their way to this node exceed --max-shard-size for each thread")
+
 // An upload is the block that a connection is sending or has just sent. The
 // connection holds it until it has been trained on, whatever the cache does.
 type upload struct {
@@ -67,6 +69,9 @@ func parseHash(b []byte) (work.Hash, error) {
 func (c *caller) PutBlock(_ context.Context, hash []byte, size, offset int64, piece []byte) error {
 	if err := c.putPiece(hash, size, offset, piece); err != nil {
 		c.dropUpload()
+		if errors.Is(err, errCrowded) {
+			return err // A refusal would blame the shard, and end its job.
+		}
 		return c.refuse("put_block", err.Error())
 	}
 	return nil
@@ -92,7 +97,7 @@ func (c *caller) putPiece(hash []byte, size, offset int64, piece []byte) error {
 	case len(piece) == 0 || int64(len(piece)) > size-offset:
 		return fmt.Errorf("a piece of %d bytes does not fit at byte %d of %d", len(piece), offset, size)
 	case !c.node.uploads.TryAcquire(int64(len(piece))):
-		return fmt.Errorf("the blocks on their way to this node exceed %d bytes (--max-shard-size)", limit)
+		return errCrowded
 	}
 	if u.add(piece); u.received < size {
 		return nil

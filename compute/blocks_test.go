@@ -114,10 +114,13 @@ func TestBadBlocksAreRefused(t *testing.T) {
 func TestUploadsShareABoundAndEndWithTheirConnection(t *testing.T) {
 	hash, form := formOf(t, shardOf(100, 1))
 	size := int64(len(form))
-	n := start(t, compute.Config{Files: dataset.Reader{MaxFileBytes: size}})
+	n := start(t, compute.Config{Files: dataset.Reader{MaxFileBytes: size}, Workers: ml.NewWorkers(2)})
 	hoarder, c := n.dial(), n.dial()
+	n.dial().put(shardOf(100, 2), 1<<20)
 	require.NoError(t, hoarder.PutBlock(t.Context(), hash, size, 0, form[:10]))
-	requireRefused(t, c.PutBlock(t.Context(), hash, size, 0, form), "on their way")
+	err := c.PutBlock(t.Context(), hash, size, 0, form)
+	require.ErrorContains(t, err, "on their way")
+	require.NotErrorAs(t, err, new(*gaggle.Refused), "the block is not at fault")
 
 	require.NoError(t, hoarder.Close())
 	require.Eventually(t, func() bool { return c.PutBlock(t.Context(), hash, size, 0, form) == nil }, gaggletest.Patience, time.Millisecond)

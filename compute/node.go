@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 // Config describes a node. The zero value takes every offer, on a free port, and caches nothing.
 type Config struct {
 	Wire wire.ServerConfig
-	// Files reads the shards that callers name. Its MaxFileBytes also bounds the blocks on their way in.
+	// Files reads the shards that callers name. Its MaxFileBytes also bounds a block, and one
+	// such for each thread may be on its way in.
 	Files   dataset.Reader
 	Workers *ml.Workers
 	// Order says how to read weights whose shapes fit both orders.
@@ -65,7 +67,7 @@ func Listen(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache := newCache(config.CacheBytes)
+	cache, threads := newCache(config.CacheBytes), int64(config.Workers.Threads())
 	return &Node{
 		config:   config,
 		server:   server,
@@ -73,9 +75,9 @@ func Listen(config Config) (*Node, error) {
 		warnings: wire.NewWarnings(config.Wire.Log),
 		cache:    cache,
 		files:    newShardFiles(config.Files, cache, config.Workers.Threads()),
-		uploads:  semaphore.NewWeighted(config.Files.MaxFileBytes),
+		uploads:  semaphore.NewWeighted(min(config.Files.MaxFileBytes, math.MaxInt64/threads) * threads),
 		deltas:   sync.Pool{New: func() any { return new(ml.Delta) }},
-		inHand:   semaphore.NewWeighted(int64(config.Workers.Threads()) * largeTaskBytes),
+		inHand:   semaphore.NewWeighted(threads * largeTaskBytes),
 	}, nil
 }
 
