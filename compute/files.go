@@ -44,6 +44,9 @@ type shardFiles struct {
 	reader  dataset.Reader
 	cache   *cache
 	parsing *semaphore.Weighted
+	// held counts the files whose rows tasks hold. The cache's bound does not cover
+	// them, and each spelling of a path is another copy.
+	held *semaphore.Weighted
 
 	mu    sync.Mutex
 	inUse map[string]*sharedFile
@@ -53,10 +56,14 @@ type sharedFile struct {
 	users  int                 // guarded by shardFiles.mu
 	turn   *semaphore.Weighted // a lock that a cancelled task can stop waiting for
 	latest cached              // guarded by turn
+	held   bool                // counted in shardFiles.held; guarded by turn
 }
 
 func newShardFiles(reader dataset.Reader, cache *cache, threads int) *shardFiles {
-	return &shardFiles{reader: reader, cache: cache, parsing: semaphore.NewWeighted(int64(threads)), inUse: map[string]*sharedFile{}}
+	return &shardFiles{
+		reader: reader, cache: cache, inUse: map[string]*sharedFile{},
+		parsing: semaphore.NewWeighted(int64(threads)), held: semaphore.NewWeighted(2 * int64(threads)),
+	}
 }
 
 // open returns the rows that the file holds now. Call release when done with them.
@@ -72,6 +79,12 @@ func (f *shardFiles) open(ctx context.Context, path string) (rows ml.Block, rele
 		return nil, nil, err
 	}
 	defer file.turn.Release(1)
+	if !file.held {
+		if err := f.held.Acquire(ctx, 1); err != nil {
+			return nil, nil, err
+		}
+		file.held = true
+	}
 	if err := f.refresh(ctx, path, file, asked); err != nil {
 		return nil, nil, err
 	}
@@ -91,6 +104,9 @@ func (f *shardFiles) share(path string) (file *sharedFile, release func()) {
 		defer f.mu.Unlock()
 		if file.users--; file.users == 0 {
 			delete(f.inUse, path)
+			if file.held {
+				f.held.Release(1)
+			}
 		}
 	}
 }

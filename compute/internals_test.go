@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"context"
 	"errors"
 	"net/netip"
 	"os"
@@ -66,6 +67,26 @@ func TestARestingFileIsParsedOnce(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, capacity > 0, later == blocks[0], name)
 	}
+}
+
+func TestWaitingTasksHoldFewFiles(t *testing.T) {
+	path, _ := shardFile(t)
+	t.Chdir(filepath.Dir(path))
+	files := newShardFiles(dataset.Reader{}, newCache(0), 1)
+	_, release, err := files.open(t.Context(), "train.txt")
+	require.NoError(t, err)
+	for range 2 {
+		_, _, err = files.open(t.Context(), "./train.txt")
+		require.NoError(t, err)
+	}
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, _, err = files.open(ctx, "././train.txt")
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	release()
+	_, _, err = files.open(t.Context(), "././train.txt")
+	require.NoError(t, err)
 }
 
 func callerAt(t *testing.T, config Config, peer wire.Peer, stop func()) *caller {

@@ -12,16 +12,13 @@ import (
 	"github.com/gaggle/gaggle/ml/classic"
 )
 
-// maxPath is above what any system opens, and keeps a hostile name out of the log.
-const maxPath = 4096
-
 // Train is the original call. The generated names V and W mean only "first" and "second" here.
 func (c *caller) Train(ctx context.Context, sent *coordinator_node.Weights, path string, eta float64, epochs int32) (*coordinator_node.Weights, error) {
 	if err := c.bearLoad(ctx); err != nil {
 		return nil, err
 	}
-	if len(path) > maxPath {
-		return nil, fmt.Errorf("the file's name has %d bytes, and the limit is %d", len(path), maxPath)
+	if err := wire.CheckPath(path); err != nil {
+		return nil, err
 	}
 	shard, release, err := c.node.files.open(ctx, path)
 	if ctx.Err() != nil && err != nil {

@@ -112,7 +112,7 @@ func TestWrongShapesAreExceptions(t *testing.T) {
 		"4x2 and 6x3 do not fit":                       initial(5, 3, 2),
 		"2x2 and 3x3 do not fit":                       {V: good.V[2:], W: good.W},
 		"the limit is 6400":                            initial(2, 90, 90),
-		"a layer has 101 units":                        initial(2, 1, 101),
+		"a layer has 1025 units":                       initial(2, 1, 1025),
 	} {
 		_, err := c.Train(t.Context(), w, path, 0.01, 1)
 		exception, ok := errors.AsType[thrift.TApplicationException](err)

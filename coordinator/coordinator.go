@@ -14,7 +14,7 @@ import (
 )
 
 // DefaultTaskTimeout bounds one task unless [Config] says otherwise.
-const DefaultTaskTimeout = 10 * time.Minute
+const DefaultTaskTimeout = pool.DefaultTaskTimeout
 
 // The failures of a job that callers tell apart.
 var (
@@ -46,7 +46,6 @@ type Coordinator struct {
 
 // New starts a coordinator's scheduler. Close stops it.
 func New(config Config) *Coordinator {
-	config.TaskTimeout = cmp.Or(config.TaskTimeout, DefaultTaskTimeout)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	config.Dialer.Limits = config.Dialer.Limits.OrDefaults()
 	if config.Workers == nil {

@@ -110,6 +110,14 @@ func TestTheDefaultClassesCoverTheData(t *testing.T) {
 	require.Contains(t, logged, "never predicts the data's higher labels")
 }
 
+func TestShardsOfATableKeepItsClasses(t *testing.T) {
+	dir, table := t.TempDir(), write(t, t.TempDir()+"/table.csv", "a,b,c,d,label\n"+rowsOf(1, 100))
+	_, err := dataset.Reader{}.Split(t.Context(), dataset.Source{Path: table}, dir)
+	require.NoError(t, err)
+	result, _ := trainLocally(t, coordinator.Job{Params: small(t, dir)})
+	require.Equal(t, 3, result.Params.Classes)
+}
+
 func TestCancellingEndsAJob(t *testing.T) {
 	c, _ := newCoordinator(t, coordinator.Config{})
 	ctx, cancel := context.WithCancel(t.Context())

@@ -11,9 +11,12 @@ import (
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 )
 
-const maxIDLength = 300
+const (
+	maxIDLength   = 300
+	maxHostLength = 253
+)
 
-var hostName = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
+var hostName = regexp.MustCompile(`^\w[\w.-]*$`)
 
 func (c *caller) Join(_ context.Context, id, host string, port int32, tls bool, token string) error {
 	if err := c.mayJoin(token); err != nil {
@@ -24,7 +27,7 @@ func (c *caller) Join(_ context.Context, id, host string, port int32, tls bool, 
 	switch {
 	case id == "" || len(id) > maxIDLength:
 		return c.refuse("a node's id must have 1 to 300 bytes")
-	case notAddress != nil && !hostName.MatchString(host):
+	case len(host) > maxHostLength || notAddress != nil && !hostName.MatchString(host):
 		return c.refuse("the advertised host is not a host name or an address")
 	case port < 1 || port > math.MaxUint16:
 		return c.refuse("the port is outside 1 to 65535")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/work"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 	"github.com/gaggle/gaggle/ml/mlp"
@@ -29,11 +30,15 @@ func (c *Coordinator) newClassic(p params.Params, data *dataset.Set) (ml.Learner
 	}
 	if p.Classes == 0 {
 		p.Classes = max(data.Classes, params.StandardClasses)
-		if isTable := data.Shards[0].Path == ""; isTable {
+		if fromTable := data.Shards[0].Path == "" || data.Schema.Sharded; fromTable {
 			p.Classes = data.Classes
 		}
 	}
 	if err := c.checkSize(1, data.Features, p.Hidden, p.Classes); err != nil {
+		return nil, p, err
+	}
+	// Go nodes would refuse it, shard by shard.
+	if err := work.CheckClassic(data.Features, p.Hidden[0], p.Classes, c.config.Dialer.Limits.Weights); err != nil {
 		return nil, p, err
 	}
 	weights := classic.InitialWeights(data.Features, p.Hidden[0], p.Classes)

@@ -26,7 +26,8 @@ const failed = -1
 // A Service answers a coordinator's Thrift calls.
 type Service struct {
 	Coordinator *Coordinator
-	// Run runs a caller's job. If it is nil, Coordinator.Train does.
+	// Run runs a caller's job. If it is nil, Coordinator.Train does, and jobs
+	// beyond a few large or many small ones wait for their turn.
 	Run func(context.Context, Job) (*Result, error)
 	// Checkpoints, if set, serves every job.
 	Checkpoints *Checkpoints
@@ -41,7 +42,7 @@ type Service struct {
 // progress and answer −1.
 func (s Service) Serve(ctx context.Context, server *wire.Server) error {
 	if s.Run == nil {
-		s.Run = s.Coordinator.Train
+		s.Run = s.Coordinator.inTurn()
 	}
 	shared := &serving{Service: s, stopping: ctx, warnings: wire.NewWarnings(s.Coordinator.config.Log)}
 	return server.Serve(ctx, func(peer wire.Peer) thrift.TProcessor {
@@ -75,8 +76,11 @@ type caller struct {
 }
 
 func (c *caller) InitCoordinator(_ context.Context, nodesFile string) (bool, error) {
-	c.own = &initialised{file: nodesFile}
-	c.own.nodes, c.own.err = c.Coordinator.config.Files.Nodes(nodesFile)
+	c.own = &initialised{err: wire.CheckPath(nodesFile)}
+	if c.own.err == nil {
+		c.own.file = nodesFile
+		c.own.nodes, c.own.err = c.Coordinator.config.Files.Nodes(nodesFile)
+	}
 	if c.own.err != nil {
 		c.warnings.Warn("init_coordinator failed", "caller", c.peer.Addr, "cause", c.own.err)
 	}
@@ -168,6 +172,9 @@ func (c *caller) prepare(job *Job) (err error) {
 		return err
 	}
 	p := job.Params
+	if err := wire.CheckPath(p.Data); err != nil {
+		return err
+	}
 	if math.IsNaN(*p.Eta) || math.IsInf(*p.Eta, 0) {
 		return fmt.Errorf("eta is %v", *p.Eta)
 	}

@@ -148,6 +148,8 @@ func TestAnImpossibleJobIsRefusedWithALoggedCause(t *testing.T) {
 		{dir, 0, 3, 0.1, "not 0"},
 		{dir, 3, -2, 0.1, "not -2"},
 		{dir, 2e9, 2e9, 0.1, "raise --max-weights"},
+		{dir, 100_000, 1, 0.1, "a layer has 100000 units"},
+		{strings.Repeat("a", 1<<20), 3, 3, 0.1, "the path has 1048576 bytes"},
 		{dir, 3, 3, math.NaN(), "eta is NaN"},
 		{dir, 3, 3, 1e200, "diverged"},
 		{"", 3, 3, 0.1, "folder of shards"},
@@ -159,6 +161,29 @@ func TestAnImpossibleJobIsRefusedWithALoggedCause(t *testing.T) {
 		require.Contains(t, s.logged.String(), test.cause)
 	}
 	require.Positive(t, c.train(dir, 2, 2), "a failed job leaves nothing behind")
+	require.False(t, c.init(strings.Repeat("a", 1<<20)))
+	require.Less(t, len(s.logged.String()), 1<<20, "no caller's path fills the log")
+}
+
+func TestLargeJobsTakeTurns(t *testing.T) {
+	dir, s := smallFolder(t, 1), serve(t, coordinator.Service{})
+	node := nodetest.Start(t, nodetest.Config{})
+	node.Freeze()
+	require.True(t, s.connect().init(nodesFile(t, node.Entry())))
+	answers := make(chan float64)
+	for range 3 {
+		c := s.connect()
+		go func() {
+			rate, _ := c.Train(t.Context(), dir, 1, 1, 4000, 3, 1e-6)
+			answers <- rate
+		}()
+	}
+	require.Eventually(t, func() bool { return strings.Contains(s.logged.String(), "job waits") }, time.Minute, 10*time.Millisecond)
+	node.Thaw()
+	for range 3 {
+		require.Positive(t, <-answers)
+	}
+	require.Equal(t, 1, strings.Count(s.logged.String(), "job waits"))
 }
 
 func TestAJobEndsWithItsCallerOrItsServer(t *testing.T) {
@@ -219,6 +244,7 @@ func TestJoinsNeedToBeEnabledAndWellFormed(t *testing.T) {
 	s := serve(t, coordinator.Service{Joins: true})
 	c := s.connect()
 	require.ErrorAs(t, join(c, "<script>", node.Port), &refusal)
+	require.ErrorAs(t, join(c, strings.Repeat("a", 254), node.Port), &refusal)
 	require.ErrorAs(t, join(c, "", 70000), &refusal)
 	require.NoError(t, join(c, "", node.Port))
 	_, err := s.cluster.Train(t.Context(), coordinator.Job{Params: small(t, smallFolder(t, 1)), Members: true})

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"time"
 )
@@ -43,4 +44,15 @@ func (l Limits) OrDefaults() Limits {
 		Weights:        cmp.Or(l.Weights, defaults.Weights),
 		MessageTimeout: cmp.Or(l.MessageTimeout, defaults.MessageTimeout),
 	}
+}
+
+// maxPath is above what any system opens.
+const maxPath = 4096
+
+// CheckPath refuses a caller's path before it can be kept or logged.
+func CheckPath(path string) error {
+	if len(path) > maxPath {
+		return fmt.Errorf("the path has %d bytes, and the limit is %d", len(path), maxPath)
+	}
+	return nil
 }

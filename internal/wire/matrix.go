@@ -61,11 +61,3 @@ func Shape(matrix [][]float64) (rows, cols int, err error) {
 	}
 	return len(matrix), cols, nil
 }
-
-// Flatten copies a matrix into row-major form. It refuses what Shape refuses.
-func Flatten(matrix [][]float64) (flat []float64, rows, cols int, err error) {
-	if rows, cols, err = Shape(matrix); err != nil {
-		return nil, 0, 0, err
-	}
-	return slices.Concat(matrix...), rows, cols, nil
-}

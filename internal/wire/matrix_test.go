@@ -8,22 +8,21 @@ import (
 	"github.com/gaggle/gaggle/internal/wire"
 )
 
-func TestRowsAndFlattenAreInverses(t *testing.T) {
+func TestRowsCutsAMatrixToItsShape(t *testing.T) {
 	values := []float64{1, 2, 3, 4, 5, 6}
 	lists := wire.Rows(values, 3)
 	require.Equal(t, [][]float64{{1, 2, 3}, {4, 5, 6}}, lists)
-	flat, rows, cols, err := wire.Flatten(lists)
+	rows, cols, err := wire.Shape(lists)
 	require.NoError(t, err)
-	require.Equal(t, values, flat)
 	require.Equal(t, [2]int{2, 3}, [2]int{rows, cols})
 }
 
 func TestEmptyAndRaggedMatricesAreRefused(t *testing.T) {
 	for _, empty := range [][][]float64{nil, {{}, {}}} {
-		_, _, _, err := wire.Flatten(empty)
+		_, _, err := wire.Shape(empty)
 		require.ErrorContains(t, err, "empty")
 	}
-	_, _, _, err := wire.Flatten([][]float64{{1, 2}, {3}})
+	_, _, err := wire.Shape([][]float64{{1, 2}, {3}})
 	require.ErrorContains(t, err, "row 1 has 1 values and row 0 has 2")
 }
 

@@ -25,6 +25,9 @@ const (
 // memory than its weights do.
 const weightsPerUnit = 64
 
+// harmlessWidth is allowed however low that limit is.
+const harmlessWidth = 1024
+
 func tag(kind ml.Kind) byte {
 	if kind == ml.MLP {
 		return mlpTag
@@ -74,7 +77,7 @@ func CheckClassic(features, hidden, classes, maxWeights int) error {
 	if err := checkWeights((int64(features)+1)*int64(hidden)+(int64(hidden)+1)*int64(classes), maxWeights); err != nil {
 		return err
 	}
-	if widest, limit := max(hidden, classes), maxWeights/weightsPerUnit; widest > limit {
+	if widest, limit := max(hidden, classes), max(maxWeights/weightsPerUnit, harmlessWidth); widest > limit {
 		return fmt.Errorf("a layer has %d units, and the limit is %d (1/%d of --max-weights)", widest, limit, weightsPerUnit)
 	}
 	return nil

@@ -65,6 +65,7 @@ func TestTasksSurviveTheirFormWithinTheLimit(t *testing.T) {
 func TestClassicShapesAreBounded(t *testing.T) {
 	const limit = 4_000_000
 	require.NoError(t, work.CheckClassic(784, 1024, 1000, limit))
+	require.NoError(t, work.CheckClassic(16, 20, 26, 1000), "a low limit that the weights are within")
 	require.ErrorContains(t, work.CheckClassic(16, 2_000_000_000, 2_000_000_000, limit), "weights")
 	require.ErrorContains(t, work.CheckClassic(16, 1, 1_000_000, limit), "a layer has 1000000 units")
 }
