@@ -23,10 +23,14 @@ func clusterFlags() []cli.Flag {
 		&cli.StringFlag{Name: "field-order", Usage: "`ORDER` of V and W in Python nodes' IDL, vw or wv", DefaultText: "found out", Category: category},
 		&cli.IntFlag{Name: "threads", Usage: "threads for this process's arithmetic", DefaultText: "one a core", Category: category},
 		&cli.IntFlag{Name: "max-weights", Value: wire.DefaultLimits().Weights, Usage: "the most weights that a model may have", Category: category},
+		&cli.GenericFlag{Name: "max-shard-size", Value: new(byteSize(dataset.DefaultMaxFileBytes)), Usage: "refuse a data file above `SIZE`", Category: category},
 	}
 }
 
 func clusterDialer(c *cli.Context) (dialer wire.Dialer, err error) {
+	if givenEmpty(c, "tls", c.String("tls")) {
+		return dialer, misuse(c, "--tls is empty")
+	}
 	dialer.Limits.Weights = c.Int("max-weights")
 	// A delta comes back as one message, of 8 bytes a weight and a little more.
 	dialer.Limits.MessageBytes = max(wire.DefaultLimits().MessageBytes, 16*int64(dialer.Limits.Weights))
@@ -49,6 +53,8 @@ func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator,
 		return nil, nil, misuse(c, "--task-timeout must be above 0")
 	case c.Int("max-weights") <= 0:
 		return nil, nil, misuse(c, "--max-weights must be above 0")
+	case sizeValue(c, "max-shard-size") <= 0:
+		return nil, nil, misuse(c, "--max-shard-size must be above 0")
 	}
 	if err := ml.CheckKernel(); err != nil {
 		return nil, nil, err
@@ -68,13 +74,15 @@ func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator,
 	}
 	return coordinator.New(coordinator.Config{
 		Policy: c.Int("policy"), TaskTimeout: c.Duration("task-timeout"), Workers: ml.NewWorkers(c.Int("threads")),
-		Dialer: dialer, Order: order, Log: log,
+		Files: dataset.Reader{MaxFileBytes: sizeValue(c, "max-shard-size")}, Dialer: dialer, Order: order, Log: log,
 	}), nodes, nil
 }
 
 // openCheckpoints returns nil without --checkpoint. The caller calls release when its jobs have ended.
 func openCheckpoints(c *cli.Context) (checkpoints *coordinator.Checkpoints, release func(), err error) {
-	if !c.IsSet("checkpoint") {
+	if givenEmpty(c, "checkpoint", c.String("checkpoint")) {
+		return nil, nil, misuse(c, "--checkpoint is empty")
+	} else if c.String("checkpoint") == "" {
 		return nil, func() {}, nil
 	}
 	if checkpoints, err = coordinator.OpenCheckpoints(c.String("checkpoint")); err != nil {

@@ -101,19 +101,24 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 	return setup, ml.CheckKernel()
 }
 
-// emptyGuard finds a flag such as --root "$UNSET", which would switch a guard
-// off unnoticed. An empty GAGGLE_ variable means that the flag is not set.
+// emptyGuard finds a flag such as --root "$UNSET", which would switch a guard off unnoticed.
 func emptyGuard(c *cli.Context) string {
 	for guard, value := range map[string]string{
 		"bind": c.String("bind"), "root": c.String("root"), "tls": c.String("tls"),
 		"allow": strings.Trim(strings.Join(c.StringSlice("allow"), ""), ", "),
 	} {
-		inherited, exported := os.LookupEnv(variable(guard)[0])
-		if c.IsSet(guard) && value == "" && (!exported || inherited != "") {
+		if givenEmpty(c, guard, value) {
 			return guard
 		}
 	}
 	return ""
+}
+
+// givenEmpty reports whether a flag was given without a value. An empty GAGGLE_
+// variable means that the flag is not set.
+func givenEmpty(c *cli.Context, flag, value string) bool {
+	inherited, exported := os.LookupEnv(variable(flag)[0])
+	return c.IsSet(flag) && value == "" && (!exported || inherited != "")
 }
 
 func serverLimits(c *cli.Context) (wire.Limits, error) {

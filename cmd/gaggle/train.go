@@ -115,11 +115,14 @@ func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
 }
 
 func showProgress(screen *console.Console, at coordinator.Progress) {
-	if at.Waiting {
-		screen.Say("waiting for more shards; a file named _SUCCESS ends the job")
-		return
+	switch {
+	case at.Shards == 0:
+		screen.Say("waiting for the first shard, a file named train*")
+	case at.Waiting:
+		screen.Say(fmt.Sprintf("error %.4f after round %d; waiting for more shards, or a file named _SUCCESS", at.Errors[at.Round], at.Round))
+	default:
+		screen.Progress(at.Round, at.Rounds, fmt.Sprintf("round %d/%d  error %.4f", at.Round, at.Rounds, at.Errors[at.Round]))
 	}
-	screen.Progress(at.Round, at.Rounds, fmt.Sprintf("round %d/%d  error %.4f", at.Round, at.Rounds, at.Errors[at.Round]))
 }
 
 func trainAsClient(c *cli.Context, p params.Params) (trainReport, error) {
