@@ -8,12 +8,14 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/work"
 )
 
 // follow trains on a folder as its shards arrive. Each arrival starts the job's
 // rounds again, from the model so far.
 func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
-	folder := newWatcher(c.config.Files, c.source(job.Params))
+	folder := newWatcher(c.config.Files, c.source(job.Params), job.Log)
+	defer folder.close()
 	r, saved, err := c.resumeFollowing(ctx, job, folder)
 	if r == nil && err == nil {
 		r, err = c.startFollowing(ctx, job, folder)
@@ -27,7 +29,7 @@ func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
 	}
 
 	for waiting := false; ; {
-		ready, ended, err := folder.look(time.Now())
+		ready, ended, err := folder.look(ctx, time.Now())
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +57,7 @@ func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
 // startFollowing waits for the folder's first shards.
 func (c *Coordinator) startFollowing(ctx context.Context, job Job, folder *watcher) (*run, error) {
 	for first := true; ; first = false {
-		ready, ended, err := folder.look(time.Now())
+		ready, ended, err := folder.look(ctx, time.Now())
 		switch {
 		case err != nil:
 			return nil, err
@@ -94,6 +96,10 @@ func (c *Coordinator) resumeFollowing(ctx context.Context, job Job, folder *watc
 	}
 	var r *run
 	saved, err := job.Checkpoints.store.Latest(checkpointKey(job.Params, nil), func(state *checkpoint.State) bool {
+		// The key leaves out since and until, so they are compared by what they select.
+		if slices.ContainsFunc(state.Shards, func(shard checkpoint.Shard) bool { return present[shard.Name] == stamp{} }) {
+			return false
+		}
 		var err error
 		r, err = c.rebuild(ctx, job, state)
 		return err == nil && r.canResume(state)
@@ -142,29 +148,41 @@ func (c *Coordinator) rebuild(ctx context.Context, job Job, saved *checkpoint.St
 
 // admit takes new and changed shards into the next round.
 func (r *run) admit(ctx context.Context, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
 	data := r.data
 	for _, name := range names {
+		named := func(p dataset.Part) bool { return p.Name == name }
 		others := *data
-		others.Shards = slices.DeleteFunc(slices.Clone(data.Shards), func(p dataset.Part) bool { return p.Name == name })
-		record := r.arrivals[name]
-		if len(others.Shards) < len(data.Shards) {
-			record.ChangedAt = append(slices.Clip(record.ChangedAt), r.round())
-			r.job.Log.Warn("a shard changed after it had joined, and is read again", "shard", name, "round", r.round()+1)
-		} else {
-			record.Arrived, record.FirstRound = true, r.round()
-			r.job.Log.Info("a shard joins", "shard", name, "round", r.round()+1)
-		}
-		r.arrivals[name] = record
-
-		var err error
-		if data, err = r.coordinator.config.Files.Extend(ctx, &others, r.coordinator.source(r.job.Params), name); err != nil {
+		others.Shards = slices.DeleteFunc(slices.Clone(data.Shards), named)
+		extended, err := r.coordinator.config.Files.Extend(ctx, &others, r.coordinator.source(r.job.Params), name)
+		if err != nil {
 			return err
 		}
+		record := r.arrivals[name]
+		switch at := slices.IndexFunc(data.Shards, named); {
+		case at < 0:
+			record.Arrived, record.FirstRound = true, r.round()
+			r.job.Log.Info("a shard joins", "shard", name, "round", r.round()+1)
+		case samePart(data.Shards[at], extended.Shards[at]):
+			continue // It was touched or delivered again, which is no arrival.
+		default:
+			record.ChangedAt = append(slices.Clip(record.ChangedAt), r.round())
+			r.job.Log.Warn("a shard changed after it had joined, and is read again", "shard", name, "round", r.round()+1)
+		}
+		data, r.arrivals[name] = extended, record
+	}
+	if data == r.data {
+		return nil
 	}
 	r.firstRound = r.round()
 	r.use(data)
 	return r.save()
+}
+
+func samePart(old, fresh dataset.Part) bool {
+	if old.Block == nil || old.NotPlain != fresh.NotPlain {
+		return false
+	}
+	oldHash, _ := work.Digest(old.Block)
+	freshHash, _ := work.Digest(fresh.Block)
+	return oldHash == freshHash
 }

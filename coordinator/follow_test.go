@@ -2,7 +2,9 @@ package coordinator_test
 
 import (
 	"context"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -76,6 +78,27 @@ func TestARestartMissesNoArrivalAndCountsNoneTwice(t *testing.T) {
 		require.Equal(t, 12, got.ResumedFrom)
 		requireSameModel(t, want, got)
 	}
+}
+
+func TestAShardDeliveredAgainIsNoArrival(t *testing.T) {
+	dir := smallFolder(t, 0)
+	arrive(t, dir, 1)()
+	result, _, err := follow(t, coordinator.Job{Params: small(t, dir, "follow=true")}, func() { arrive(t, dir, 1)(); finish(t, dir)() })
+	require.NoError(t, err)
+	require.Equal(t, 6, result.Round)
+}
+
+func TestAFollowedJobResumesWhileItsPeriodHoldsItsShards(t *testing.T) {
+	dir, checkpoints := smallFolder(t, 2), openCheckpoints(t, t.TempDir())
+	finish(t, dir)()
+	require.NoError(t, os.Chtimes(shardPath(dir, 1), time.Time{}, time.Now().Add(-3*time.Hour)))
+	resumedFrom := func(dir, since string) int {
+		result, _ := trainLocally(t, coordinator.Job{Params: small(t, dir, "follow=true", since), Checkpoints: checkpoints})
+		return result.ResumedFrom
+	}
+	require.Zero(t, resumedFrom(dir, "since=4h"))
+	require.Equal(t, 6, resumedFrom(dir+"/", "since=4h"))
+	require.Zero(t, resumedFrom(dir, "since=2h"))
 }
 
 func TestAShardThatChangesAfterJoiningIsReadAgain(t *testing.T) {

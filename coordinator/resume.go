@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/internal/params"
@@ -72,7 +74,9 @@ func keyOf[T params.Params | identity](value T) string {
 // compared after the checkpoint is read.
 func checkpointKey(given params.Params, id func() identity) string {
 	if given.Follow {
-		given.Rounds = nil
+		// A time such as "2h" is another one at each start.
+		given.Rounds, given.Since, given.Until = nil, time.Time{}, time.Time{}
+		given.Data = filepath.ToSlash(filepath.Clean(given.Data))
 		return keyOf(given)
 	}
 	return keyOf(id())
