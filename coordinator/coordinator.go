@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -22,6 +23,8 @@ var (
 	ErrDiverged = pool.ErrDiverged
 	// ErrNoNodes means that no node answered, after several tries.
 	ErrNoNodes = pool.ErrNoNodes
+	// ErrTooLarge means that the model is beyond the limit on weights.
+	ErrTooLarge = errors.New("the model is too large")
 )
 
 // Config sets up a [Coordinator]. Its zero value is usable.

@@ -118,6 +118,14 @@ func TestShardsOfATableKeepItsClasses(t *testing.T) {
 	require.Equal(t, 3, result.Params.Classes)
 }
 
+func TestAModelBeyondTheLimitIsToldApart(t *testing.T) {
+	c, _ := newCoordinator(t, coordinator.Config{})
+	for _, settings := range [][]string{{"hidden=3000", "classes=3000"}, {"hidden=65000", "classes=3"}, {"model=mlp", "hidden=3000,3000"}} {
+		_, err := c.Train(t.Context(), coordinator.Job{Params: small(t, smallFolder(t, 1), settings...), Local: true})
+		require.ErrorIs(t, err, coordinator.ErrTooLarge)
+	}
+}
+
 func TestCancellingEndsAJob(t *testing.T) {
 	c, _ := newCoordinator(t, coordinator.Config{})
 	ctx, cancel := context.WithCancel(t.Context())

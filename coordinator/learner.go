@@ -39,7 +39,7 @@ func (c *Coordinator) newClassic(p params.Params, data *dataset.Set) (ml.Learner
 	}
 	// Go nodes would refuse it, shard by shard.
 	if err := work.CheckClassic(data.Features, p.Hidden[0], p.Classes, c.config.Dialer.Limits.Weights); err != nil {
-		return nil, p, err
+		return nil, p, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	weights := classic.InitialWeights(data.Features, p.Hidden[0], p.Classes)
 	return classic.NewLearner(weights, *p.Eta, *p.Epochs), p, nil
@@ -85,7 +85,7 @@ func (c *Coordinator) checkSize(copies, features int, hidden []int, classes int)
 		inputs = outputs
 	}
 	if limit := c.config.Dialer.Limits.Weights; weights > float64(limit) {
-		return fmt.Errorf("the model would have %.0f weights, and the limit is %d; make it smaller or raise --max-weights", weights, limit)
+		return fmt.Errorf("%w: it would have %.0f weights, and the limit is %d; make it smaller or raise --max-weights", ErrTooLarge, weights, limit)
 	}
 	return nil
 }
