@@ -19,10 +19,10 @@ import (
 	"github.com/gaggle/gaggle/internal/nodetest"
 )
 
-// Overlap lets a package's parallel tests all run at once, unless -parallel is
-// given. They mostly wait, so one test for each core would waste minutes.
+// Overlap runs a dozen of a package's tests at once, unless -parallel is given. They
+// mostly wait, so one for each core would waste minutes; all at once would starve a small machine.
 func Overlap() {
-	if err := flag.Set("test.parallel", "64"); err != nil {
+	if err := flag.Set("test.parallel", "12"); err != nil {
 		panic(err)
 	}
 	// Each Python process would otherwise start a spinning thread for each core.
