@@ -77,7 +77,7 @@ export const trialsAddress = (id) => `api/sweeps/${id}/trials`;
 /** @returns {Promise<Server>} */
 export const server = () => call("GET", "server");
 
-/** @returns {Promise<{ parameters: Parameter[] }>} */
+/** @returns {Promise<{parameters: Parameter[]}>} */
 export const schema = () => call("GET", "schema");
 
 /** @param {string} id @param {number} errorsFrom @returns {Promise<Job & Partial<History>>} */
@@ -92,7 +92,11 @@ export const cancel = (id) => call("POST", `jobs/${id}/cancel`);
 /** @param {string} id @returns {Promise<void>} */
 export const remove = (id) => call("DELETE", `jobs/${id}`);
 
-/** @param {string} id a job's, or "" for all @param {number} limit @returns {Promise<{spans: Span[] | null}>} */
+/**
+ * @param {string} id a job's, or "" for all
+ * @param {number} limit
+ * @returns {Promise<{spans: Span[] | null}>}
+ */
 export const timeline = (id, limit) => call("GET", `timeline?job=${id}&limit=${limit}`);
 
 /** @param {string} token @returns {Promise<void>} */

@@ -43,7 +43,8 @@ export class Field {
 /** @param {Parameter} parameter */
 export function fieldFor(parameter) {
   const label = capitalised(spaced(parameter.name));
-  const field = new Field(`field-${parameter.name}`, label, capitalised(parameter.description), controlFor(parameter));
+  const hint = capitalised(parameter.description);
+  const field = new Field(`field-${parameter.name}`, label, hint === label ? "" : hint, controlFor(parameter));
   field.element.dataset.type = parameter.type;
   return field;
 }

@@ -48,11 +48,14 @@ export class TrainForm {
       this.#adapt();
     });
     const validation = new UploadField("file-validate", "Validate", "A file of validation rows, in place of a holdout", limit, () => this.#adapt());
+    validation.makeOptional();
     /** For an upload, these stand in for the plain fields. @type {Record<string, Field>} */
     const forUploads = { data: table, validate: validation, label: column };
     this.#uploads = { table, column };
 
-    for (const parameter of parameters) {
+    // Paths take a whole row, so they go last and leave no hole among the pairs.
+    const last = (/** @type {Parameter} */ { name, type }) => Number(type === "path" && name !== "data");
+    for (const parameter of parameters.toSorted((a, b) => last(a) - last(b))) {
       const fields = [fieldFor(parameter), forUploads[parameter.name]].filter(Boolean);
       const place = ["data", "label"].includes(parameter.name) ? "main-fields" : "more-fields";
       byId(place).append(...fields.map((field) => field.element));
@@ -81,7 +84,7 @@ export class TrainForm {
     }
     show(byId("letters-note"), source === "letters");
     const changed = this.#entries.filter(({ field }) => field.shown && field.value && byId("settings").contains(field.element));
-    setText(byId("settings-changed"), changed.map(({ parameter }) => spaced(parameter.name)).join(", ") || "automatic");
+    setText(byId("settings-changed"), changed.map(summarise).join(", ") || "automatic");
   }
 
   /** @param {string} source @param {Entry} entry */
@@ -164,4 +167,9 @@ export class TrainForm {
     if (document.activeElement === field.control) announce(message);
     field.control.focus();
   }
+}
+
+/** @param {Entry} entry */
+function summarise({ parameter, field }) {
+  return ["path", "boolean"].includes(parameter.type) ? spaced(parameter.name) : `${spaced(parameter.name)} ${field.value}`;
 }

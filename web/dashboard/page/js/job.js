@@ -54,6 +54,8 @@ export function showJob(store, histories) {
       } catch (caught) {
         setText(byId("job-error"), capitalised(api.asApiError(caught).message));
       }
+      // The button may have gone while its question was open.
+      if (!document.activeElement?.checkVisibility() || document.activeElement === document.body) title.focus();
     });
   }
 

@@ -62,7 +62,10 @@ export function showTimeline(store) {
     const asked = view(), limit = Number(length.value);
     const { spans } = await api.timeline(scope.value === "job" ? store.selected : "", limit);
     if (held() || asked !== view()) return;
+    // Lanes come and go with the tasks. Never shrinking keeps the page below from jumping.
+    lanes.style.minHeight = asked === drawnFor ? `${lanes.clientHeight}px` : "";
     drawnFor = asked;
+    inspected = undefined;
     draw((spans ?? []).slice(-limit));
   }, 1000);
 

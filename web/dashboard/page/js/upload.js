@@ -1,5 +1,5 @@
 import * as api from "./api.js";
-import { announce, element, setText } from "./dom.js";
+import { announce, element, setText, show } from "./dom.js";
 import { Field } from "./fields.js";
 import { bytes, plural } from "./format.js";
 /** @import { Upload } from "./types.js" */
@@ -45,6 +45,17 @@ export class UploadField extends Field {
     const sent = this.#sent, upload = await sent;
     if (sent !== this.#sent) return this.uploaded(); // Another file was chosen meanwhile.
     return upload ?? (this.#sent = this.#send());
+  }
+
+  /** Adds a button that takes the file away again, which not every browser's picker can. */
+  makeOptional() {
+    const remove = element("button", { type: "button", class: "link", hidden: "" }, "Remove the file");
+    this.element.append(remove);
+    this.#input.addEventListener("change", () => show(remove, this.value !== "", this.#input));
+    remove.addEventListener("click", () => {
+      this.#input.value = "";
+      this.#input.dispatchEvent(new Event("change"));
+    });
   }
 
   /** Makes the next job send the file again. */

@@ -1,0 +1,27 @@
+package browser
+
+import (
+	"context"
+	"testing"
+)
+
+// The tests share one Chromium, which is slow to start. Each has its own tab and cluster.
+func TestDashboard(t *testing.T) {
+	chromium := startChromium(t)
+	for _, test := range []struct {
+		name string
+		run  func(context.Context, *testing.T)
+	}{
+		{"UploadTrainDownloadDelete", uploadTrainDownloadDelete},
+		{"SubmitByKeyboard", submitByKeyboard},
+		{"BadDataIsExplained", badDataIsExplained},
+		{"WatchAndCancel", watchAndCancel},
+		{"Reconnect", reconnect},
+		{"LongQueue", longQueue},
+		{"Token", token},
+		{"PythonNode", pythonNode},
+		{"Sweep", sweep},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.run(chromium, t) })
+	}
+}
