@@ -18,6 +18,7 @@ func TestDashboard(t *testing.T) {
 		{"WatchAndCancel", watchAndCancel},
 		{"Reconnect", reconnect},
 		{"LongQueue", longQueue},
+		{"TimelineSuitsEveryScale", timelineSuitsEveryScale},
 		{"Token", token},
 		{"PythonNode", pythonNode},
 		{"Sweep", sweep},

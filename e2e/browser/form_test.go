@@ -73,6 +73,10 @@ func uploadTrainDownloadDelete(chromium context.Context, t *testing.T) {
 		require.Equal(t, side, prediction.Label)
 	}
 
+	// The sides are far apart, so the error ends at zero, which a log scale must not drop.
+	b.click("#curve-log")
+	b.await(find("#curve .u-series:last-child .u-value") + `.innerText === "0.00%"`)
+
 	// A kept curve's legend names its job, and that is drawn by uPlot.
 	b.click("#curve-keep")
 	b.click("#submit")

@@ -89,6 +89,15 @@ func reconnect(chromium context.Context, t *testing.T) {
 	b.awaitCurveMoves()
 	require.Equal(t, "half typed", evaluate[string](b, "document.activeElement.value"))
 
+	// A hidden tab gives up its stream, and catches up when it is shown. A headless one is never hidden.
+	const setHidden = `Object.defineProperty(document, "hidden", {value: %t, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
+	b.run(`EventSource.prototype.close = new Proxy(EventSource.prototype.close, {apply: (close, source) => close.call(window.closedStream = source)})`)
+	b.run(fmt.Sprintf(setHidden, true))
+	b.await("window.closedStream")
+	c.submit("jobs", `{"rounds": 0}`)
+	b.run(fmt.Sprintf(setHidden, false))
+	b.awaitText("#queue-summary", "2 jobs")
+
 	// However the rounds were fetched, the curve has one point for each.
 	b.click("#job-cancel")
 	b.click("#confirm-yes")
@@ -146,7 +155,7 @@ func sweep(chromium context.Context, t *testing.T) {
 
 	// Hyperband from 1 to 9 rounds starts 9, 5 and 3 trials.
 	b.await(find("#trials-summary") + `.innerText === "17 trials"`)
-	b.awaitText("#trial-rows tr", "the best")
+	b.awaitText("#trial-rows tr", "(best)")
 	require.Equal(t, []string{"Trial", "Eta", "Hidden", "Rounds", "Error", "Bracket", "State"}, strings.Fields(b.text("#trial-columns")))
 	b.click("#trials-more")
 	require.Equal(t, 17, b.count("#trial-rows tr"))

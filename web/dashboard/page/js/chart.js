@@ -6,7 +6,7 @@ import { count, percent } from "./format.js";
 /**
  * @typedef {object} Line
  * @property {string} label
- * @property {(number | null)[]} errors one for each round from 0; null where there is none
+ * @property {number[]} errors one for each round from 0
  * @property {number} colour picks one of the theme's --series-N
  */
 
@@ -14,6 +14,19 @@ export const COLOURS = 6;
 
 const HEIGHT = 250;
 const WHOLE_STEPS = Array.from({ length: 8 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+
+/** @type {uPlot.Scale} */
+const LINEAR_SCALE = { range: (_, _least, most) => [0, most ? Math.min(1, 1.05 * most) : 1] };
+
+/** An error of zero has no place on it, and is drawn along the bottom. @type {uPlot.Scale} */
+const LOG_SCALE = {
+  distr: 3,
+  range: (_, least) => [least > 0 && least <= 1 ? 10 ** Math.floor(Math.log10(0.99 * least)) : 0.01, 1],
+  clamp: (_, _error, bottom) => bottom,
+};
+
+/** @param {number | null} tick @param {boolean} orLess */
+const errorLabel = (tick, orLess) => (tick == null ? "" : `${orLess ? "≤" : ""}${+(100 * tick).toPrecision(3)}%`);
 
 export class Chart {
   #box;
@@ -38,8 +51,7 @@ export class Chart {
   /** @param {Line[]} lines @param {number} lastRound where the axis ends @param {boolean} logarithmic */
   draw(lines, lastRound, logarithmic) {
     const rounds = Array.from({ length: Math.max(...lines.map((line) => line.errors.length)) }, (_, round) => round);
-    // An error of zero has no place on a log scale.
-    const columns = lines.map(({ errors }) => rounds.map((round) => (logarithmic && !errors[round] ? null : errors[round] ?? null)));
+    const columns = lines.map(({ errors }) => rounds.map((round) => errors[round] ?? null));
     const shape = JSON.stringify([lines.map((line) => [line.label, line.colour]), logarithmic]);
     this.#lastRound = Math.max(1, lastRound);
     if (this.#plot && shape === this.#shape) {
@@ -64,11 +76,11 @@ export class Chart {
       cursor: { y: false, drag: { x: false, y: false } },
       scales: {
         x: { time: false, range: () => [0, this.#lastRound] },
-        y: logarithmic ? { distr: 3 } : { range: (_, _least, most) => [0, most ? Math.min(1, 1.05 * most) : 1] },
+        y: logarithmic ? LOG_SCALE : LINEAR_SCALE,
       },
       axes: [
         { ...axis, size: 28, space: 64, incrs: WHOLE_STEPS, values: (_, ticks) => ticks.map((tick) => count(tick)) },
-        { ...axis, size: 48, values: (_, ticks) => ticks.map((tick) => (tick == null ? "" : `${+(100 * tick).toPrecision(3)}%`)) },
+        { ...axis, size: 52, values: (_, ticks) => ticks.map((tick, i) => errorLabel(tick, logarithmic && i === 0)) },
       ],
       series: [
         { label: "Round", value: (_, round) => (round == null ? "–" : count(round)) },
@@ -77,7 +89,6 @@ export class Chart {
           stroke: themed(`--series-${line.colour}`),
           fill: lines.length === 1 ? themed(`--series-${line.colour}`, "18") : undefined,
           width: 2,
-          spanGaps: true,
           points: { size: 5, space: 14, fill: themed(`--series-${line.colour}`) },
           // Away from the pointer, the legend gives the latest error.
           value: (plot, error, series, round) => percent(round == null ? Array.from(plot.data[series]).findLast((e) => e != null) : error),

@@ -2,7 +2,7 @@
 
 import { Chart, COLOURS } from "./chart.js";
 import { byId, setAttribute, show } from "./dom.js";
-import { percent, plural } from "./format.js";
+import { lastPart, percent, plural } from "./format.js";
 import { hasEnded } from "./store.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
@@ -19,7 +19,7 @@ export function showCurves(store, histories) {
     if (!selected) return;
     const jobs = [...new Set([...kept, selected.id])].flatMap((id) => store.job(id) ?? []);
     const lines = jobs.map((job, colour) => ({
-      label: jobs.length > 1 ? `#${job.id} ${job.name}` : "Validation error",
+      label: jobs.length > 1 ? `#${job.id} ${lastPart(job.name)}` : "Validation error",
       errors: histories.of(job.id)?.errors ?? [],
       colour,
     }));

@@ -73,3 +73,6 @@ export function tally(items, states) {
     return n > 0 ? [`${count(n)} ${state}`] : [];
   });
 }
+
+/** Paths tend to differ at the end, which is what a narrow label would cut off. @param {string} name */
+export const lastPart = (name) => /^(?:\/|[A-Z]:\\).*?([^/\\]+)[/\\]?$/.exec(name)?.[1] ?? name;

@@ -35,7 +35,7 @@ export function showJob(store, histories) {
     show(byId("job-download"), job.state === "finished", title);
     show(byId("job-cancel"), !hasEnded(job), title);
     show(byId("job-delete"), hasEnded(job), title);
-    setFigures(figures(job));
+    setFigures(figures(job, histories.of(job.id)));
     setParameters(parameters(job));
 
     const notices = histories.of(job.id)?.notices ?? [];
@@ -82,11 +82,19 @@ function ending(job) {
   return job.state === "failed" ? `Job ${job.id} failed: ${job.cause}` : `Job ${job.id} is cancelled.`;
 }
 
-/** @param {Job} job */
-function figures(job) {
+/** @param {Job} job @param {History | undefined} history */
+function headline(job, history) {
+  if (job.state === "finished") return ["Validation error", percent(job.validation_error)];
+  if (job.kind !== "sweep") return ["Latest error", percent(job.latest_error)];
+  const { trials = [], best } = history?.detail ?? {};
+  return ["Best trial's error", percent(trials.find((trial) => trial.id === best)?.error)];
+}
+
+/** @param {Job} job @param {History | undefined} history */
+function figures(job, history) {
   const elapsed = job.started ? (job.ended ? Date.parse(job.ended) : api.serverTime()) - Date.parse(job.started) : undefined;
   const all = [
-    [job.state === "finished" ? "Validation error" : "Latest error", percent(job.validation_error ?? job.latest_error)],
+    headline(job, history),
     [job.kind === "sweep" ? "Rounds spent" : "Round", job.rounds > 0 ? `${count(job.round)} of ${count(job.rounds)}` : "–"],
     [hasEnded(job) ? "Ran for" : "Running for", elapsed === undefined ? "–" : duration(elapsed)],
     ["Submitted", clock(job.submitted)],

@@ -4,8 +4,8 @@ import { naturally, preciseTime } from "./format.js";
 /** @import { Span } from "./types.js" */
 
 /**
- * A task's place. left and width are shares of the whole width.
- * @typedef {{span: Span, start: number, end: number, left: number, width: number, track: number, label: string}} Bar
+ * A task's place. left and width are shares of the whole width. A bar that is clipped starts after its task did.
+ * @typedef {{span: Span, lasted: number, clipped: boolean, start: number, end: number, left: number, width: number, track: number, label: string}} Bar
  * @typedef {{node: string, tracks: number, bars: Bar[]}} Lane
  */
 
@@ -21,8 +21,12 @@ const CUT_WIDTH = 0.03;
  */
 export function layOut(spans) {
   const shorten = shortener(spans.map((span) => span.shard));
-  const bars = spans
-    .map((span) => ({ span, start: preciseTime(span.start), end: preciseTime(span.end), left: 0, width: 0, track: 0, label: shorten(span.shard) }))
+  const times = spans.map((span) => ({ span, start: preciseTime(span.start), end: preciseTime(span.end) }));
+  const edge = leftEdge(times);
+  const bars = times
+    .map(({ span, start, end }) => ({
+      span, lasted: end - start, clipped: start < edge, start: Math.max(start, edge), end, left: 0, width: 0, track: 0, label: shorten(span.shard),
+    }))
     .sort((a, b) => a.start - b.start);
 
   const from = bars[0].start;
@@ -50,6 +54,17 @@ export function layOut(spans) {
     bar.width = (bar.end - bar.start) / extent;
   }
   return { bars, lanes: intoLanes(bars), cuts: cuts.map((cut) => cut / extent), from, to, extent };
+}
+
+/**
+ * The earliest time worth showing. One straggler of nine seconds among tasks of a
+ * millisecond would otherwise take the whole width.
+ * @param {{start: number, end: number}[]} times
+ */
+function leftEdge(times) {
+  const ends = times.map(({ end }) => end), first = Math.min(...ends), last = Math.max(...ends);
+  const median = times.map(({ start, end }) => end - start).sort((a, b) => a - b)[times.length >> 1];
+  return first - Math.max(last - first, 3 * median);
 }
 
 /** Gives each node a lane, with as many tracks as it ran tasks at once. @param {Bar[]} bars in order of start */

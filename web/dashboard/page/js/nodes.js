@@ -32,7 +32,7 @@ export function showNodes(store) {
       ? "The coordinator trains in its own process. To add a node, run:"
       : "No node has joined, so jobs will wait. Start the coordinator with --local, or add a node:");
     const token = store.server?.token ? " --token TOKEN" : "";
-    setText(byId("join-command"), `gaggle compute 9091 0 --join ${location.hostname}:${store.server?.thrift_port ?? "PORT"}${token}`);
+    setText(byId("join-command"), `gaggle compute 9091 0 --join ${location.hostname}:${store.server?.thrift_port}${token}`);
   }
 
   search.addEventListener("input", draw);

@@ -5,21 +5,20 @@ import { count } from "./format.js";
 export class Pager {
   #button;
   #list;
-  #step;
   #limit;
 
   /**
    * @param {HTMLElement} button
    * @param {HTMLElement} list takes the focus when the button goes
-   * @param {number} step rows that each press adds
+   * @param {number} limit rows to show at first; each press doubles it
    * @param {() => void} redraw
    */
-  constructor(button, list, step, redraw) {
+  constructor(button, list, limit, redraw) {
     this.#button = button;
     this.#list = list;
-    this.#step = this.#limit = step;
+    this.#limit = limit;
     button.addEventListener("click", () => {
-      this.#limit += step;
+      this.#limit *= 2;
       redraw();
     });
   }
@@ -28,12 +27,12 @@ export class Pager {
   cut(items) {
     const left = items.length - this.#limit;
     show(this.#button, left > 0, this.#list);
-    setText(this.#button, left > this.#step ? `Show ${this.#step} more of ${count(left)}` : `Show ${left} more`);
+    setText(this.#button, left > this.#limit ? `Show ${count(this.#limit)} more of ${count(left)}` : `Show ${count(left)} more`);
     return items.slice(0, this.#limit);
   }
 
   /** Makes room for the item at this position. @param {number} index */
   reach(index) {
-    while (this.#limit <= index) this.#limit += this.#step;
+    while (this.#limit <= index) this.#limit *= 2;
   }
 }

@@ -2,7 +2,7 @@
 // stays on the list itself while rows come and go.
 
 import { byId, element, keyedRows, meter, setAttribute, setState, setText, show } from "./dom.js";
-import { count, percent, plural, tally } from "./format.js";
+import { count, lastPart, percent, plural, tally } from "./format.js";
 import { Pager } from "./pager.js";
 /** @import { Store } from "./store.js" */
 /** @import { Job } from "./types.js" */
@@ -91,9 +91,6 @@ function jobRow(store) {
     },
   };
 }
-
-/** Paths tend to differ at the end, which is what a narrow row would cut off. @param {string} name */
-const lastPart = (name) => /^(?:\/|[A-Z]:\\).*?([^/\\]+)[/\\]?$/.exec(name)?.[1] ?? name;
 
 /** @param {Job} job */
 function describe(job) {

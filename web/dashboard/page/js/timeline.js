@@ -59,14 +59,14 @@ export function showTimeline(store) {
 
   const refresh = refresher(async () => {
     if (held()) return;
-    const asked = view(), limit = Number(length.value);
-    const { spans } = await api.timeline(scope.value === "job" ? store.selected : "", limit);
+    const asked = view();
+    const { spans } = await api.timeline(scope.value === "job" ? store.selected : "", Number(length.value));
     if (held() || asked !== view()) return;
     // Lanes come and go with the tasks. Never shrinking keeps the page below from jumping.
     lanes.style.minHeight = asked === drawnFor ? `${lanes.clientHeight}px` : "";
     drawnFor = asked;
     inspected = undefined;
-    draw((spans ?? []).slice(-limit));
+    draw(spans ?? []);
   }, 1000);
 
   /** @param {import("./types.js").Span[]} spans */
@@ -120,10 +120,10 @@ export function showTimeline(store) {
 }
 
 /** @param {Bar} bar @param {number} height @param {Colouring} colouring */
-function barBox({ span, left, width, track, label }, height, colouring) {
+function barBox({ span, left, width, track, label, clipped }, height, colouring) {
   const [job, trial] = span.job.split("/").map(Number);
-  const colour = { job: job % COLOURS, trial: trial % COLOURS, round: span.round % 2 }[colouring] || 0;
-  const box = element("span", { class: "task", "data-outcome": span.outcome });
+  const colour = { job: job % COLOURS, trial: trial % COLOURS, round: 2 * (span.round % 2) }[colouring] || 0;
+  const box = element("span", { class: clipped ? "task clipped" : "task", "data-outcome": span.outcome });
   if (height === TRACK_PX) box.append(element("span", {}, label));
   box.style.setProperty("--colour", `var(--series-${colour})`);
   Object.assign(box.style, { left: `${100 * left}%`, width: `${100 * width}%`, top: `${track * height}px`, height: `${height - 1}px` });
@@ -138,8 +138,8 @@ function cutMark(left) {
 }
 
 /** @param {Bar} bar */
-function describe({ span, start, end }) {
-  return `${span.shard} on ${span.node} · job ${span.job.replace("/", ", trial ")}, round ${count(span.round)} · ${duration(end - start)} · ${span.outcome}`;
+function describe({ span, lasted }) {
+  return `${span.shard} on ${span.node} · job ${span.job.replace("/", ", trial ")}, round ${count(span.round)} · ${duration(lasted)} · ${span.outcome}`;
 }
 
 /** @param {Colouring} colouring @param {Bar[]} bars @param {number[]} cuts */
@@ -148,6 +148,7 @@ function legend(colouring, bars, cuts) {
   return [
     `The colour changes with the ${colouring}.`,
     wasted && "A striped task's result was not used.",
+    bars.some((bar) => bar.clipped) && "A task that fades out to the left began earlier.",
     cuts.length > 0 && "Dashes stand for a long pause.",
     "Point at a task, or use ← and →.",
   ].filter(Boolean).join(" ");

@@ -68,7 +68,7 @@ function trialRow() {
       if (!values) name.after(...(values = names.map((name) => cell(heading(name)))));
       values.forEach((value, i) => setText(value, trial.values[names[i]]));
       row.classList.toggle("best", best);
-      setText(name, `Trial ${trial.id}${best ? ", the best" : ""}`);
+      setText(name, `Trial ${trial.id}${best ? " (best)" : ""}`);
       setText(rounds, count(trial.rounds));
       setText(error, percent(trial.error));
       setText(bracket, count(trial.bracket));

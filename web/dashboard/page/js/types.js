@@ -90,6 +90,6 @@
 
 /** @typedef {{data: string, name: string, bytes: number, columns?: string[]}} Upload */
 
-/** @typedef {{version: string, local: boolean, max_upload_bytes: number, token: boolean, thrift_port?: number}} Server */
+/** @typedef {{version: string, local: boolean, max_upload_bytes: number, token: boolean, thrift_port: number}} Server */
 
 export {};
