@@ -102,6 +102,7 @@ func TestShardInEveryForm(t *testing.T) {
 		{"counts above the header", above("3,4\na,b,c,label\n")},
 		{"numbered header", above("0,1,2,label\n")},
 		{"NumPy's header", above("# a,b,c,label\n")},
+		{"spaces and then a tab", chain(rewriting(`(?m),([^,]*)$`, "\t$1"), replacing(",", " "))},
 		{"plus signs and zeros", replacing("300", "+0300")},
 	}...) {
 		t.Run(f.name, func(t *testing.T) {

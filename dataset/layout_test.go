@@ -54,6 +54,11 @@ func TestSemicolonsInsideCells(t *testing.T) {
 	}
 }
 
+func TestBarsInsideCells(t *testing.T) {
+	contents := table("x,tags,y", 40, func(i int) string { return fmt.Sprint(i%7, ",", pick(i, "1|2", "2|3"), ",", i%2) })
+	require.Equal(t, []string{"1|2", "2|3"}, load(t, dataset.Source{Path: write(t, "t.csv", contents)}).Schema.Columns[1].Values)
+}
+
 func TestTitlesAsWideAsTheHeader(t *testing.T) {
 	clean := customers(40)
 	for title, label := range map[string]string{

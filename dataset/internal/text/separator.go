@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 const sampleBytes = 1 << 20
@@ -77,15 +78,21 @@ func (s sample) numbersInRow() float64 {
 	return float64(numbers) / float64(max(s.agreeing, 1))
 }
 
-// edgesHold reports whether most rows have a cell that starts or ends with this character.
-func (s sample) edgesHold(character byte) bool {
-	rows := 0
+// rowsWith counts the rows that have such a cell.
+func (s sample) rowsWith(is func(cell string) bool) (rows int) {
 	for _, r := range s.records {
-		if slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && (cell[0] == character || cell[len(cell)-1] == character) }) {
+		if slices.ContainsFunc(r.cells, is) {
 			rows++
 		}
 	}
-	return 2*rows > len(s.records)
+	return rows
+}
+
+func hasDecimalComma(cell string) bool { return strings.Contains(cell, ",") && IsNumber(cell) }
+
+func isRunOfNumbers(cell string) bool {
+	words, numbers := census(strings.Fields(cell))
+	return words == 0 && numbers > 1
 }
 
 // beats reports whether s reads the file better than other. A wrong separator
@@ -96,19 +103,26 @@ func (s sample) beats(other sample) bool {
 		return false
 	case other.width < 2:
 		return true
+	case s.separator == '|' && other.agreeing == len(other.records) && s.agreeing < other.agreeing:
+		// Bars more often join a list inside a cell.
+		return false
 	case s.agreeing > 2*other.agreeing || other.agreeing > 2*s.agreeing:
 		return s.agreeing > other.agreeing
 	}
 	numbers, otherNumbers := s.numbersInRow(), other.numbersInRow()
+	atEdge := func(cell string) bool { return strings.Trim(cell, string(other.separator)) != cell }
 	switch {
+	case s.separator == ' ' && other.separator == '\t' && 2*other.rowsWith(isRunOfNumbers) <= len(other.records):
+		// Spaces take in tabs, and would drop the empty cells between them.
+		return false
 	case s.separator == ' ':
 		// Spaces also lie inside cells, so they separate only what is then mostly numbers.
 		share := numbers / float64(s.width)
-		return share > otherNumbers/float64(other.width) && share > 0.5
-	case s.separator == '\t' && s.edgesHold(other.separator):
+		return share > max(0.5, otherNumbers/float64(other.width))
+	case s.separator == '\t' && 2*s.rowsWith(atEdge) > len(s.records):
 		// The tabs only line the cells up.
 		return false
-	case other.separator == ',' && numbers >= 0.5 && numbers > otherNumbers-0.5:
+	case other.separator == ',' && numbers > otherNumbers-0.5 && s.rowsWith(hasDecimalComma) > 0:
 		// A cut at decimal commas gives a number at either end of a row, but no more than there are.
 		return true
 	case numbers != otherNumbers:
