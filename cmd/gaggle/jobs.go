@@ -124,7 +124,7 @@ func submitJob(c *cli.Context, client *apiclient.Client) error {
 		fmt.Fprintln(c.App.ErrWriter, "submitted job", console.Printable(job.ID))
 		return reportEnd(c, client, job.ID)
 	case c.Bool("json"):
-		return printInertJSON(c, job)
+		return printJSON(c, job)
 	}
 	_, err = fmt.Fprintln(c.App.Writer, console.Printable(job.ID))
 	return err
@@ -171,7 +171,7 @@ func listJobs(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return blameFlag(c, err)
 	case c.Bool("json"):
-		return printInertJSON(c, map[string][]jobs.Job{"jobs": list})
+		return printJSON(c, map[string][]jobs.Job{"jobs": list})
 	}
 	return printJobs(c.App.Writer, list)
 }
@@ -186,7 +186,7 @@ func showJob(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printInertJSON(c, job)
+		return printJSON(c, job)
 	}
 	return printJob(c.App.Writer, job)
 }
@@ -204,7 +204,7 @@ func reportEnd(c *cli.Context, client *apiclient.Client, id string) error {
 	job, err := awaitJob(c, client, id)
 	switch {
 	case c.Bool("json") && job.State.Ended():
-		return cmp.Or(printInertJSON(c, job), err)
+		return cmp.Or(printJSON(c, job), err)
 	case err == nil && job.ValidationError != nil:
 		_, err = fmt.Fprintf(c.App.Writer, "validation error %.4g\n", *job.ValidationError)
 	}
@@ -239,7 +239,7 @@ func cancelJob(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printInertJSON(c, job)
+		return printJSON(c, job)
 	}
 	_, err = fmt.Fprintln(c.App.Writer, "cancelled job", id)
 	return err
@@ -258,7 +258,7 @@ func downloadModel(c *cli.Context, client *apiclient.Client) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printInertJSON(c, map[string]string{"id": id, "model": path})
+		return printJSON(c, map[string]string{"id": id, "model": path})
 	}
 	_, err = fmt.Fprintln(c.App.Writer, console.Printable(path))
 	return err
@@ -283,7 +283,7 @@ func deleteJobs(c *cli.Context, client *apiclient.Client) error {
 		}
 	}
 	if c.Bool("json") {
-		return printInertJSON(c, map[string][]string{"deleted": ids})
+		return printJSON(c, map[string][]string{"deleted": ids})
 	}
 	return nil
 }

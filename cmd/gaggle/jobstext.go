@@ -2,15 +2,10 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"text/tabwriter"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/internal/console"
 	"github.com/gaggle/gaggle/jobs"
@@ -57,23 +52,6 @@ func printRow(table *tabwriter.Writer, cells ...string) {
 		fmt.Fprint(table, console.Printable(cell))
 	}
 	fmt.Fprintln(table)
-}
-
-// printInertJSON also escapes DEL and the C1 controls, which JSON allows as they are and some terminals obey.
-func printInertJSON[T any](c *cli.Context, result T) error {
-	encoded, err := json.Marshal(result)
-	if err != nil {
-		return err
-	}
-	var inert []byte
-	for _, r := range string(encoded) {
-		if unicode.IsControl(r) {
-			inert = fmt.Appendf(inert, `\u%04x`, r)
-		} else {
-			inert = utf8.AppendRune(inert, r)
-		}
-	}
-	return printJSON(c, json.RawMessage(inert))
 }
 
 func roundText(job jobs.Job) string {

@@ -2,7 +2,11 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"log/slog"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
 )
@@ -11,10 +15,24 @@ func jsonFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "json", Usage: "print one JSON object and nothing else", DisableDefaultText: true}
 }
 
+// printJSON also escapes DEL and the C1 controls, which JSON allows as they are and some terminals obey.
 func printJSON[T any](c *cli.Context, result T) error {
-	encoder := json.NewEncoder(c.App.Writer)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	var inert []byte
+	for _, r := range encoded.String() {
+		if unicode.IsControl(r) && r != '\n' {
+			inert = fmt.Appendf(inert, `\u%04x`, r)
+		} else {
+			inert = utf8.AppendRune(inert, r)
+		}
+	}
+	_, err := c.App.Writer.Write(inert)
+	return err
 }
 
 // serverLog is for long-running commands, whose lines are read later and need a time.
