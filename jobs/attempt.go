@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/gaggle/gaggle/coordinator"
@@ -74,6 +75,18 @@ func (a *Attempt) Report(progress Progress) {
 	})
 }
 
+// Share is how many trainings the job may have under way just now. The nodes are shared
+// among trainings, so it is 1 while another job is at work.
+func (a *Attempt) Share() int {
+	q := a.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if slices.ContainsFunc(q.turns.Running(), func(id uint64) bool { return id != a.entry.ID && !q.entries[id].waitsForShards }) {
+		return 1
+	}
+	return q.config.MaxRunning
+}
+
 // update changes a job for as long as it is running.
 func (a *Attempt) update(change func(*entry)) {
 	a.queue.mu.Lock()
@@ -85,9 +98,9 @@ func (a *Attempt) update(change func(*entry)) {
 	}
 }
 
-// Public makes a message fit for the API's callers. A path can name any file of
+// public makes a message fit for the API's callers. A path can name any file of
 // the server, so what the message quotes from a file stays only if that was uploaded.
-func (a *Attempt) Public(message string) string {
+func (a *Attempt) public(message string) string {
 	if a.uploadNames != nil {
 		return a.uploadNames.Replace(message)
 	}

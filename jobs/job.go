@@ -80,6 +80,8 @@ type entry struct {
 
 	waitsForShards bool
 	waitingSince   time.Time
+	// givesWay is set while its work is being stopped so that another job can have its turn.
+	givesWay bool
 }
 
 func (e *entry) id() string   { return strconv.FormatUint(e.ID, 10) }

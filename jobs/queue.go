@@ -75,6 +75,8 @@ type Queue struct {
 	uploads  map[string]store.Upload
 	revision uint64
 	noNodes  bool
+	// stalledSince is when the line last moved, or zero while it is empty.
+	stalledSince time.Time
 	// cannotSave is set from a failed write to the next good one, so that a full disk is logged once.
 	cannotSave bool
 }

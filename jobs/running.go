@@ -27,6 +27,7 @@ func (q *Queue) startNext() {
 func (q *Queue) start(e *entry) {
 	ctx, stop := context.WithCancel(q.ctx)
 	e.State, e.stop, e.stopped = string(Running), stop, make(chan struct{})
+	e.givesWay, e.waitingSince, q.stalledSince = false, time.Time{}, time.Time{}
 	if e.Started.IsZero() {
 		e.Started = time.Now()
 	}
@@ -100,6 +101,7 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 	defer q.mu.Unlock()
 	e := attempt.entry
 	e.stop, e.waitsForShards = nil, false
+	q.turns.Remove(e.ID)
 	switch {
 	case e.state() == Cancelled:
 		q.remove(q.folder.model(e.ID))
@@ -110,12 +112,13 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 		q.end(e, Finished, "")
 	case q.ctx.Err() != nil && e.caller != nil:
 		q.end(e, Cancelled, stoppedUnderCaller)
-	case q.ctx.Err() != nil:
+	case q.ctx.Err() != nil, e.givesWay:
 		e.State = string(Pending)
+		q.turns.Add(e.ID, 0)
 		q.touch(e)
 		q.saveOrRetry(e)
 	default:
-		cause := attempt.Public(err.Error())
+		cause := attempt.public(err.Error())
 		if attempt.uploadNames == nil && cause != err.Error() {
 			q.config.Log.Warn("the job's cause in full", "job", e.ID, "cause", err)
 		}
@@ -123,7 +126,6 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 	}
 	close(e.stopped)
 	e.caller.release()
-	q.turns.Remove(e.ID)
 	q.startNext()
 }
 

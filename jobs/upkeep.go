@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,6 +14,8 @@ const (
 	saveInterval = 5 * time.Second
 	// A job that has only waited for harmlessAfter is not what kills the process.
 	harmlessAfter = 10 * time.Second
+	// giveWayAfter is long because a job that gives way has to read its shards again.
+	giveWayAfter = 20 * time.Second
 )
 
 // upkeep does what depends on time, until the queue stops.
@@ -66,6 +69,33 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 		}
 	}
 	q.startNext()
+	q.breakStall(now)
+}
+
+// breakStall sends the job that has waited longest for shards to the back of the line, when
+// nothing else would ever move it. Such jobs never end by themselves, and could hold every turn.
+func (q *Queue) breakStall(now time.Time) {
+	if q.turns.InLine() == 0 {
+		q.stalledSince = time.Time{}
+		return
+	}
+	if q.stalledSince = cmp.Or(q.stalledSince, now); now.Sub(q.stalledSince) < giveWayAfter {
+		return
+	}
+	var idlest *entry
+	for _, id := range q.turns.Running() {
+		switch e := q.entries[id]; {
+		case e.waitingSince.IsZero() || e.givesWay:
+			return
+		case e.waitsForShards && (idlest == nil || e.waitingSince.Before(idlest.waitingSince)):
+			idlest = e
+		}
+	}
+	if idlest != nil {
+		q.config.Log.Info("job gives way while it waits for shards", "job", idlest.ID)
+		idlest.givesWay = true
+		idlest.stop()
+	}
 }
 
 func (q *Queue) saveProgress() {

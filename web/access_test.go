@@ -26,7 +26,7 @@ func TestAPortAloneMeansLoopback(t *testing.T) {
 		assert.Error(t, err, text)
 	}
 	_, err := web.Listen(web.Config{Address: netip.MustParseAddrPort("0.0.0.0:0")})
-	assert.ErrorIs(t, err, web.ErrNeedsToken)
+	assert.ErrorContains(t, err, "needs a token")
 }
 
 func TestOtherSitesPagesAreRefused(t *testing.T) {

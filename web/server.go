@@ -49,9 +49,6 @@ type Config struct {
 	Log    *slog.Logger
 }
 
-// ErrNeedsToken refuses to serve other machines without a token.
-var ErrNeedsToken = errors.New("an address that other machines can reach needs a token")
-
 // ParseAddress reads PORT, :PORT or HOST:PORT. The first two mean loopback.
 func ParseAddress(text string) (netip.AddrPort, error) {
 	host, port := "", text
@@ -82,13 +79,13 @@ type Server struct {
 	stopping <-chan struct{}
 }
 
-// Listen opens the port. It is apart from [Server.Serve] so that a port in use is
-// found before a queue starts its jobs.
+// Listen opens the port, which needs a token unless it is on loopback. It is apart from
+// [Server.Serve] so that a port in use is found before a queue starts its jobs.
 func Listen(config Config) (*Server, error) {
 	config.MaxUploadBytes = cmp.Or(config.MaxUploadBytes, DefaultMaxUploadBytes)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	if !config.Address.Addr().IsLoopback() && config.Token == "" {
-		return nil, ErrNeedsToken
+		return nil, errors.New("an address that other machines can reach needs a token")
 	}
 	listener, err := net.Listen("tcp", config.Address.String())
 	if err != nil {

@@ -3,6 +3,8 @@ package service
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -95,4 +97,28 @@ func TestAListedPythonNodeWorksAndIsNotHeldWhileIdle(t *testing.T) {
 	other := gaggletest.Gaggle(t, dir, "train", "data", "--nodes", "nodes.txt", "--rounds", "2", "--epochs", "2", "--hidden", "5", "--eta", "0.001")
 	require.Zero(t, other.Status, other.Stderr)
 	assert.Equal(t, fmt.Sprintf("validation error %.4g\n", *job.ValidationError), other.Stdout)
+}
+
+func TestAPythonClientWaitsItsTurnAndHearsOfACancel(t *testing.T) {
+	t.Parallel()
+	c := start(t, "--max-jobs", "1")
+	python := gaggletest.NewPythonPair(t, c.dir, false)
+	writeNodes(t, filepath.Join(c.dir, "nodes.txt"), node(t, "0"))
+	call := func() *gaggletest.Process {
+		return python.Client("127.0.0.1", c.Port, "nodes.txt", "data", "5", "2", "5", "26", "0.001")
+	}
+	ahead := c.submit(c.small(1)) // It has no node, so it keeps the only turn.
+	cancelled := call()
+	c.awaitJob("2", is(jobs.Pending))
+	served := call()
+	c.awaitJob("3", is(jobs.Pending))
+
+	assert.Zero(t, c.jobs("cancel", "2").Status)
+	assert.Equal(t, 1, cancelled.Wait())
+	assert.Equal(t, "-1.0\n", cancelled.Output())
+	assert.Zero(t, c.jobs("cancel", ahead).Status)
+	assert.Zero(t, served.Wait())
+	answer, err := strconv.ParseFloat(strings.TrimSpace(served.Output()), 64)
+	require.NoError(t, err)
+	assert.Equal(t, *c.requireAsAlone("3", c.small(5)).ValidationError, answer)
 }

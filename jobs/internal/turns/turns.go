@@ -39,8 +39,11 @@ func New(maxRunning, maxPending int) *Machine {
 	return &Machine{maxRunning: maxRunning, maxPending: maxPending, running: map[ID]bool{}}
 }
 
+// InLine counts the jobs that wait for a turn.
+func (m *Machine) InLine() int { return len(m.pending) + len(m.suspects) }
+
 // Full reports whether a new job has to be refused.
-func (m *Machine) Full() bool { return len(m.pending)+len(m.suspects) >= m.maxPending }
+func (m *Machine) Full() bool { return m.InLine() >= m.maxPending }
 
 // Add puts a job in line, unless it has crashed too often. It does not mind
 // [Machine.Full], since a restart must take back every job that was acknowledged.

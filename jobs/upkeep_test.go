@@ -1,0 +1,72 @@
+package jobs
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gaggle/gaggle/internal/nodetest"
+)
+
+func waitsForShards(job Job) bool { return job.WaitingFor == "shards" && job.Round > 0 }
+
+// restedFolder has shards that a follower takes at once.
+func restedFolder(t *testing.T) string {
+	dir := shardFolder(t)
+	rest(t, dir)
+	return dir
+}
+
+func rest(t *testing.T, dir string) {
+	files, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, file := range files {
+		require.NoError(t, os.Chtimes(filepath.Join(dir, file.Name()), time.Time{}, time.Unix(1e9, 0)))
+	}
+}
+
+func stall(q *Queue) {
+	q.look(time.Now(), false)
+	q.look(time.Now().Add(giveWayAfter), false)
+}
+
+func TestAFollowerGivesWayAndMissesNoArrival(t *testing.T) {
+	q := open(t, Config{Local: true, MaxRunning: 1, Runners: map[string]Runner{"stuck": stuck}})
+	p := small(restedFolder(t))
+	p.Follow = true
+	follower := submit(t, q, Request{Params: p})
+	before := await(t, q, follower, waitsForShards)
+	stall(q)
+	require.Equal(t, Running, get(t, q, follower).State, "nobody wants its turn")
+
+	next := submit(t, q, Request{Kind: "stuck"})
+	stall(q)
+	await(t, q, next, is(Running))
+	require.Equal(t, Pending, get(t, q, follower).State)
+
+	nodetest.WriteShard(t, filepath.Join(p.Data, "train_letters3.txt"), 50, 4, 3, 9)
+	require.NoError(t, os.WriteFile(filepath.Join(p.Data, "_SUCCESS"), nil, 0o644))
+	rest(t, p.Data)
+	require.NoError(t, q.Cancel(next))
+	after := await(t, q, follower, is(Finished))
+	assert.Equal(t, []int{4, 8, 3}, []int{after.ResumedFrom, after.Round, after.Shards})
+	assert.Equal(t, before.Errors, after.Errors[:5])
+}
+
+func TestAFollowerKeepsItsTurnWhileAnotherJobWorks(t *testing.T) {
+	q := open(t, Config{Local: true, MaxRunning: 2, Runners: map[string]Runner{"stuck": stuck}})
+	p := small(restedFolder(t))
+	p.Follow = true
+	follower := submit(t, q, Request{Params: p})
+	await(t, q, follower, waitsForShards)
+	submit(t, q, Request{Kind: "stuck"})
+	submit(t, q, Request{Kind: "stuck"})
+	stall(q)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	assert.False(t, q.entries[1].givesWay)
+}
