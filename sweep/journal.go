@@ -23,8 +23,8 @@ const journalVersion = 1
 // A score is what training with some values for some rounds gave.
 type score struct {
 	Error float64 `json:"error"`
-	// Diverged is the cause, if it did.
-	Diverged string `json:"diverged,omitzero"`
+	// Cause is why there is no error to rank by.
+	Cause string `json:"diverged,omitzero"`
 }
 
 // A journal remembers scores. The trials follow from the seed, so a sweep resumes

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,9 @@ func ParseRequest(body []byte) (request Request, err error) {
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(&request)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return request, &params.Error{Name: strings.TrimPrefix(mistyped.Field, "Spec."), Cause: "cannot be a JSON " + mistyped.Value}
+		// Params decodes itself, so its fault comes without a field.
+		name := cmp.Or(strings.TrimPrefix(mistyped.Field, "Spec."), "parameters")
+		return request, &params.Error{Name: name, Cause: "cannot be a JSON " + mistyped.Value}
 	}
 	if err != nil {
 		if name, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
@@ -55,7 +58,7 @@ func (r Request) ForQueue(settle func(params.Params) (params.Params, error)) (jo
 
 // RunQueued is the [jobs.Runner] of sweeps. The job's detail is the sweep's [Status].
 func RunQueued(ctx context.Context, attempt *jobs.Attempt) (jobs.Outcome, error) {
-	s := Sweep{Coordinator: attempt.Coordinator, Job: attempt.Job(attempt.Params), Dir: attempt.Dir}
+	s := Sweep{Coordinator: attempt.Coordinator, Job: attempt.Job(attempt.Params), Dir: attempt.Dir, share: attempt.Share}
 	if err := json.Unmarshal(attempt.Spec, &s.Spec); err != nil {
 		return jobs.Outcome{}, fmt.Errorf("reading the sweep's settings: %w", err)
 	}

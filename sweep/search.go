@@ -10,6 +10,8 @@ import (
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
+const diverged = "diverged"
+
 // A search drives a tournament with real training. One goroutine owns it, and
 // the trials' goroutines only call train.
 type search struct {
@@ -24,7 +26,9 @@ type search struct {
 type trained struct {
 	key   string
 	score score
-	err   error
+	// passing marks a score that another process, with other limits, might not give.
+	passing bool
+	err     error
 }
 
 func (s *search) run(ctx context.Context) (failure error) {
@@ -34,7 +38,7 @@ func (s *search) run(ctx context.Context) (failure error) {
 	// Trials that drew the same values wait for one training.
 	running, ended := map[string][]int{}, make(chan trained)
 	for {
-		for failure == nil && len(running) < s.Spec.Parallel {
+		for failure == nil && len(running) < s.parallel() {
 			trial, rounds, ok := s.tournament.Next()
 			if !ok {
 				break
@@ -61,16 +65,25 @@ func (s *search) run(ctx context.Context) (failure error) {
 			cancel()
 			continue
 		}
-		s.journal.add(result.key, result.score)
+		if !result.passing {
+			s.journal.add(result.key, result.score)
+		}
 		for _, trial := range trials {
 			s.record(trial, result.score)
 		}
 	}
 }
 
+func (s *search) parallel() int {
+	if s.share == nil {
+		return s.Spec.Parallel
+	}
+	return min(s.Spec.Parallel, s.share())
+}
+
 func (s *search) record(trial int, result score) {
-	if result.Diverged != "" {
-		s.causes[trial] = result.Diverged
+	if result.Cause != "" {
+		s.causes[trial] = result.Cause
 		s.tournament.Fail(trial)
 		return
 	}
@@ -82,7 +95,10 @@ func (s *search) measure(ctx context.Context, trial, rounds int) trained {
 	switch result, err := s.train(ctx, trial, rounds); {
 	case errors.Is(err, coordinator.ErrDiverged):
 		// The error's own text names the shard and node that showed it first, which varies.
-		ended.score.Diverged = "diverged"
+		ended.score.Cause = diverged
+	case errors.Is(err, coordinator.ErrTooLarge):
+		ended.score.Cause, ended.passing = err.Error(), true
+		s.Job.Log.Warn("trials whose model is too large lose; the list of trials has each cause")
 	case err != nil:
 		ended.err = fmt.Errorf("trial %d (%s): %w", trial+1, s.values[trial], err)
 	default:
@@ -100,6 +116,16 @@ func (s *search) train(ctx context.Context, trial, rounds int) (*coordinator.Res
 	}
 	job.Params.Rounds = &rounds
 	return s.Coordinator.Train(ctx, job)
+}
+
+// noWinner explains a sweep whose trials all lost.
+func (s *search) noWinner() error {
+	for trial := range s.values {
+		if s.causes[trial] == diverged {
+			return errors.New("every trial that could train diverged; search lower values of eta")
+		}
+	}
+	return fmt.Errorf("no trial could train; trial 1 (%s): %s", s.values[0], s.causes[0])
 }
 
 func (s *search) status() Status {

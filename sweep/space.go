@@ -84,6 +84,24 @@ func parseDimension(name, text string) (dimension, error) {
 	return d, nil
 }
 
+// deal draws a bracket's trials, numbered from first. It repeats no values until it runs
+// out of new ones, so that five trials over three choices try all three.
+func (s space) deal(seed uint64, first, trials int) []values {
+	const tries = 100
+	dealt, taken := make([]values, trials), map[string]bool{}
+	for i := range dealt {
+		random := rand.New(rand.NewPCG(seed, uint64(first+i)))
+		for try := 0; dealt[i] == nil || taken[dealt[i].String()]; try++ {
+			if try == tries {
+				clear(taken)
+			}
+			dealt[i] = s.draw(random)
+		}
+		taken[dealt[i].String()] = true
+	}
+	return dealt
+}
+
 func (s space) draw(random *rand.Rand) values {
 	drawn := values{}
 	for _, d := range s {

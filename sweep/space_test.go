@@ -23,3 +23,15 @@ func TestHowRangesAreSpread(t *testing.T) {
 		require.Equal(t, test.want, [3]string{d.at(0), d.at(0.5), d.at(1 - 1e-12)})
 	}
 }
+
+func TestABracketTriesEveryChoiceAlike(t *testing.T) {
+	s, err := parseSpace(map[string]string{"hidden": "64/128/256"})
+	require.NoError(t, err)
+	for seed := range uint64(20) {
+		counts := map[string]int{}
+		for _, v := range s.deal(seed, 138, 6) {
+			counts[v["hidden"]]++
+		}
+		require.Equal(t, map[string]int{"64": 2, "128": 2, "256": 2}, counts, "seed %d", seed)
+	}
+}

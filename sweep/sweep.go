@@ -3,10 +3,8 @@ package sweep
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
@@ -28,6 +26,9 @@ type Sweep struct {
 	Dir string
 	// Progress, if set, is called whenever trials start or end.
 	Progress func(Status)
+
+	// share, if set, bounds Spec.Parallel from moment to moment.
+	share func() int
 }
 
 // A Result is a finished sweep.
@@ -39,8 +40,8 @@ type Result struct {
 	ValidationError float64
 }
 
-// Run runs the sweep to its end. A trial that diverges loses. Any other failure is
-// not the trial's doing, and ends the sweep, which can then be resumed.
+// Run runs the sweep to its end. A trial that diverges or is too large loses. Any other
+// failure is not the trial's doing, and ends the sweep, which can then be resumed.
 func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	space, err := s.prepare()
 	if err != nil {
@@ -64,7 +65,7 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 
 	result := &Result{Status: search.status()}
 	if result.Best == 0 {
-		return nil, errors.New("every trial diverged; search lower values of eta")
+		return nil, search.noWinner()
 	}
 	best := result.Trials[result.Best-1]
 	// The winner's checkpoint makes this a matter of reading it.
@@ -111,8 +112,8 @@ func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 
 	plan := s.Spec.plan()
 	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), causes: map[int]string{}}
-	for trial := range hyperband.Trials(plan) {
-		search.values = append(search.values, space.draw(rand.New(rand.NewPCG(seed, uint64(trial)))))
+	for _, bracket := range plan {
+		search.values = append(search.values, space.deal(seed, len(search.values), bracket[0].Trials)...)
 	}
 	return search, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/nodetest"
 	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/wire"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep"
 )
@@ -81,7 +82,25 @@ func TestATrialThatDivergesLoses(t *testing.T) {
 		require.Equal(t, trial.Values["eta"] == "1e200", trial.State == "failed")
 	}
 	_, err := newSweep(t, map[string]string{"eta": "1e200..1e201"}).Run(t.Context())
-	require.ErrorContains(t, err, "every trial diverged")
+	require.ErrorContains(t, err, "diverged; search lower values of eta")
+}
+
+func TestATrialThatIsTooLargeLosesUntilTheLimitIsRaised(t *testing.T) {
+	small := coordinator.New(coordinator.Config{Dialer: wire.Dialer{Limits: wire.Limits{Weights: 2000}}})
+	defer small.Close()
+	s := newSweep(t, map[string]string{"hidden": "3/100"})
+	usual := s.Coordinator
+	for _, s.Coordinator = range []*coordinator.Coordinator{small, usual} {
+		for _, trial := range run(t, s).Trials {
+			loses := s.Coordinator == small && trial.Values["hidden"] == "100"
+			require.Equal(t, loses, trial.State == "failed")
+			require.Equal(t, loses, strings.Contains(trial.Cause, "--max-weights"))
+		}
+	}
+
+	s.Coordinator, s.Spec.Ranges["hidden"] = small, "101..200"
+	_, err := s.Run(t.Context())
+	require.ErrorContains(t, err, "--max-weights")
 }
 
 func TestATrialWhoseNodeDiesDoesNotLose(t *testing.T) {
@@ -140,6 +159,7 @@ func TestABadSettingIsNamed(t *testing.T) {
 		`{"ranges":{"hidden":"8/8,8"}}`:                   "hidden",
 		`{"ranges":{"batch":"8/16"}}`:                     "batch",
 		`{"ranges":{"seed":"1/2"}}`:                       "seed",
+		`{"parameters":3}`:                                "parameters",
 		`{"parameters":{"rounds":3}}`:                     "rounds",
 		`{"parameters":{"etta":3}}`:                       "etta",
 		`{"parameters":{"eta":1},"ranges":{"eta":"1/2"}}`: "eta",

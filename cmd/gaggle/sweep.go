@@ -11,6 +11,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/atomicfile"
 	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep"
 )
 
@@ -90,11 +91,15 @@ func runSweep(c *cli.Context) error {
 		}
 		fmt.Fprintln(c.App.ErrWriter, "listed the trials in", path)
 	}
+	best := report.Trials[report.Best-1]
+	if report.Params.Model == ml.MLP && best.Rounds < request.MaxRounds {
+		fmt.Fprintf(c.App.ErrWriter, "the winner stopped at round %d of a learning-rate schedule of %d, so 'gaggle train --rounds %[1]d' will train differently\n",
+			best.Rounds, request.MaxRounds)
+	}
 	report.Seconds = time.Since(start).Seconds()
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
-	best := report.Trials[report.Best-1]
 	_, err = fmt.Fprintf(c.App.Writer, "best of %d trials: %s --rounds %d\nheld-out error %.4g\nvalidation error %.4g\n",
 		len(report.Trials), best.Flags(), best.Rounds, *best.Error, report.ValidationError)
 	return err

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,4 +42,34 @@ func TestASweepOnAServerEqualsOneHere(t *testing.T) {
 	refused := gaggletest.Gaggle(t, dir, "sweep", "--batch", "8/16", "--server", address)
 	require.Equal(t, exitMisuse, refused.Status)
 	require.Contains(t, refused.Stderr, "--batch applies only to the mlp model")
+}
+
+func TestASweepNeedsNoCacheFolder(t *testing.T) {
+	dir, temporary := t.TempDir(), t.TempDir()
+	for _, cache := range []string{"", os.DevNull} {
+		done := gaggletest.Run(t, dir, "env", "HOME="+cache, "XDG_CACHE_HOME="+cache, "TMPDIR="+temporary, gaggletest.Binary(t),
+			"sweep", filepath.Join(gaggletest.Root(), "sweep", "testdata", "shards"), "--max-rounds", "1")
+		require.Zero(t, done.Status, done.Stderr)
+		require.Contains(t, done.Stderr, "cannot be resumed without --checkpoint")
+	}
+	left, err := os.ReadDir(temporary)
+	require.NoError(t, err)
+	require.Empty(t, left)
+}
+
+func TestAnMLPWinnerThatStoppedEarlyIsPointedOut(t *testing.T) {
+	// Noise of this size makes every error a matter of luck, which seldom favours a finished trial.
+	early := 0
+	for _, seed := range []string{"1", "2", "3"} {
+		done := gaggletest.Gaggle(t, t.TempDir(), "sweep", filepath.Join(gaggletest.Root(), "sweep", "testdata", "shards"), "--checkpoint", "saved",
+			"--model", "mlp", "--hidden", "2", "--epochs", "1", "--noise", "9..10", "--max-rounds", "4", "--factor", "2", "--seed", seed)
+		require.Zero(t, done.Status, done.Stderr)
+		if !strings.Contains(done.Stdout, "--rounds 4\n") {
+			early++
+			require.Contains(t, done.Stderr, "learning-rate schedule of 4")
+		} else {
+			require.NotContains(t, done.Stderr, "schedule")
+		}
+	}
+	require.NotZero(t, early)
 }

@@ -33,7 +33,11 @@ func sweepHere(c *cli.Context, request sweep.Request) (sweepReport, error) {
 	dir := c.String("checkpoint")
 	if dir == "" {
 		if dir, err = cacheFolder(request); err != nil {
-			return sweepReport{}, err
+			screen.Log().Warn("this sweep cannot be resumed without --checkpoint", "cause", err)
+			if dir, err = os.MkdirTemp("", "gaggle-sweep-"); err != nil {
+				return sweepReport{}, err
+			}
+			defer os.RemoveAll(dir)
 		}
 	}
 
@@ -66,15 +70,19 @@ func sweepHere(c *cli.Context, request sweep.Request) (sweepReport, error) {
 func cacheFolder(request sweep.Request) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("finding a place for the sweep's progress: %w; name one with --checkpoint", err)
+		return "", err
 	}
 	if request.Params.Data, err = filepath.Abs(request.Params.Data); err != nil {
 		return "", err
 	}
 	request.Parallel, request.Params.Since, request.Params.Until = 0, time.Time{}, time.Time{}
 	described, err := json.Marshal(request)
+	if err != nil {
+		return "", err
+	}
 	hash := sha256.Sum256(described)
-	return filepath.Join(cache, "gaggle", fmt.Sprintf("sweep-%x", hash[:8])), err
+	dir := filepath.Join(cache, "gaggle", fmt.Sprintf("sweep-%x", hash[:8]))
+	return dir, os.MkdirAll(dir, 0o700)
 }
 
 func sweepOnServer(c *cli.Context, request sweep.Request) (report sweepReport, err error) {
