@@ -43,7 +43,7 @@ func TestEndRoundReportsDivergence(t *testing.T) {
 
 func TestFadingNumbersNeverBecomeSubnormal(t *testing.T) {
 	l := NewLearner(Recipe{Hidden: []int{2}, Momentum: new(0.5)}, 2, 2)
-	fill(l.velocity, 1)
+	setOnes(l.velocity)
 	for range 140 {
 		l.Add(uniformDelta(l, 0), 1)
 		require.True(t, l.EndRound())

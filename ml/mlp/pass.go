@@ -38,18 +38,18 @@ func newMatrix(rows, cols int) f32.Matrix {
 	return f32.Matrix{Data: f32.Aligned(rows * stride), Rows: rows, Cols: f32.Pad(cols), Stride: stride}
 }
 
-func fill(values []float32, v float32) {
+func setOnes(values []float32) {
 	for i := range values {
-		values[i] = v
+		values[i] = 1
 	}
 }
 
 func newPass(s shape, capacity int) *pass {
 	p := &pass{shape: s, input: newMatrix(capacity, s.features()), ones: make([]float32, f32.Pad(s.features()))}
-	fill(p.ones, 1)
+	setOnes(p.ones)
 	for _, width := range s {
 		units := newMatrix(f32.Pad(width)+1, capacity)
-		fill(units.Row(width), 1)
+		setOnes(units.Row(width))
 		p.units = append(p.units, units)
 	}
 	return p
@@ -65,7 +65,7 @@ func (p *pass) forward(layers []f32.Matrix, n int) f32.Matrix {
 		clear(p.input.Row(i))
 	}
 	f32.Transpose(p.units[0], p.input.Corner(cols, p.input.Cols), p.ones)
-	fill(p.units[0].Row(s.features()), 1) // the padding of the input may have covered it
+	setOnes(p.units[0].Row(s.features())) // the padding of the input may have covered it
 
 	for l, weights := range layers {
 		in, out := p.units[l].Corner(s[l]+1, cols), p.units[l+1].Corner(s[l+1], cols)
