@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 
@@ -59,7 +60,10 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := search.run(ctx); err != nil {
+	switch err := search.run(ctx); {
+	case errors.Is(err, coordinator.ErrNoNodes) && plainShards(search.Job.Data) == 0 && plainShards(all) > 0:
+		return nil, fmt.Errorf("%w; a sweep needs a Go node unless the data has five or more shards of similar size", err)
+	case err != nil:
 		return nil, err
 	}
 
@@ -74,6 +78,16 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	}
 	result.ValidationError, err = result.Winner.Learner.ErrorRate(ctx, ml.NewWorkers(1), all.Validation.Block)
 	return result, err
+}
+
+// plainShards counts the shards that Python nodes can train on.
+func plainShards(data *dataset.Set) (n int) {
+	for _, shard := range data.Shards {
+		if shard.NotPlain == "" {
+			n++
+		}
+	}
+	return n
 }
 
 // prepare settles the spec and the model, before any data is read.

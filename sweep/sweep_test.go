@@ -112,6 +112,17 @@ func TestATrialWhoseNodeDiesDoesNotLose(t *testing.T) {
 	require.NotEmpty(t, dying.Trains())
 }
 
+func TestTooFewShardsForPythonNodesIsExplained(t *testing.T) {
+	s := newSweep(t, usual())
+	s.Job.Params.Data = t.TempDir()
+	require.NoError(t, os.CopyFS(s.Job.Params.Data, os.DirFS(shards)))
+	require.NoError(t, os.Remove(filepath.Join(s.Job.Params.Data, "train_letters5.txt")))
+	s.Job.Local, s.Job.Nodes = false, []dataset.Node{nodetest.Start(t, nodetest.Config{}).Entry()}
+	_, err := s.Run(t.Context())
+	require.ErrorIs(t, err, coordinator.ErrNoNodes)
+	require.ErrorContains(t, err, "five or more shards")
+}
+
 func TestAnInterruptedSweepResumes(t *testing.T) {
 	want := run(t, newSweep(t, usual()))
 	first := newSweep(t, usual())
