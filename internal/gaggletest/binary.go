@@ -21,6 +21,9 @@ import (
 // Patience bounds every wait, so that a hang fails its test with the output so far.
 const Patience = 3 * time.Minute
 
+// outputDelay is how long an ended process's output may take to arrive on a busy machine.
+const outputDelay = 20 * time.Second
+
 // Root is the checkout's top folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
@@ -77,7 +80,7 @@ func Run(t testing.TB, dir, program string, args ...string) Outcome {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, outputDelay
 	err := cmd.Run()
 	require.NoError(t, ctx.Err(), "%s %v did not end:\n%s", program, args, &stderr)
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {

@@ -30,7 +30,7 @@ type Process struct {
 func Start(t testing.TB, dir, program string, args ...string) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: exec.Command(program, args...), exited: make(chan struct{}), printed: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = dir, p, p, time.Second
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = dir, p, p, outputDelay
 	require.NoError(t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // Wait reports the status.
