@@ -10,7 +10,7 @@ Usage: ${0##*/} COMMAND
         start the nodes that are not running, and wait until they answer
   stop [HOST:PORT|coordinator]...
         stop what start and swap started; Go nodes finish their tasks first
-  status
+  status [HOST:PORT|coordinator]...
         show each server; exits 1 if one is down
   logs [-n LINES] [HOST:PORT|coordinator]...
         show the end of each log
@@ -61,6 +61,14 @@ source "$scripts/lib/swap.sh"
 misuse() {
 	say "${0##*/}: $*; see '${0##*/} --help'"
 	exit 2
+}
+
+# check_labels COMMAND [LABEL...]
+check_labels() {
+	local wanted
+	for wanted in "${@:2}"; do
+		[[ $wanted == coordinator || $wanted == [!-]*:* ]] || misuse "$1 takes HOST:PORT or coordinator, not '$wanted'"
+	done
 }
 
 # lock_run_dir waits for its turn among the commands that change the cluster.

@@ -39,7 +39,8 @@ func TestStartAndStopTwice(t *testing.T) {
 
 	s.mustCluster("stop", nodes[0])
 	failed(t, s.cluster("status"))
-	assert.Equal(t, first[nodes[1]], s.status()[nodes[1]])
+	assert.Regexp(t, fmt.Sprintf(`^SERVER.*\n%s +go +up +%d\n$`, nodes[1], first[nodes[1]].pid), s.mustCluster("status", nodes[1]).Stdout)
+	failed(t, s.cluster("status", "127.0.0.1:1"), "run status alone")
 
 	s.mustCluster("stop")
 	assert.Contains(t, s.mustCluster("stop").Stderr, "nothing is running")
@@ -47,6 +48,7 @@ func TestStartAndStopTwice(t *testing.T) {
 	logs := s.mustCluster("logs", nodes[1]).Stdout
 	assert.Contains(t, logs, "compute "+portOf(nodes[1])+" 0.25")
 	assert.NotContains(t, logs, "port="+portOf(nodes[0]))
+	assert.Regexp(t, `^==> coordinator: .*\n.+\n$`, s.mustCluster("logs", "coordinator", "-n", "1").Stdout)
 }
 
 func TestConcurrentStartsMakeOneCluster(t *testing.T) {
@@ -120,6 +122,7 @@ func TestStopEndsFrozenAndStubbornNodes(t *testing.T) {
 	node := s.list("")[0]
 	s.mustCluster("start")
 	require.NoError(t, syscall.Kill(s.status()[node].pid, syscall.SIGSTOP))
+	assert.Equal(t, "running, but: its process is suspended", s.status()[node].note)
 	assert.Contains(t, s.mustCluster("stop").Stderr, node+" stopped")
 
 	s.write("my nodes.txt", node+",0,python")
@@ -176,6 +179,7 @@ func TestStrangersAreNeitherAdoptedNorStopped(t *testing.T) {
 
 	failed(t, s.cluster("start"), "could not start: "+strings.Join(nodes, " "),
 		"port "+portOf(nodes[0])+" on 127.0.0.1 is in use by a Go server", nodes[1]+" ended at once", "port "+portOf(nodes[2])+" on 127.0.0.1 is in use")
+	failed(t, s.cluster("status", nodes[2]))
 	failed(t, s.cluster("swap", nodes[0], "go"), "stop it and swap again")
 	s.mustCluster("stop")
 	for _, node := range nodes {
@@ -245,6 +249,7 @@ func TestMisuse(t *testing.T) {
 	s := newSite(t)
 	for _, line := range []string{
 		"", "restart", "start now", "start --coordinator", "start --coordinator rust", "start --port", "start --port 70000", "start --policy x",
+		"start --port 9090", "logs -f", "logs all",
 		"stop all", "status all", "logs -n", "swap", "swap a:1", "swap a:1 rust", "swap a:1 go --data",
 	} {
 		outcome := s.cluster(strings.Fields(line)...)

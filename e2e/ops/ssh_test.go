@@ -140,3 +140,13 @@ exec '%s' "$@"
 	failed(t, walled.with("GAGGLE_REMOTE_DIR="+s.path("no data")).cluster("swap", node, "go", "--data", "letters"), "failed the check", node+" is go again")
 	s.mustRun(gaggletest.Binary(t), "doctor", "my nodes.txt", "--data", "letters")
 }
+
+func TestSSHMayBeAnyCommandThatTakesAHost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	node := s.list("")[0]
+	s.env = append(s.env, "GAGGLE_SSH_HOSTS=127.0.0.1", "SSH="+s.write("my ssh", "#!/bin/sh\n[ \"$1\" = 127.0.0.1 ] && shift && exec \"$@\"\n"))
+	assert.Contains(t, s.mustCluster("start").Stderr, "copying gaggle")
+	s.mustCluster("stop")
+	assertClosed(t, node)
+}

@@ -23,7 +23,8 @@ is_port() { is_count "$1" && (($1 >= 1 && $1 <= 65535)); }
 # find_gaggle sets $gaggle: $GAGGLE, or the binary that came with these scripts
 # (in a checkout, an archive or a package), or the one on the PATH.
 find_gaggle() {
-	local top=${scripts:?}/..
+	local top
+	top=$(dirname "${scripts:?}")
 	if [[ -n ${GAGGLE:-} ]]; then
 		gaggle=$(type -P -- "$GAGGLE") || die "GAGGLE is $GAGGLE, which is not a program"
 	else

@@ -108,12 +108,12 @@ host_await() {
 	echo ended
 }
 
+host_is_suspended() { [[ $(process_facts "$(host_pid "$1")" 2>/dev/null) == T* ]]; }
+
 # host_is_serving STEM tells a Python server that a caller holds from one that hangs:
 # it is not suspended, and its log shows work.
 host_is_serving() {
-	local pid
-	pid=$(host_pid "$1")
-	[[ -n $pid && $(process_facts "$pid") != T* ]] &&
+	[[ -n $(host_pid "$1") ]] && ! host_is_suspended "$1" &&
 		own_log "$1" | grep -E '^(asked to do task|training|Round)' >/dev/null
 }
 

@@ -27,6 +27,7 @@ feed_host() {
 	fi
 	# All travels on standard input, so the login shell, of whatever kind, sees only
 	# "bash -s". The mark parts the reply from what that shell's start-up files print.
+	# No host begins with a dash, so there is no "--", which a wrapper in $SSH may not know.
 	{
 		cat "$scripts/lib/host.sh"
 		printf '%q ' printf '\n%s\n' "$reply_mark"
@@ -34,7 +35,7 @@ feed_host() {
 		printf '%q ' "$@"
 		printf '; exit\n'
 		cat "$input"
-	} | "${ssh[@]}" -- "$host" bash -s | LC_ALL=C sed "1,/^$reply_mark\$/d"
+	} | "${ssh[@]}" "$host" bash -s | LC_ALL=C sed "1,/^$reply_mark\$/d"
 	return "${PIPESTATUS[1]}"
 }
 

@@ -140,7 +140,7 @@ coordinator_entry() {
 }
 
 start_command() {
-	local coordinator='' coordinator_port=${COORDINATOR_PORT:-9090} policy=${POLICY:-2} entries entry failed=''
+	local coordinator='' coordinator_port=${COORDINATOR_PORT:-9090} policy=${POLICY:-2} flags=$# entries entry failed=''
 	while (($#)); do
 		case $1 in
 		--coordinator) coordinator=${2:-none} ;;
@@ -153,6 +153,7 @@ start_command() {
 	[[ $coordinator =~ ^(go|python)?$ ]] || misuse "--coordinator takes go or python"
 	is_port "$coordinator_port" || misuse "the coordinator's port is '$coordinator_port', not a number from 1 to 65535"
 	is_count "$policy" || misuse "the policy is '$policy', not 1 or 2"
+	[[ -n $coordinator || $flags == 0 ]] || misuse "--port and --policy are the coordinator's; add --coordinator go or python"
 
 	find_gaggle
 	lock_run_dir

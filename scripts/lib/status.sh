@@ -11,6 +11,11 @@ server_status() {
 		pid=$(on_host host_pid "$statedir/$name") || pid='?'
 	fi
 	answer=$(ping_server 2)
+	# A frozen Python server is as silent as one at work.
+	if [[ $answer == busy && $pid == [1-9]* ]] && on_host host_is_suspended "$statedir/$name"; then
+		answer=down
+		echo "its process is suspended" >"$scratch/$name.cause"
+	fi
 	state=up
 	case $answer in
 	go | python) kind=$answer ;;
@@ -21,14 +26,14 @@ server_status() {
 		note="ssh cannot reach it"
 	elif [[ -z $pid && $state != down ]]; then
 		note="not started from $run_dir_as_given"
-		[[ $state == up ]] || kind=-
 	elif [[ -n $pid && $state == down ]]; then
 		note="running, but: $(ping_cause)"
 	elif [[ $role == compute && ! -e $scratch/$name.listed ]]; then
 		note="no longer in $nodes_file"
 	fi
 	status_row "$label" "$kind" "$state" "${pid:--}" "$note"
-	[[ $state == up || ($state == busy && $kind != go) ]]
+	# A Go server is never too busy to answer.
+	[[ $state == up || ($state == busy && $kind == python) ]]
 }
 
 status_host() {
@@ -42,7 +47,7 @@ status_host() {
 
 status_command() {
 	local entries recorded entry status=0
-	(($# == 0)) || misuse "status does not take '$1'"
+	check_labels status "$@"
 	find_gaggle
 	entries=$(listed_entries) || exit 1
 	recorded=$(recorded_entries started) || status=1
@@ -54,6 +59,7 @@ status_command() {
 		use_entry "$entry"
 		[[ -z $entry || -e $scratch/$name.listed ]] || entries+=$'\n'$entry
 	done <<<"$recorded"
+	entries=$(choose_entries "$entries" "$@") || die "not all of '$*' are in $nodes_file or started from $run_dir_as_given; run status alone to see the names"
 
 	each_host status_host "$entries" || status=1
 	status_row SERVER KIND STATE PID NOTE
@@ -65,12 +71,19 @@ status_command() {
 }
 
 logs_command() {
-	local lines=20 entries entry status=0
-	if [[ ${1:-} == -n ]]; then
-		lines=${2:-}
-		is_count "$lines" || misuse "-n takes a number of lines"
-		shift 2
-	fi
+	local lines=20 labels=() entries entry status=0
+	while (($#)); do
+		if [[ $1 == -n ]]; then
+			lines=${2:-}
+			is_count "$lines" || misuse "-n takes a number of lines"
+			shift
+		else
+			labels+=("$1")
+		fi
+		shift
+	done
+	set -- ${labels[@]+"${labels[@]}"}
+	check_labels logs "$@"
 	entries=$(recorded_entries started; recorded_entries stopped)
 	[[ -n $entries ]] || die "nothing has been started from $run_dir_as_given"
 	entries=$(choose_entries "$entries" "$@") || die "no log for '$*' in $run_dir_as_given; name servers as status does"

@@ -31,9 +31,7 @@ stop_host() {
 
 stop_command() {
 	local entries='' wanted status=0
-	for wanted; do
-		[[ $wanted == coordinator || $wanted == [!-]*:* ]] || misuse "stop takes HOST:PORT or coordinator, not '$wanted'"
-	done
+	check_labels stop "$@"
 	if [[ -d $run_dir ]]; then
 		lock_run_dir
 		entries=$(recorded_entries started) || status=1
