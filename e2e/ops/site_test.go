@@ -40,6 +40,8 @@ func newSite(t *testing.T) *site {
 	require.NoError(t, os.Mkdir(s.dir, 0o755))
 	require.NoError(t, os.Symlink(gaggletest.Binary(t), s.path("the gaggle")))
 	s.env = []string{"GAGGLE=" + s.path("the gaggle"), "NODES_FILE=my nodes.txt", "GAGGLE_RUN_DIR=run dir", "SSH=false", "OPENBLAS_NUM_THREADS=1"}
+	// On a loaded machine, Python can take longer to start than the scripts allow.
+	s.env = append(s.env, fmt.Sprint("GAGGLE_START_TIMEOUT=", gaggletest.Patience.Seconds()/2))
 	// Reading the scripts has the go command run the tests again when one changes.
 	require.NoError(t, os.CopyFS(s.path("the scripts"), os.DirFS(filepath.Join(gaggletest.Root(), "scripts"))))
 	t.Cleanup(s.stopAll)
@@ -151,7 +153,7 @@ func (s *site) list(endings ...string) (addresses []string) {
 func (s *site) usePython() *gaggletest.PythonPair {
 	pair := gaggletest.NewPythonPair(s.t, s.dir, false)
 	require.NoError(s.t, os.Symlink(os.Getenv("PYTHON_NODES"), s.path("python nodes")))
-	s.env = append(s.env, "PYTHON="+gaggletest.Python(s.t, "thrift", "numpy"), "PYTHON_NODES="+s.path("python nodes"))
+	s.env = append(s.env, "PYTHON="+gaggletest.Python(s.t, "sys"), "PYTHON_NODES="+s.path("python nodes"))
 	return pair
 }
 
@@ -198,6 +200,15 @@ func quietPort(t *testing.T) string {
 	return ""
 }
 
+// socketDir is a temporary folder whose path is short enough for sockets.
+func socketDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "ops")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
 func portOf(address string) string { return address[strings.LastIndex(address, ":")+1:] }
 
 // stem is the path of a node's files, without their endings.
@@ -220,8 +231,13 @@ func standardErrors(t *testing.T) []float64 {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(gaggletest.Root(), "testdata", "vectors", "standard-job.json"))
 	require.NoError(t, err)
+	return errorsIn(t, text)
+}
+
+func errorsIn(t *testing.T, report []byte) []float64 {
+	t.Helper()
 	var job struct{ Errors []float64 }
-	require.NoError(t, json.Unmarshal(text, &job))
+	require.NoError(t, json.Unmarshal(report, &job))
 	return job.Errors
 }
 

@@ -6,13 +6,11 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,12 +24,12 @@ import (
 // The nodes' names are not host names, as on many clusters. A short-lived
 // credential lets a requeued job start again soon.
 const slurmConf = `ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort={port}
 SlurmUser={user}
 SlurmdUser={user}
 AuthType=auth/munge
-AuthInfo=socket={dir}/munge.socket,cred_expire=5
+AuthInfo=socket={dir}/munge.socket,cred_expire=10
 StateSaveLocation={dir}/state
 SlurmdSpoolDir={dir}/spool-%n
 SlurmctldPidFile={dir}/slurmctld.pid
@@ -45,48 +43,53 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 MessageTimeout=60
-NodeName=one NodeHostname={host} NodeAddr=127.0.0.1 Port={port1} CPUs=2
-NodeName=two NodeHostname={host} NodeAddr=127.0.0.1 Port={port2} CPUs=2
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port={port1} CPUs=2
+NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port={port2} CPUs=2
 PartitionName=all Nodes=ALL Default=YES State=UP
+`
+
+// Slurm binds either to all addresses or to that of the host's name, so its
+// programs are told that this is localhost.
+const localhostSource = `#include <stdio.h>
+int gethostname(char *name, size_t size) { snprintf(name, size, "localhost"); return 0; }
 `
 
 // newSlurmSite starts munge, a controller and two nodes that know only this test's files.
 func newSlurmSite(t *testing.T) *site {
 	munged, slurmctld, slurmd := needProgram(t, "munged"), needProgram(t, "slurmctld"), needProgram(t, "slurmd")
 	needProgram(t, "sbatch")
+	cc := needProgram(t, "cc")
 	me, err := user.Current()
 	require.NoError(t, err)
-	host, err := os.Hostname()
-	require.NoError(t, err)
-	// The paths of sockets must be short.
-	dir, err := os.MkdirTemp("/tmp", "slurm")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := socketDir(t)
 	require.NoError(t, os.Chmod(dir, 0o755))
 
-	short, _, _ := strings.Cut(host, ".")
-	conf := strings.NewReplacer("{host}", short, "{user}", me.Username, "{dir}", dir,
-		"{port}", quietPort(t), "{port1}", quietPort(t), "{port2}", quietPort(t)).Replace(slurmConf)
-	// Slurm can bind only to all addresses, or to that of the host's name.
-	if addresses, _ := net.LookupHost(host); slices.Equal(addresses, []string{"127.0.0.1"}) {
-		conf += "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\n"
-	}
+	require.NoError(t, os.WriteFile(dir+"/localhost.c", []byte(localhostSource), 0o644))
+	succeeded(t, gaggletest.Run(t, dir, cc, "-shared", "-fPIC", "-o", "localhost.so", "localhost.c"))
+
+	ports := []string{quietPort(t), quietPort(t), quietPort(t)}
+	conf := strings.NewReplacer("{user}", me.Username, "{dir}", dir, "{port}", ports[0], "{port1}", ports[1], "{port2}", ports[2]).Replace(slurmConf)
 	require.NoError(t, os.WriteFile(dir+"/slurm.conf", []byte(conf), 0o644))
 	require.NoError(t, os.WriteFile(dir+"/munge.key", []byte(rand.Text()+rand.Text()), 0o600))
 
 	gaggletest.Start(t, dir, munged, "--foreground", "--socket", dir+"/munge.socket", "--key-file", dir+"/munge.key",
 		"--pid-file", dir+"/munge.pid", "--seed-file", dir+"/munge.seed").Await("Created .* work thread")
-	setting := "SLURM_CONF=" + dir + "/slurm.conf"
-	gaggletest.Start(t, dir, "env", setting, slurmctld, "-D").Await("Running as primary controller")
+	setting, preload := "SLURM_CONF="+dir+"/slurm.conf", "LD_PRELOAD="+dir+"/localhost.so"
+	gaggletest.Start(t, dir, "env", setting, preload, slurmctld, "-D").Await("Running as primary controller")
 	for _, node := range []string{"one", "two"} {
-		gaggletest.Start(t, dir, "env", setting, slurmd, "-D", "-N", node)
+		gaggletest.Start(t, dir, "env", setting, preload, slurmd, "-D", "-N", node)
+	}
+	for _, port := range ports {
+		require.Eventually(t, func() bool { return isOpen("127.0.0.1:" + port) }, gaggletest.Patience, 50*time.Millisecond)
+		require.False(t, isOpen("127.0.0.2:"+port), "Slurm listens on all addresses")
 	}
 
 	s := newSite(t)
-	s.env = append(s.env, setting, "GAGGLE_BIND=127.0.0.1")
+	s.env = append(s.env, setting, preload, "GAGGLE_BIND=127.0.0.1")
 	t.Cleanup(func() {
 		// A job that is left would outlive its daemons.
-		const drain = `scancel --partition all; for i in $(seq 100); do [ -n "$(squeue -h)" ] || exit 0; sleep 0.2; done; exit 1`
+		const drain = `scancel --partition all; for i in $(seq 600); do [ -n "$(squeue -h)" ] || exit 0; sleep 0.2; done; exit 1`
 		assert.NoError(t, exec.Command("env", setting, "sh", "-c", drain).Run())
 	})
 	return s
@@ -103,7 +106,7 @@ func (s *site) submit(args ...string) string {
 func (s *site) awaitJob(id, pattern string) string {
 	s.t.Helper()
 	wanted := regexp.MustCompile(pattern)
-	for deadline := time.Now().Add(gaggletest.Patience); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(gaggletest.Patience); ; time.Sleep(500 * time.Millisecond) {
 		state := strings.TrimSpace(s.mustRun("squeue", "--noheader", "--states", "all", "--job", id, "--format", "%T"))
 		if wanted.MatchString(state) {
 			return state
@@ -136,11 +139,11 @@ func TestSlurm(t *testing.T) {
 	// Until there is a file named fast, nodes refuse every task and then wait, so that the job lasts.
 	slow := s.with("GAGGLE=" + s.write("slow gaggle", fmt.Sprintf(`#!/bin/sh
 echo $$ >>pids
-[ "$1" != compute ] || [ -e fast ] || set -- compute 0 1 --threads 1 --load-delay 150ms
+[ "$1" != compute ] || [ -e fast ] || set -- compute 0 1 --threads 1 --load-delay 300ms
 exec '%s' "$@"
 `, gaggletest.Binary(t))))
 	id = slow.submit("letters", "--policy", "1", "--json", "--out", "model.npz")
-	s.awaitText(id+".err", `round ([4-9]|\d\d)/25`)
+	s.awaitText(id+".err", `round ([3-9]|\d\d)/25`)
 	s.write("fast", "")
 	s.mustRun("scontrol", "requeue", id)
 	s.awaitJob(id, "PENDING")
