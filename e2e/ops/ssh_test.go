@@ -25,8 +25,9 @@ func newRemoteSite(t *testing.T) (s *site, home string) {
 		require.NoError(t, os.MkdirAll("/run/sshd", 0o755))
 	}
 	home, port := t.TempDir(), quietPort(t)
+	fill := strings.NewReplacer("DIR", home, "PORT", port, "SOCKETS", socketDir(t))
 	put := func(name, text string) {
-		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(strings.NewReplacer("DIR", home, "PORT", port).Replace(text)), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(fill.Replace(text)), 0o600))
 	}
 	for _, key := range []string{"host_key", "user_key"} {
 		succeeded(t, gaggletest.Run(t, home, needProgram(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key))
@@ -51,12 +52,20 @@ IdentitiesOnly yes
 IdentityAgent none
 UserKnownHostsFile DIR/known_hosts
 BatchMode yes
+ControlPath SOCKETS/ssh
 `)
 	gaggletest.Start(t, home, sshd, "-D", "-e", "-f", filepath.Join(home, "sshd_config")).Await("Server listening")
+	// Sessions share one connection, since logging in would be most of these tests' work.
+	gaggletest.Start(t, home, "ssh", "-F", "ssh config", "-M", "-N", "-o", "PermitLocalCommand=yes", "-o", "LocalCommand=echo connected", "127.0.0.1").Await("connected\n")
 
 	s = newSite(t)
 	s.env = append(s.env, fmt.Sprintf("SSH=ssh -F '%s/ssh config'", home), "GAGGLE_SSH_HOSTS=127.0.0.1")
 	return s, home
+}
+
+// useSmallGaggle saves copying the whole program, for tests that are not about that.
+func (s *site) useSmallGaggle() {
+	s.env = append(s.env, "GAGGLE="+s.write("small gaggle", fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", gaggletest.Binary(s.t))))
 }
 
 const remoteBinary = "run dir/hosts/127.0.0.1/gaggle"
@@ -99,6 +108,7 @@ func TestClusterOverSSH(t *testing.T) {
 func TestHostWithoutTheFolderUsesItsHome(t *testing.T) {
 	t.Parallel()
 	s, home := newRemoteSite(t)
+	s.useSmallGaggle()
 	node := s.list("")[0]
 	failed(t, s.with("SSH=false").cluster("start"), "cannot work on 127.0.0.1 over ssh", "could not start: "+node)
 
@@ -125,6 +135,7 @@ func TestHostOfAnotherKind(t *testing.T) {
 func TestSwapChecksInPlaceBehindAFirewall(t *testing.T) {
 	t.Parallel()
 	s, _ := newRemoteSite(t)
+	s.useSmallGaggle()
 	s.writeLetters()
 	node := s.list("")[0]
 	s.mustCluster("start")
@@ -144,6 +155,7 @@ exec '%s' "$@"
 func TestSSHMayBeAnyCommandThatTakesAHost(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
+	s.useSmallGaggle()
 	node := s.list("")[0]
 	s.env = append(s.env, "GAGGLE_SSH_HOSTS=127.0.0.1", "SSH="+s.write("my ssh", "#!/bin/sh\n[ \"$1\" = 127.0.0.1 ] && shift && exec \"$@\"\n"))
 	assert.Contains(t, s.mustCluster("start").Stderr, "copying gaggle")

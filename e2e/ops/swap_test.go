@@ -74,7 +74,8 @@ func TestMigrationUnderThePythonCoordinator(t *testing.T) {
 	s, pair, swaps := newMigration(t)
 	port := quietPort(t)
 	s.mustCluster("start", "--coordinator", "python", "--port", port)
-	pair.Client("127.0.0.1", port, "my nodes.txt", "letters", "25", "15")
+	// The job must outlast the swaps, however slow they are.
+	pair.Client("127.0.0.1", port, "my nodes.txt", "letters", "1000", "15")
 
 	const log = "run dir/coordinator.log"
 	nextRound := func() int { return strings.Count(s.read(log), "Round: ") }
@@ -95,7 +96,11 @@ func TestMigrationUnderThePythonCoordinator(t *testing.T) {
 		errors = append(errors, rate)
 	}
 	require.GreaterOrEqual(t, len(errors), len(swaps))
-	assert.Equal(t, standardErrors(t)[1:1+len(errors)], errors)
+	want := standardErrors(t)
+	if len(errors) >= len(want) {
+		want = errorsIn(t, []byte(s.mustRun(gaggletest.Binary(t), "train", "letters", "--json", "--rounds", strconv.Itoa(len(errors)))))
+	}
+	assert.Equal(t, want[1:1+len(errors)], errors)
 	s.mustCluster("stop", "coordinator")
 	assertMigrated(s)
 }
@@ -140,7 +145,7 @@ func TestSwapKeepsTheOldNodeIfTheNewOneIsWrong(t *testing.T) {
 	require.NoError(t, os.CopyFS(s.path("elsewhere/letters"), os.DirFS(s.path("letters"))))
 	require.NoError(t, os.Symlink(s.path("gen-py"), s.path("elsewhere/gen-py")))
 	s.write("elsewhere/letters/train_letters3.txt", s.read("letters/train_letters4.txt"))
-	astray := s.with("REAL="+gaggletest.Python(t, "numpy"), "PYTHON="+s.write("astray", "#!/bin/sh\ncd elsewhere && exec \"$REAL\" \"$@\"\n"))
+	astray := s.with("REAL="+gaggletest.Python(t, "sys"), "PYTHON="+s.write("astray", "#!/bin/sh\ncd elsewhere && exec \"$REAL\" \"$@\"\n"))
 	failed(t, astray.cluster("swap", node, "python", "--data", "letters"), "train_letters3.txt", "failed the check", node+" is unchanged")
 	failed(t, s.with("PYTHON=false").cluster("swap", node, "python"), "ended at once", node+" is unchanged")
 

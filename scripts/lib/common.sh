@@ -40,8 +40,8 @@ find_gaggle() {
 # The lock is a symbolic link, which is made together with its text in one step.
 try_lock() {
 	local facts machine pid birth
-	facts=$(process_facts $$)
-	ln -sn "$HOSTNAME $$ ${facts#* }" "$1" 2>/dev/null && return 0
+	read_process $$
+	ln -sn "$HOSTNAME $$ ${process_birth:-}" "$1" 2>/dev/null && return 0
 	[[ -w ${1%/*} ]] || die "cannot write to ${1%/*}; set GAGGLE_RUN_DIR to another folder"
 	facts=$(readlink "$1")
 	read -r machine pid birth <<<"$facts"

@@ -6,42 +6,42 @@
 # id, its birth, the line of the log at which that process began, and "adopted"
 # if it was not launched here.
 
-# process_facts PID prints the process's state letter and its birth, which no
-# later process with the same id shares. It fails if the process has ended.
-process_facts() {
+# read_process PID sets process_state to the process's state letter, and process_birth
+# to what no later process with the same id shares. It fails if the process has ended.
+# Loops poll it, so it sets variables: printing would cost each caller a fork.
+read_process() {
 	local stat boot='' fields
+	process_state='' process_birth=''
 	if [[ -r /proc/self/stat ]]; then
 		# On Linux, the start time that ps prints moves when the clock is set.
 		{ read -r stat <"/proc/$1/stat"; } 2>/dev/null || return 1
 		{ read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null
 		read -r -a fields <<<"${stat##*) }"
-		stat="${fields[0]} ${fields[19]}@$boot"
+		process_state=${fields[0]} process_birth=${fields[19]}@$boot
 	else
 		stat=$(LC_ALL=C TZ=UTC ps -o state= -o lstart= -p "$1") || return 1
 		read -r -a fields <<<"$stat"
-		stat="${fields[0]:0:1} ${fields[*]:1}"
+		process_state=${fields[0]:0:1} process_birth="${fields[*]:1}"
 	fi
-	[[ $stat != [ZX]* ]] && printf '%s\n' "$stat"
+	[[ $process_state != [ZX] ]]
 }
 
 # is_alive PID BIRTH
-is_alive() {
-	local facts
-	[[ $1 =~ ^[1-9][0-9]*$ ]] && facts=$(process_facts "$1") && [[ ${facts#* } == "$2" ]]
+is_alive() { [[ $1 =~ ^[1-9][0-9]*$ ]] && read_process "$1" && [[ $process_birth == "$2" ]]; }
+
+# is_running STEM sets server_pid.
+is_running() {
+	local birth
+	[[ -f $1.pid ]] && { read -r server_pid && read -r birth; } <"$1.pid" && is_alive "$server_pid" "$birth"
 }
 
 # host_pid STEM prints the id of the server, or nothing if it is not running.
-host_pid() {
-	local pid='' birth=''
-	[[ -f $1.pid ]] && { read -r pid && read -r birth; } <"$1.pid"
-	if is_alive "$pid" "$birth"; then echo "$pid"; fi
-}
+host_pid() { if is_running "$1"; then echo "$server_pid"; fi; }
 
 # remember_process STEM PID FIRST_LOG_LINE
 remember_process() {
-	local facts
-	facts=$(process_facts "$2")
-	printf '%s\n' "$2" "${facts#* }" "$3" >"$1.pid"
+	read_process "$2"
+	printf '%s\n' "$2" "$process_birth" "$3" >"$1.pid"
 }
 
 port_is_open() { (: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
@@ -57,7 +57,7 @@ host_spare_port() {
 host_launch() {
 	local stem=$1 workdir=$2 kind=$3 port=$4 first_line
 	shift 4
-	[[ -z $(host_pid "$stem") ]] || return 0
+	if is_running "$stem"; then return 0; fi
 	cd "$workdir" || return 1
 	# The settings are exported, not given to env, to keep a token out of ps.
 	while [[ $1 != -- ]]; do
@@ -95,7 +95,7 @@ own_log() {
 # host_await STEM KIND PORT SECONDS prints listening, ended or late.
 host_await() {
 	local stem=$1 kind=$2 port=$3 deadline=$((SECONDS + $4))
-	while [[ -n $(host_pid "$stem") ]]; do
+	while is_running "$stem"; do
 		if [[ $kind == go && $(own_log "$stem") == *msg=listening* ]] || { [[ $kind == python ]] && port_is_open "$port"; }; then
 			echo listening
 			return 0
@@ -108,12 +108,12 @@ host_await() {
 	echo ended
 }
 
-host_is_suspended() { [[ $(process_facts "$(host_pid "$1")" 2>/dev/null) == T* ]]; }
+host_is_suspended() { is_running "$1" && [[ $process_state == T ]]; }
 
 # host_is_serving STEM tells a Python server that a caller holds from one that hangs:
 # it is not suspended, and its log shows work.
 host_is_serving() {
-	[[ -n $(host_pid "$1") ]] && ! host_is_suspended "$1" &&
+	is_running "$1" && ! host_is_suspended "$1" &&
 		own_log "$1" | grep -E '^(asked to do task|training|Round)' >/dev/null
 }
 
@@ -126,17 +126,15 @@ host_forget() { rm -f "$1.log" "$1.pid"; }
 
 # signal_server SIGNAL STEM fails only if a running server refuses the signal.
 signal_server() {
-	local pid
-	pid=$(host_pid "$2")
-	[[ -n $pid ]] || return 0
+	is_running "$2" || return 0
 	# A launched server leads a group, which also holds the real one if it is a wrapper.
-	if [[ $(sed -n 4p "$2.pid") != adopted ]] && kill "-$1" -- "-$pid" 2>/dev/null; then return 0; fi
-	kill "-$1" "$pid" 2>/dev/null || [[ -z $(host_pid "$2") ]]
+	if [[ $(sed -n 4p "$2.pid") != adopted ]] && kill "-$1" -- "-$server_pid" 2>/dev/null; then return 0; fi
+	kill "-$1" "$server_pid" 2>/dev/null || ! is_running "$2"
 }
 
 # await_end STEM DEADLINE
 await_end() {
-	while [[ -n $(host_pid "$1") ]]; do
+	while is_running "$1"; do
 		((SECONDS <= $2)) || return 1
 		sleep 0.05
 	done
@@ -147,7 +145,7 @@ host_stop() {
 	local deadline=$((SECONDS + $1)) stem outcomes=() i=0
 	shift
 	for stem; do
-		if [[ -z $(host_pid "$stem") ]]; then
+		if ! is_running "$stem"; then
 			outcomes+=(absent)
 		elif signal_server TERM "$stem" && signal_server CONT "$stem"; then
 			outcomes+=(stopped)
