@@ -3,6 +3,7 @@
 package ops
 
 import (
+	"debug/elf"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -36,7 +37,10 @@ func assertWorks(s *site, gaggle, cluster string) {
 func TestArchiveAndPackage(t *testing.T) {
 	s := newInstallSite(t)
 	t.Parallel()
-	dist := s.command("VERSION=v1.2.0-rc1", "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST=dist", "bash", filepath.Join(gaggletest.Root(), "scripts/dev/dist.sh"))
+	// With the paths left in, only the packages that use the network are compiled again.
+	gaggletest.Binary(t)
+	flags := "GOFLAGS=" + strings.TrimSpace(s.mustRun("go", "env", "GOFLAGS")) + " -trimpath=false"
+	dist := s.command(flags, "VERSION=v1.2.0-rc1", "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST=dist", "bash", filepath.Join(gaggletest.Root(), "scripts/dev/dist.sh"))
 	out, err := dist.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 
@@ -46,6 +50,10 @@ func TestArchiveAndPackage(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		return
 	}
+	program, err := elf.Open(s.path(name + "/gaggle"))
+	require.NoError(t, err)
+	defer program.Close()
+	assert.Nil(t, program.Section(".interp"), "the program is not static")
 	assert.Equal(t, 2, strings.Count(s.mustRun("sh", "-c", "cd dist && sha256sum -c SHA256SUMS"), ": OK"))
 
 	deb, dpkg := "dist/gaggle_v1.2.0-rc1_"+runtime.GOARCH+".deb", needProgram(t, "dpkg-deb")
@@ -63,6 +71,7 @@ func TestArchiveAndPackage(t *testing.T) {
 func TestGoInstall(t *testing.T) {
 	s := newInstallSite(t)
 	t.Parallel()
+	gaggletest.Binary(t) // After it, there is only linking to do.
 	out, err := s.command("GOBIN="+s.path("installed"), "go", "install", "-C", gaggletest.Root(), "./cmd/gaggle").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Equal(t, "validation error 0.324\n", s.mustRun(s.path("installed/gaggle"), "train"))
