@@ -133,7 +133,7 @@ func (r Reader) readShard(ctx context.Context, file shardFile, model ml.Kind) (*
 	if err != nil {
 		return nil, err
 	}
-	lines.Wrapping = "it is built in; write it out with 'gaggle split --out DIR'"
+	lines.Wrapping = "the built-in letters are not files; write them out with 'gaggle split --out DIR'"
 	return shard, shard.read(lines, model)
 }
 
