@@ -6,7 +6,7 @@
 
 // func multiply64AVX512(c []float64, a []float64, b []float64, cStride int, aRow int, aStep int, bStride int, rows int, cols int, depth int, mode int)
 // Requires: AVX, AVX512F
-TEXT ·multiply64AVX512(SB), NOSPLIT, $40-136
+TEXT ·multiply64AVX512(SB), NOSPLIT, $48-136
 	MOVQ   c_base+0(FP), AX
 	MOVQ   AX, (SP)
 	MOVQ   cols+112(FP), AX
@@ -28,6 +28,9 @@ TEXT ·multiply64AVX512(SB), NOSPLIT, $40-136
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   cStride+72(FP), SI
 	IMUL3Q $0x00000008, SI, SI
+	MOVQ   depth+120(FP), DI
+	IMULQ  DX, DI
+	MOVQ   DI, 40(SP)
 
 strip4:
 	CMPQ 8(SP), $0x00000100
@@ -59,6 +62,14 @@ strip4_choose:
 	JMP  strip4_done
 
 strip4_rows6:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows6_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -83,16 +94,43 @@ strip4_rows6:
 	VPXORQ Z27, Z27, Z27
 	VPXORQ Z28, Z28, Z28
 	VPXORQ Z29, Z29, Z29
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip4_rows6_bias
+	JMP    strip4_rows6_started
+
+strip4_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSD (R12)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSD (R12)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+	VBROADCASTSD (R12)(CX*1), Z18
+	VMOVAPD      Z18, Z19
+	VMOVAPD      Z18, Z20
+	VMOVAPD      Z18, Z21
+	VBROADCASTSD (R12)(AX*4), Z22
+	VMOVAPD      Z22, Z23
+	VMOVAPD      Z22, Z24
+	VMOVAPD      Z22, Z25
+	VBROADCASTSD (R13), Z26
+	VMOVAPD      Z26, Z27
+	VMOVAPD      Z26, Z28
+	VMOVAPD      Z26, Z29
+
+strip4_rows6_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip4_rows6_add
 
 strip4_rows6_step:
 	VMOVUPD      (R12), Z0
@@ -134,40 +172,6 @@ strip4_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip4_rows6_step
-
-strip4_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows6_add
-	VBROADCASTSD (R10), Z4
-	VADDPD       Z4, Z6, Z6
-	VADDPD       Z4, Z7, Z7
-	VADDPD       Z4, Z8, Z8
-	VADDPD       Z4, Z9, Z9
-	VBROADCASTSD (R10)(AX*1), Z5
-	VADDPD       Z5, Z10, Z10
-	VADDPD       Z5, Z11, Z11
-	VADDPD       Z5, Z12, Z12
-	VADDPD       Z5, Z13, Z13
-	VBROADCASTSD (R10)(AX*2), Z4
-	VADDPD       Z4, Z14, Z14
-	VADDPD       Z4, Z15, Z15
-	VADDPD       Z4, Z16, Z16
-	VADDPD       Z4, Z17, Z17
-	VBROADCASTSD (R10)(CX*1), Z5
-	VADDPD       Z5, Z18, Z18
-	VADDPD       Z5, Z19, Z19
-	VADDPD       Z5, Z20, Z20
-	VADDPD       Z5, Z21, Z21
-	VBROADCASTSD (R10)(AX*4), Z4
-	VADDPD       Z4, Z22, Z22
-	VADDPD       Z4, Z23, Z23
-	VADDPD       Z4, Z24, Z24
-	VADDPD       Z4, Z25, Z25
-	VBROADCASTSD (R11), Z5
-	VADDPD       Z5, Z26, Z26
-	VADDPD       Z5, Z27, Z27
-	VADDPD       Z5, Z28, Z28
-	VADDPD       Z5, Z29, Z29
 
 strip4_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -239,6 +243,11 @@ strip4_rows6_store:
 	JMP     strip4_next
 
 strip4_rows5:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows5_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -259,13 +268,37 @@ strip4_rows5:
 	VPXORQ Z23, Z23, Z23
 	VPXORQ Z24, Z24, Z24
 	VPXORQ Z25, Z25, Z25
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows5_bias
+	JMP    strip4_rows5_started
+
+strip4_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSD (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSD (R11)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+	VBROADCASTSD (R11)(CX*1), Z18
+	VMOVAPD      Z18, Z19
+	VMOVAPD      Z18, Z20
+	VMOVAPD      Z18, Z21
+	VBROADCASTSD (R11)(AX*4), Z22
+	VMOVAPD      Z22, Z23
+	VMOVAPD      Z22, Z24
+	VMOVAPD      Z22, Z25
+
+strip4_rows5_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows5_add
 
 strip4_rows5_step:
 	VMOVUPD      (R11), Z0
@@ -301,35 +334,6 @@ strip4_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows5_step
-
-strip4_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows5_add
-	VBROADCASTSD (R10), Z4
-	VADDPD       Z4, Z6, Z6
-	VADDPD       Z4, Z7, Z7
-	VADDPD       Z4, Z8, Z8
-	VADDPD       Z4, Z9, Z9
-	VBROADCASTSD (R10)(AX*1), Z5
-	VADDPD       Z5, Z10, Z10
-	VADDPD       Z5, Z11, Z11
-	VADDPD       Z5, Z12, Z12
-	VADDPD       Z5, Z13, Z13
-	VBROADCASTSD (R10)(AX*2), Z4
-	VADDPD       Z4, Z14, Z14
-	VADDPD       Z4, Z15, Z15
-	VADDPD       Z4, Z16, Z16
-	VADDPD       Z4, Z17, Z17
-	VBROADCASTSD (R10)(CX*1), Z5
-	VADDPD       Z5, Z18, Z18
-	VADDPD       Z5, Z19, Z19
-	VADDPD       Z5, Z20, Z20
-	VADDPD       Z5, Z21, Z21
-	VBROADCASTSD (R10)(AX*4), Z4
-	VADDPD       Z4, Z22, Z22
-	VADDPD       Z4, Z23, Z23
-	VADDPD       Z4, Z24, Z24
-	VADDPD       Z4, Z25, Z25
 
 strip4_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -391,6 +395,11 @@ strip4_rows5_store:
 	JMP     strip4_next
 
 strip4_rows4:
+	MOVQ   DI, R10
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows4_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -407,13 +416,33 @@ strip4_rows4:
 	VPXORQ Z19, Z19, Z19
 	VPXORQ Z20, Z20, Z20
 	VPXORQ Z21, Z21, Z21
-	MOVQ   DI, R10
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows4_bias
+	JMP    strip4_rows4_started
+
+strip4_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSD (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSD (R11)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+	VBROADCASTSD (R11)(CX*1), Z18
+	VMOVAPD      Z18, Z19
+	VMOVAPD      Z18, Z20
+	VMOVAPD      Z18, Z21
+
+strip4_rows4_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows4_add
 
 strip4_rows4_step:
 	VMOVUPD      (R11), Z0
@@ -444,30 +473,6 @@ strip4_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows4_step
-
-strip4_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows4_add
-	VBROADCASTSD (R10), Z4
-	VADDPD       Z4, Z6, Z6
-	VADDPD       Z4, Z7, Z7
-	VADDPD       Z4, Z8, Z8
-	VADDPD       Z4, Z9, Z9
-	VBROADCASTSD (R10)(AX*1), Z5
-	VADDPD       Z5, Z10, Z10
-	VADDPD       Z5, Z11, Z11
-	VADDPD       Z5, Z12, Z12
-	VADDPD       Z5, Z13, Z13
-	VBROADCASTSD (R10)(AX*2), Z4
-	VADDPD       Z4, Z14, Z14
-	VADDPD       Z4, Z15, Z15
-	VADDPD       Z4, Z16, Z16
-	VADDPD       Z4, Z17, Z17
-	VBROADCASTSD (R10)(CX*1), Z5
-	VADDPD       Z5, Z18, Z18
-	VADDPD       Z5, Z19, Z19
-	VADDPD       Z5, Z20, Z20
-	VADDPD       Z5, Z21, Z21
 
 strip4_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -519,6 +524,11 @@ strip4_rows4_store:
 	JMP     strip4_next
 
 strip4_rows3:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows3_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -531,13 +541,29 @@ strip4_rows3:
 	VPXORQ Z15, Z15, Z15
 	VPXORQ Z16, Z16, Z16
 	VPXORQ Z17, Z17, Z17
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows3_bias
+	JMP    strip4_rows3_started
+
+strip4_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSD (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSD (R11)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+
+strip4_rows3_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows3_add
 
 strip4_rows3_step:
 	VMOVUPD      (R11), Z0
@@ -563,25 +589,6 @@ strip4_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows3_step
-
-strip4_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows3_add
-	VBROADCASTSD (R10), Z4
-	VADDPD       Z4, Z6, Z6
-	VADDPD       Z4, Z7, Z7
-	VADDPD       Z4, Z8, Z8
-	VADDPD       Z4, Z9, Z9
-	VBROADCASTSD (R10)(AX*1), Z5
-	VADDPD       Z5, Z10, Z10
-	VADDPD       Z5, Z11, Z11
-	VADDPD       Z5, Z12, Z12
-	VADDPD       Z5, Z13, Z13
-	VBROADCASTSD (R10)(AX*2), Z4
-	VADDPD       Z4, Z14, Z14
-	VADDPD       Z4, Z15, Z15
-	VADDPD       Z4, Z16, Z16
-	VADDPD       Z4, Z17, Z17
 
 strip4_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -623,6 +630,11 @@ strip4_rows3_store:
 	JMP     strip4_next
 
 strip4_rows2:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows2_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -631,13 +643,25 @@ strip4_rows2:
 	VPXORQ Z11, Z11, Z11
 	VPXORQ Z12, Z12, Z12
 	VPXORQ Z13, Z13, Z13
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows2_bias
+	JMP    strip4_rows2_started
+
+strip4_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSD (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+
+strip4_rows2_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows2_add
 
 strip4_rows2_step:
 	VMOVUPD      (R11), Z0
@@ -658,20 +682,6 @@ strip4_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows2_step
-
-strip4_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows2_add
-	VBROADCASTSD (R10), Z4
-	VADDPD       Z4, Z6, Z6
-	VADDPD       Z4, Z7, Z7
-	VADDPD       Z4, Z8, Z8
-	VADDPD       Z4, Z9, Z9
-	VBROADCASTSD (R10)(AX*1), Z5
-	VADDPD       Z5, Z10, Z10
-	VADDPD       Z5, Z11, Z11
-	VADDPD       Z5, Z12, Z12
-	VADDPD       Z5, Z13, Z13
 
 strip4_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -703,17 +713,30 @@ strip4_rows2_store:
 	JMP     strip4_next
 
 strip4_rows1:
+	MOVQ   DI, R10
+	LEAQ   (DI), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows1_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   DI, R10
-	LEAQ   (DI), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows1_bias
+	JMP    strip4_rows1_started
+
+strip4_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+
+strip4_rows1_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows1_add
 
 strip4_rows1_step:
 	VMOVUPD      (R11), Z0
@@ -729,15 +752,6 @@ strip4_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows1_step
-
-strip4_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows1_add
-	VBROADCASTSD (R10), Z4
-	VADDPD       Z4, Z6, Z6
-	VADDPD       Z4, Z7, Z7
-	VADDPD       Z4, Z8, Z8
-	VADDPD       Z4, Z9, Z9
 
 strip4_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -803,6 +817,14 @@ strip2_choose:
 	JMP  strip2_done
 
 strip2_rows10:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows10_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -823,16 +845,39 @@ strip2_rows10:
 	VPXORQ Z21, Z21, Z21
 	VPXORQ Z22, Z22, Z22
 	VPXORQ Z23, Z23, Z23
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows10_bias
+	JMP    strip2_rows10_started
+
+strip2_rows10_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSD (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSD (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSD (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+	VBROADCASTSD (R13)(AX*2), Z18
+	VMOVAPD      Z18, Z19
+	VBROADCASTSD (R13)(CX*1), Z20
+	VMOVAPD      Z20, Z21
+	VBROADCASTSD (R13)(AX*4), Z22
+	VMOVAPD      Z22, Z23
+
+strip2_rows10_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows10_add
 
 strip2_rows10_step:
 	VMOVUPD      (R12), Z0
@@ -872,40 +917,6 @@ strip2_rows10_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows10_step
-
-strip2_rows10_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows10_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VBROADCASTSD (R10)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
-	VADDPD       Z2, Z13, Z13
-	VBROADCASTSD (R11), Z3
-	VADDPD       Z3, Z14, Z14
-	VADDPD       Z3, Z15, Z15
-	VBROADCASTSD (R11)(AX*1), Z2
-	VADDPD       Z2, Z16, Z16
-	VADDPD       Z2, Z17, Z17
-	VBROADCASTSD (R11)(AX*2), Z3
-	VADDPD       Z3, Z18, Z18
-	VADDPD       Z3, Z19, Z19
-	VBROADCASTSD (R11)(CX*1), Z2
-	VADDPD       Z2, Z20, Z20
-	VADDPD       Z2, Z21, Z21
-	VBROADCASTSD (R11)(AX*4), Z3
-	VADDPD       Z3, Z22, Z22
-	VADDPD       Z3, Z23, Z23
 
 strip2_rows10_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -977,6 +988,14 @@ strip2_rows10_store:
 	JMP     strip2_next
 
 strip2_rows9:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows9_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -995,16 +1014,37 @@ strip2_rows9:
 	VPXORQ Z19, Z19, Z19
 	VPXORQ Z20, Z20, Z20
 	VPXORQ Z21, Z21, Z21
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows9_bias
+	JMP    strip2_rows9_started
+
+strip2_rows9_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSD (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSD (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSD (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+	VBROADCASTSD (R13)(AX*2), Z18
+	VMOVAPD      Z18, Z19
+	VBROADCASTSD (R13)(CX*1), Z20
+	VMOVAPD      Z20, Z21
+
+strip2_rows9_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows9_add
 
 strip2_rows9_step:
 	VMOVUPD      (R12), Z0
@@ -1041,37 +1081,6 @@ strip2_rows9_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows9_step
-
-strip2_rows9_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows9_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VBROADCASTSD (R10)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
-	VADDPD       Z2, Z13, Z13
-	VBROADCASTSD (R11), Z3
-	VADDPD       Z3, Z14, Z14
-	VADDPD       Z3, Z15, Z15
-	VBROADCASTSD (R11)(AX*1), Z2
-	VADDPD       Z2, Z16, Z16
-	VADDPD       Z2, Z17, Z17
-	VBROADCASTSD (R11)(AX*2), Z3
-	VADDPD       Z3, Z18, Z18
-	VADDPD       Z3, Z19, Z19
-	VBROADCASTSD (R11)(CX*1), Z2
-	VADDPD       Z2, Z20, Z20
-	VADDPD       Z2, Z21, Z21
 
 strip2_rows9_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1137,6 +1146,14 @@ strip2_rows9_store:
 	JMP     strip2_next
 
 strip2_rows8:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows8_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -1153,16 +1170,35 @@ strip2_rows8:
 	VPXORQ Z17, Z17, Z17
 	VPXORQ Z18, Z18, Z18
 	VPXORQ Z19, Z19, Z19
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows8_bias
+	JMP    strip2_rows8_started
+
+strip2_rows8_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSD (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSD (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSD (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+	VBROADCASTSD (R13)(AX*2), Z18
+	VMOVAPD      Z18, Z19
+
+strip2_rows8_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows8_add
 
 strip2_rows8_step:
 	VMOVUPD      (R12), Z0
@@ -1196,34 +1232,6 @@ strip2_rows8_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows8_step
-
-strip2_rows8_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows8_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VBROADCASTSD (R10)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
-	VADDPD       Z2, Z13, Z13
-	VBROADCASTSD (R11), Z3
-	VADDPD       Z3, Z14, Z14
-	VADDPD       Z3, Z15, Z15
-	VBROADCASTSD (R11)(AX*1), Z2
-	VADDPD       Z2, Z16, Z16
-	VADDPD       Z2, Z17, Z17
-	VBROADCASTSD (R11)(AX*2), Z3
-	VADDPD       Z3, Z18, Z18
-	VADDPD       Z3, Z19, Z19
 
 strip2_rows8_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1283,6 +1291,14 @@ strip2_rows8_store:
 	JMP     strip2_next
 
 strip2_rows7:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows7_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -1297,16 +1313,33 @@ strip2_rows7:
 	VPXORQ Z15, Z15, Z15
 	VPXORQ Z16, Z16, Z16
 	VPXORQ Z17, Z17, Z17
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows7_bias
+	JMP    strip2_rows7_started
+
+strip2_rows7_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSD (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSD (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSD (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+
+strip2_rows7_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows7_add
 
 strip2_rows7_step:
 	VMOVUPD      (R12), Z0
@@ -1337,31 +1370,6 @@ strip2_rows7_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows7_step
-
-strip2_rows7_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows7_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VBROADCASTSD (R10)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
-	VADDPD       Z2, Z13, Z13
-	VBROADCASTSD (R11), Z3
-	VADDPD       Z3, Z14, Z14
-	VADDPD       Z3, Z15, Z15
-	VBROADCASTSD (R11)(AX*1), Z2
-	VADDPD       Z2, Z16, Z16
-	VADDPD       Z2, Z17, Z17
 
 strip2_rows7_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1415,6 +1423,14 @@ strip2_rows7_store:
 	JMP     strip2_next
 
 strip2_rows6:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows6_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -1427,16 +1443,31 @@ strip2_rows6:
 	VPXORQ Z13, Z13, Z13
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows6_bias
+	JMP    strip2_rows6_started
+
+strip2_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSD (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSD (R13), Z14
+	VMOVAPD      Z14, Z15
+
+strip2_rows6_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows6_add
 
 strip2_rows6_step:
 	VMOVUPD      (R12), Z0
@@ -1464,28 +1495,6 @@ strip2_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows6_step
-
-strip2_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows6_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VBROADCASTSD (R10)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
-	VADDPD       Z2, Z13, Z13
-	VBROADCASTSD (R11), Z3
-	VADDPD       Z3, Z14, Z14
-	VADDPD       Z3, Z15, Z15
 
 strip2_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1533,6 +1542,11 @@ strip2_rows6_store:
 	JMP     strip2_next
 
 strip2_rows5:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows5_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -1543,13 +1557,27 @@ strip2_rows5:
 	VPXORQ Z11, Z11, Z11
 	VPXORQ Z12, Z12, Z12
 	VPXORQ Z13, Z13, Z13
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows5_bias
+	JMP    strip2_rows5_started
+
+strip2_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R11)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R11)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSD (R11)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+
+strip2_rows5_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows5_add
 
 strip2_rows5_step:
 	VMOVUPD      (R11), Z0
@@ -1573,25 +1601,6 @@ strip2_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows5_step
-
-strip2_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows5_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VBROADCASTSD (R10)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
-	VADDPD       Z2, Z13, Z13
 
 strip2_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1633,6 +1642,11 @@ strip2_rows5_store:
 	JMP     strip2_next
 
 strip2_rows4:
+	MOVQ   DI, R10
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows4_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -1641,13 +1655,25 @@ strip2_rows4:
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
 	VPXORQ Z11, Z11, Z11
-	MOVQ   DI, R10
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows4_bias
+	JMP    strip2_rows4_started
+
+strip2_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R11)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSD (R11)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+
+strip2_rows4_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows4_add
 
 strip2_rows4_step:
 	VMOVUPD      (R11), Z0
@@ -1668,22 +1694,6 @@ strip2_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows4_step
-
-strip2_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows4_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VBROADCASTSD (R10)(CX*1), Z3
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z3, Z11, Z11
 
 strip2_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1719,19 +1729,34 @@ strip2_rows4_store:
 	JMP     strip2_next
 
 strip2_rows3:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows3_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows3_bias
+	JMP    strip2_rows3_started
+
+strip2_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSD (R11)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+
+strip2_rows3_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows3_add
 
 strip2_rows3_step:
 	VMOVUPD      (R11), Z0
@@ -1749,19 +1774,6 @@ strip2_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows3_step
-
-strip2_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows3_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VBROADCASTSD (R10)(AX*2), Z2
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z2, Z9, Z9
 
 strip2_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1791,17 +1803,30 @@ strip2_rows3_store:
 	JMP     strip2_next
 
 strip2_rows2:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows2_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows2_bias
+	JMP    strip2_rows2_started
+
+strip2_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSD (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+
+strip2_rows2_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows2_add
 
 strip2_rows2_step:
 	VMOVUPD      (R11), Z0
@@ -1816,16 +1841,6 @@ strip2_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows2_step
-
-strip2_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows2_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VBROADCASTSD (R10)(AX*1), Z3
-	VADDPD       Z3, Z6, Z6
-	VADDPD       Z3, Z7, Z7
 
 strip2_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1849,15 +1864,26 @@ strip2_rows2_store:
 	JMP     strip2_next
 
 strip2_rows1:
-	VPXORQ Z4, Z4, Z4
-	VPXORQ Z5, Z5, Z5
 	MOVQ   DI, R10
 	LEAQ   (DI), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows1_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows1_bias
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	JMP    strip2_rows1_started
+
+strip2_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z4
+	VMOVAPD      Z4, Z5
+
+strip2_rows1_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows1_add
 
 strip2_rows1_step:
 	VMOVUPD      (R11), Z0
@@ -1869,13 +1895,6 @@ strip2_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows1_step
-
-strip2_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows1_add
-	VBROADCASTSD (R10), Z2
-	VADDPD       Z2, Z4, Z4
-	VADDPD       Z2, Z5, Z5
 
 strip2_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -1937,6 +1956,14 @@ strip1_choose:
 	JMP  strip1_done
 
 strip1_rows10:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows10_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -1947,16 +1974,29 @@ strip1_rows10:
 	VPXORQ Z10, Z10, Z10
 	VPXORQ Z11, Z11, Z11
 	VPXORQ Z12, Z12, Z12
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows10_bias
+	JMP    strip1_rows10_started
+
+strip1_rows10_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z3
+	VBROADCASTSD (R12)(AX*1), Z4
+	VBROADCASTSD (R12)(AX*2), Z5
+	VBROADCASTSD (R12)(CX*1), Z6
+	VBROADCASTSD (R12)(AX*4), Z7
+	VBROADCASTSD (R13), Z8
+	VBROADCASTSD (R13)(AX*1), Z9
+	VBROADCASTSD (R13)(AX*2), Z10
+	VBROADCASTSD (R13)(CX*1), Z11
+	VBROADCASTSD (R13)(AX*4), Z12
+
+strip1_rows10_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows10_add
 
 strip1_rows10_step:
 	VMOVUPD      (R12), Z0
@@ -1985,30 +2025,6 @@ strip1_rows10_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows10_step
-
-strip1_rows10_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows10_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
-	VBROADCASTSD (R10)(AX*4), Z1
-	VADDPD       Z1, Z7, Z7
-	VBROADCASTSD (R11), Z2
-	VADDPD       Z2, Z8, Z8
-	VBROADCASTSD (R11)(AX*1), Z1
-	VADDPD       Z1, Z9, Z9
-	VBROADCASTSD (R11)(AX*2), Z2
-	VADDPD       Z2, Z10, Z10
-	VBROADCASTSD (R11)(CX*1), Z1
-	VADDPD       Z1, Z11, Z11
-	VBROADCASTSD (R11)(AX*4), Z2
-	VADDPD       Z2, Z12, Z12
 
 strip1_rows10_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2060,6 +2076,14 @@ strip1_rows10_store:
 	JMP     strip1_next
 
 strip1_rows9:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows9_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -2069,16 +2093,28 @@ strip1_rows9:
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
 	VPXORQ Z11, Z11, Z11
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows9_bias
+	JMP    strip1_rows9_started
+
+strip1_rows9_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z3
+	VBROADCASTSD (R12)(AX*1), Z4
+	VBROADCASTSD (R12)(AX*2), Z5
+	VBROADCASTSD (R12)(CX*1), Z6
+	VBROADCASTSD (R12)(AX*4), Z7
+	VBROADCASTSD (R13), Z8
+	VBROADCASTSD (R13)(AX*1), Z9
+	VBROADCASTSD (R13)(AX*2), Z10
+	VBROADCASTSD (R13)(CX*1), Z11
+
+strip1_rows9_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows9_add
 
 strip1_rows9_step:
 	VMOVUPD      (R12), Z0
@@ -2105,28 +2141,6 @@ strip1_rows9_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows9_step
-
-strip1_rows9_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows9_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
-	VBROADCASTSD (R10)(AX*4), Z1
-	VADDPD       Z1, Z7, Z7
-	VBROADCASTSD (R11), Z2
-	VADDPD       Z2, Z8, Z8
-	VBROADCASTSD (R11)(AX*1), Z1
-	VADDPD       Z1, Z9, Z9
-	VBROADCASTSD (R11)(AX*2), Z2
-	VADDPD       Z2, Z10, Z10
-	VBROADCASTSD (R11)(CX*1), Z1
-	VADDPD       Z1, Z11, Z11
 
 strip1_rows9_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2174,6 +2188,14 @@ strip1_rows9_store:
 	JMP     strip1_next
 
 strip1_rows8:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows8_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -2182,16 +2204,27 @@ strip1_rows8:
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows8_bias
+	JMP    strip1_rows8_started
+
+strip1_rows8_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z3
+	VBROADCASTSD (R12)(AX*1), Z4
+	VBROADCASTSD (R12)(AX*2), Z5
+	VBROADCASTSD (R12)(CX*1), Z6
+	VBROADCASTSD (R12)(AX*4), Z7
+	VBROADCASTSD (R13), Z8
+	VBROADCASTSD (R13)(AX*1), Z9
+	VBROADCASTSD (R13)(AX*2), Z10
+
+strip1_rows8_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows8_add
 
 strip1_rows8_step:
 	VMOVUPD      (R12), Z0
@@ -2216,26 +2249,6 @@ strip1_rows8_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows8_step
-
-strip1_rows8_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows8_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
-	VBROADCASTSD (R10)(AX*4), Z1
-	VADDPD       Z1, Z7, Z7
-	VBROADCASTSD (R11), Z2
-	VADDPD       Z2, Z8, Z8
-	VBROADCASTSD (R11)(AX*1), Z1
-	VADDPD       Z1, Z9, Z9
-	VBROADCASTSD (R11)(AX*2), Z2
-	VADDPD       Z2, Z10, Z10
 
 strip1_rows8_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2279,6 +2292,14 @@ strip1_rows8_store:
 	JMP     strip1_next
 
 strip1_rows7:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows7_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -2286,16 +2307,26 @@ strip1_rows7:
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows7_bias
+	JMP    strip1_rows7_started
+
+strip1_rows7_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z3
+	VBROADCASTSD (R12)(AX*1), Z4
+	VBROADCASTSD (R12)(AX*2), Z5
+	VBROADCASTSD (R12)(CX*1), Z6
+	VBROADCASTSD (R12)(AX*4), Z7
+	VBROADCASTSD (R13), Z8
+	VBROADCASTSD (R13)(AX*1), Z9
+
+strip1_rows7_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows7_add
 
 strip1_rows7_step:
 	VMOVUPD      (R12), Z0
@@ -2318,24 +2349,6 @@ strip1_rows7_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows7_step
-
-strip1_rows7_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows7_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
-	VBROADCASTSD (R10)(AX*4), Z1
-	VADDPD       Z1, Z7, Z7
-	VBROADCASTSD (R11), Z2
-	VADDPD       Z2, Z8, Z8
-	VBROADCASTSD (R11)(AX*1), Z1
-	VADDPD       Z1, Z9, Z9
 
 strip1_rows7_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2375,22 +2388,39 @@ strip1_rows7_store:
 	JMP     strip1_next
 
 strip1_rows6:
-	VPXORQ Z3, Z3, Z3
-	VPXORQ Z4, Z4, Z4
-	VPXORQ Z5, Z5, Z5
-	VPXORQ Z6, Z6, Z6
-	VPXORQ Z7, Z7, Z7
-	VPXORQ Z8, Z8, Z8
 	MOVQ   DI, R10
 	LEAQ   (DI)(AX*4), DI
 	ADDQ   AX, DI
 	MOVQ   DI, R11
 	LEAQ   (DI), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows6_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows6_bias
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	JMP    strip1_rows6_started
+
+strip1_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Z3
+	VBROADCASTSD (R12)(AX*1), Z4
+	VBROADCASTSD (R12)(AX*2), Z5
+	VBROADCASTSD (R12)(CX*1), Z6
+	VBROADCASTSD (R12)(AX*4), Z7
+	VBROADCASTSD (R13), Z8
+
+strip1_rows6_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows6_add
 
 strip1_rows6_step:
 	VMOVUPD      (R12), Z0
@@ -2411,22 +2441,6 @@ strip1_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows6_step
-
-strip1_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows6_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
-	VBROADCASTSD (R10)(AX*4), Z1
-	VADDPD       Z1, Z7, Z7
-	VBROADCASTSD (R11), Z2
-	VADDPD       Z2, Z8, Z8
 
 strip1_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2462,18 +2476,32 @@ strip1_rows6_store:
 	JMP     strip1_next
 
 strip1_rows5:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows5_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows5_bias
+	JMP    strip1_rows5_started
+
+strip1_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R11)(AX*1), Z4
+	VBROADCASTSD (R11)(AX*2), Z5
+	VBROADCASTSD (R11)(CX*1), Z6
+	VBROADCASTSD (R11)(AX*4), Z7
+
+strip1_rows5_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows5_add
 
 strip1_rows5_step:
 	VMOVUPD      (R11), Z0
@@ -2491,20 +2519,6 @@ strip1_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows5_step
-
-strip1_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows5_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
-	VBROADCASTSD (R10)(AX*4), Z1
-	VADDPD       Z1, Z7, Z7
 
 strip1_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2536,17 +2550,30 @@ strip1_rows5_store:
 	JMP     strip1_next
 
 strip1_rows4:
+	MOVQ   DI, R10
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows4_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
-	MOVQ   DI, R10
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows4_bias
+	JMP    strip1_rows4_started
+
+strip1_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R11)(AX*1), Z4
+	VBROADCASTSD (R11)(AX*2), Z5
+	VBROADCASTSD (R11)(CX*1), Z6
+
+strip1_rows4_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows4_add
 
 strip1_rows4_step:
 	VMOVUPD      (R11), Z0
@@ -2562,18 +2589,6 @@ strip1_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows4_step
-
-strip1_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows4_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
-	VBROADCASTSD (R10)(CX*1), Z2
-	VADDPD       Z2, Z6, Z6
 
 strip1_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2601,16 +2616,28 @@ strip1_rows4_store:
 	JMP     strip1_next
 
 strip1_rows3:
-	VPXORQ Z3, Z3, Z3
-	VPXORQ Z4, Z4, Z4
-	VPXORQ Z5, Z5, Z5
 	MOVQ   DI, R10
 	LEAQ   (DI)(AX*2), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows3_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows3_bias
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	JMP    strip1_rows3_started
+
+strip1_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R11)(AX*1), Z4
+	VBROADCASTSD (R11)(AX*2), Z5
+
+strip1_rows3_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows3_add
 
 strip1_rows3_step:
 	VMOVUPD      (R11), Z0
@@ -2624,16 +2651,6 @@ strip1_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows3_step
-
-strip1_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows3_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
-	VBROADCASTSD (R10)(AX*2), Z1
-	VADDPD       Z1, Z5, Z5
 
 strip1_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2657,15 +2674,26 @@ strip1_rows3_store:
 	JMP     strip1_next
 
 strip1_rows2:
-	VPXORQ Z3, Z3, Z3
-	VPXORQ Z4, Z4, Z4
 	MOVQ   DI, R10
 	LEAQ   (DI)(AX*1), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows2_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows2_bias
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	JMP    strip1_rows2_started
+
+strip1_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R11)(AX*1), Z4
+
+strip1_rows2_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows2_add
 
 strip1_rows2_step:
 	VMOVUPD      (R11), Z0
@@ -2677,14 +2705,6 @@ strip1_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows2_step
-
-strip1_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows2_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
-	VBROADCASTSD (R10)(AX*1), Z2
-	VADDPD       Z2, Z4, Z4
 
 strip1_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2704,14 +2724,24 @@ strip1_rows2_store:
 	JMP     strip1_next
 
 strip1_rows1:
-	VPXORQ Z3, Z3, Z3
 	MOVQ   DI, R10
 	LEAQ   (DI), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows1_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows1_bias
+	VPXORQ Z3, Z3, Z3
+	JMP    strip1_rows1_started
+
+strip1_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Z3
+
+strip1_rows1_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows1_add
 
 strip1_rows1_step:
 	VMOVUPD      (R11), Z0
@@ -2721,12 +2751,6 @@ strip1_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows1_step
-
-strip1_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows1_add
-	VBROADCASTSD (R10), Z1
-	VADDPD       Z1, Z3, Z3
 
 strip1_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2753,7 +2777,7 @@ strip1_end:
 
 // func multiply32AVX512(c []float32, a []float32, b []float32, cStride int, aRow int, aStep int, bStride int, rows int, cols int, depth int, mode int)
 // Requires: AVX, AVX512F
-TEXT ·multiply32AVX512(SB), NOSPLIT, $40-136
+TEXT ·multiply32AVX512(SB), NOSPLIT, $48-136
 	MOVQ   c_base+0(FP), AX
 	MOVQ   AX, (SP)
 	MOVQ   cols+112(FP), AX
@@ -2775,6 +2799,9 @@ TEXT ·multiply32AVX512(SB), NOSPLIT, $40-136
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   cStride+72(FP), SI
 	IMUL3Q $0x00000004, SI, SI
+	MOVQ   depth+120(FP), DI
+	IMULQ  DX, DI
+	MOVQ   DI, 40(SP)
 
 strip4:
 	CMPQ 8(SP), $0x00000100
@@ -2806,6 +2833,14 @@ strip4_choose:
 	JMP  strip4_done
 
 strip4_rows6:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows6_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -2830,16 +2865,43 @@ strip4_rows6:
 	VPXORQ Z27, Z27, Z27
 	VPXORQ Z28, Z28, Z28
 	VPXORQ Z29, Z29, Z29
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip4_rows6_bias
+	JMP    strip4_rows6_started
+
+strip4_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSS (R12)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSS (R12)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+	VBROADCASTSS (R12)(CX*1), Z18
+	VMOVAPD      Z18, Z19
+	VMOVAPD      Z18, Z20
+	VMOVAPD      Z18, Z21
+	VBROADCASTSS (R12)(AX*4), Z22
+	VMOVAPD      Z22, Z23
+	VMOVAPD      Z22, Z24
+	VMOVAPD      Z22, Z25
+	VBROADCASTSS (R13), Z26
+	VMOVAPD      Z26, Z27
+	VMOVAPD      Z26, Z28
+	VMOVAPD      Z26, Z29
+
+strip4_rows6_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip4_rows6_add
 
 strip4_rows6_step:
 	VMOVUPD      (R12), Z0
@@ -2881,40 +2943,6 @@ strip4_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip4_rows6_step
-
-strip4_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows6_add
-	VBROADCASTSS (R10), Z4
-	VADDPS       Z4, Z6, Z6
-	VADDPS       Z4, Z7, Z7
-	VADDPS       Z4, Z8, Z8
-	VADDPS       Z4, Z9, Z9
-	VBROADCASTSS (R10)(AX*1), Z5
-	VADDPS       Z5, Z10, Z10
-	VADDPS       Z5, Z11, Z11
-	VADDPS       Z5, Z12, Z12
-	VADDPS       Z5, Z13, Z13
-	VBROADCASTSS (R10)(AX*2), Z4
-	VADDPS       Z4, Z14, Z14
-	VADDPS       Z4, Z15, Z15
-	VADDPS       Z4, Z16, Z16
-	VADDPS       Z4, Z17, Z17
-	VBROADCASTSS (R10)(CX*1), Z5
-	VADDPS       Z5, Z18, Z18
-	VADDPS       Z5, Z19, Z19
-	VADDPS       Z5, Z20, Z20
-	VADDPS       Z5, Z21, Z21
-	VBROADCASTSS (R10)(AX*4), Z4
-	VADDPS       Z4, Z22, Z22
-	VADDPS       Z4, Z23, Z23
-	VADDPS       Z4, Z24, Z24
-	VADDPS       Z4, Z25, Z25
-	VBROADCASTSS (R11), Z5
-	VADDPS       Z5, Z26, Z26
-	VADDPS       Z5, Z27, Z27
-	VADDPS       Z5, Z28, Z28
-	VADDPS       Z5, Z29, Z29
 
 strip4_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -2986,6 +3014,11 @@ strip4_rows6_store:
 	JMP     strip4_next
 
 strip4_rows5:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows5_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -3006,13 +3039,37 @@ strip4_rows5:
 	VPXORQ Z23, Z23, Z23
 	VPXORQ Z24, Z24, Z24
 	VPXORQ Z25, Z25, Z25
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows5_bias
+	JMP    strip4_rows5_started
+
+strip4_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSS (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSS (R11)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+	VBROADCASTSS (R11)(CX*1), Z18
+	VMOVAPD      Z18, Z19
+	VMOVAPD      Z18, Z20
+	VMOVAPD      Z18, Z21
+	VBROADCASTSS (R11)(AX*4), Z22
+	VMOVAPD      Z22, Z23
+	VMOVAPD      Z22, Z24
+	VMOVAPD      Z22, Z25
+
+strip4_rows5_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows5_add
 
 strip4_rows5_step:
 	VMOVUPD      (R11), Z0
@@ -3048,35 +3105,6 @@ strip4_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows5_step
-
-strip4_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows5_add
-	VBROADCASTSS (R10), Z4
-	VADDPS       Z4, Z6, Z6
-	VADDPS       Z4, Z7, Z7
-	VADDPS       Z4, Z8, Z8
-	VADDPS       Z4, Z9, Z9
-	VBROADCASTSS (R10)(AX*1), Z5
-	VADDPS       Z5, Z10, Z10
-	VADDPS       Z5, Z11, Z11
-	VADDPS       Z5, Z12, Z12
-	VADDPS       Z5, Z13, Z13
-	VBROADCASTSS (R10)(AX*2), Z4
-	VADDPS       Z4, Z14, Z14
-	VADDPS       Z4, Z15, Z15
-	VADDPS       Z4, Z16, Z16
-	VADDPS       Z4, Z17, Z17
-	VBROADCASTSS (R10)(CX*1), Z5
-	VADDPS       Z5, Z18, Z18
-	VADDPS       Z5, Z19, Z19
-	VADDPS       Z5, Z20, Z20
-	VADDPS       Z5, Z21, Z21
-	VBROADCASTSS (R10)(AX*4), Z4
-	VADDPS       Z4, Z22, Z22
-	VADDPS       Z4, Z23, Z23
-	VADDPS       Z4, Z24, Z24
-	VADDPS       Z4, Z25, Z25
 
 strip4_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3138,6 +3166,11 @@ strip4_rows5_store:
 	JMP     strip4_next
 
 strip4_rows4:
+	MOVQ   DI, R10
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows4_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -3154,13 +3187,33 @@ strip4_rows4:
 	VPXORQ Z19, Z19, Z19
 	VPXORQ Z20, Z20, Z20
 	VPXORQ Z21, Z21, Z21
-	MOVQ   DI, R10
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows4_bias
+	JMP    strip4_rows4_started
+
+strip4_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSS (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSS (R11)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+	VBROADCASTSS (R11)(CX*1), Z18
+	VMOVAPD      Z18, Z19
+	VMOVAPD      Z18, Z20
+	VMOVAPD      Z18, Z21
+
+strip4_rows4_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows4_add
 
 strip4_rows4_step:
 	VMOVUPD      (R11), Z0
@@ -3191,30 +3244,6 @@ strip4_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows4_step
-
-strip4_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows4_add
-	VBROADCASTSS (R10), Z4
-	VADDPS       Z4, Z6, Z6
-	VADDPS       Z4, Z7, Z7
-	VADDPS       Z4, Z8, Z8
-	VADDPS       Z4, Z9, Z9
-	VBROADCASTSS (R10)(AX*1), Z5
-	VADDPS       Z5, Z10, Z10
-	VADDPS       Z5, Z11, Z11
-	VADDPS       Z5, Z12, Z12
-	VADDPS       Z5, Z13, Z13
-	VBROADCASTSS (R10)(AX*2), Z4
-	VADDPS       Z4, Z14, Z14
-	VADDPS       Z4, Z15, Z15
-	VADDPS       Z4, Z16, Z16
-	VADDPS       Z4, Z17, Z17
-	VBROADCASTSS (R10)(CX*1), Z5
-	VADDPS       Z5, Z18, Z18
-	VADDPS       Z5, Z19, Z19
-	VADDPS       Z5, Z20, Z20
-	VADDPS       Z5, Z21, Z21
 
 strip4_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3266,6 +3295,11 @@ strip4_rows4_store:
 	JMP     strip4_next
 
 strip4_rows3:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows3_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -3278,13 +3312,29 @@ strip4_rows3:
 	VPXORQ Z15, Z15, Z15
 	VPXORQ Z16, Z16, Z16
 	VPXORQ Z17, Z17, Z17
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows3_bias
+	JMP    strip4_rows3_started
+
+strip4_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSS (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+	VBROADCASTSS (R11)(AX*2), Z14
+	VMOVAPD      Z14, Z15
+	VMOVAPD      Z14, Z16
+	VMOVAPD      Z14, Z17
+
+strip4_rows3_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows3_add
 
 strip4_rows3_step:
 	VMOVUPD      (R11), Z0
@@ -3310,25 +3360,6 @@ strip4_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows3_step
-
-strip4_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows3_add
-	VBROADCASTSS (R10), Z4
-	VADDPS       Z4, Z6, Z6
-	VADDPS       Z4, Z7, Z7
-	VADDPS       Z4, Z8, Z8
-	VADDPS       Z4, Z9, Z9
-	VBROADCASTSS (R10)(AX*1), Z5
-	VADDPS       Z5, Z10, Z10
-	VADDPS       Z5, Z11, Z11
-	VADDPS       Z5, Z12, Z12
-	VADDPS       Z5, Z13, Z13
-	VBROADCASTSS (R10)(AX*2), Z4
-	VADDPS       Z4, Z14, Z14
-	VADDPS       Z4, Z15, Z15
-	VADDPS       Z4, Z16, Z16
-	VADDPS       Z4, Z17, Z17
 
 strip4_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3370,6 +3401,11 @@ strip4_rows3_store:
 	JMP     strip4_next
 
 strip4_rows2:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows2_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
@@ -3378,13 +3414,25 @@ strip4_rows2:
 	VPXORQ Z11, Z11, Z11
 	VPXORQ Z12, Z12, Z12
 	VPXORQ Z13, Z13, Z13
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows2_bias
+	JMP    strip4_rows2_started
+
+strip4_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+	VBROADCASTSS (R11)(AX*1), Z10
+	VMOVAPD      Z10, Z11
+	VMOVAPD      Z10, Z12
+	VMOVAPD      Z10, Z13
+
+strip4_rows2_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows2_add
 
 strip4_rows2_step:
 	VMOVUPD      (R11), Z0
@@ -3405,20 +3453,6 @@ strip4_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows2_step
-
-strip4_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows2_add
-	VBROADCASTSS (R10), Z4
-	VADDPS       Z4, Z6, Z6
-	VADDPS       Z4, Z7, Z7
-	VADDPS       Z4, Z8, Z8
-	VADDPS       Z4, Z9, Z9
-	VBROADCASTSS (R10)(AX*1), Z5
-	VADDPS       Z5, Z10, Z10
-	VADDPS       Z5, Z11, Z11
-	VADDPS       Z5, Z12, Z12
-	VADDPS       Z5, Z13, Z13
 
 strip4_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3450,17 +3484,30 @@ strip4_rows2_store:
 	JMP     strip4_next
 
 strip4_rows1:
+	MOVQ   DI, R10
+	LEAQ   (DI), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip4_rows1_bias
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   DI, R10
-	LEAQ   (DI), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip4_rows1_bias
+	JMP    strip4_rows1_started
+
+strip4_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z6
+	VMOVAPD      Z6, Z7
+	VMOVAPD      Z6, Z8
+	VMOVAPD      Z6, Z9
+
+strip4_rows1_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip4_rows1_add
 
 strip4_rows1_step:
 	VMOVUPD      (R11), Z0
@@ -3476,15 +3523,6 @@ strip4_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip4_rows1_step
-
-strip4_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip4_rows1_add
-	VBROADCASTSS (R10), Z4
-	VADDPS       Z4, Z6, Z6
-	VADDPS       Z4, Z7, Z7
-	VADDPS       Z4, Z8, Z8
-	VADDPS       Z4, Z9, Z9
 
 strip4_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3550,6 +3588,14 @@ strip2_choose:
 	JMP  strip2_done
 
 strip2_rows10:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows10_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -3570,16 +3616,39 @@ strip2_rows10:
 	VPXORQ Z21, Z21, Z21
 	VPXORQ Z22, Z22, Z22
 	VPXORQ Z23, Z23, Z23
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows10_bias
+	JMP    strip2_rows10_started
+
+strip2_rows10_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSS (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSS (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSS (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+	VBROADCASTSS (R13)(AX*2), Z18
+	VMOVAPD      Z18, Z19
+	VBROADCASTSS (R13)(CX*1), Z20
+	VMOVAPD      Z20, Z21
+	VBROADCASTSS (R13)(AX*4), Z22
+	VMOVAPD      Z22, Z23
+
+strip2_rows10_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows10_add
 
 strip2_rows10_step:
 	VMOVUPD      (R12), Z0
@@ -3619,40 +3688,6 @@ strip2_rows10_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows10_step
-
-strip2_rows10_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows10_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
-	VBROADCASTSS (R10)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
-	VADDPS       Z2, Z13, Z13
-	VBROADCASTSS (R11), Z3
-	VADDPS       Z3, Z14, Z14
-	VADDPS       Z3, Z15, Z15
-	VBROADCASTSS (R11)(AX*1), Z2
-	VADDPS       Z2, Z16, Z16
-	VADDPS       Z2, Z17, Z17
-	VBROADCASTSS (R11)(AX*2), Z3
-	VADDPS       Z3, Z18, Z18
-	VADDPS       Z3, Z19, Z19
-	VBROADCASTSS (R11)(CX*1), Z2
-	VADDPS       Z2, Z20, Z20
-	VADDPS       Z2, Z21, Z21
-	VBROADCASTSS (R11)(AX*4), Z3
-	VADDPS       Z3, Z22, Z22
-	VADDPS       Z3, Z23, Z23
 
 strip2_rows10_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3724,6 +3759,14 @@ strip2_rows10_store:
 	JMP     strip2_next
 
 strip2_rows9:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows9_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -3742,16 +3785,37 @@ strip2_rows9:
 	VPXORQ Z19, Z19, Z19
 	VPXORQ Z20, Z20, Z20
 	VPXORQ Z21, Z21, Z21
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows9_bias
+	JMP    strip2_rows9_started
+
+strip2_rows9_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSS (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSS (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSS (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+	VBROADCASTSS (R13)(AX*2), Z18
+	VMOVAPD      Z18, Z19
+	VBROADCASTSS (R13)(CX*1), Z20
+	VMOVAPD      Z20, Z21
+
+strip2_rows9_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows9_add
 
 strip2_rows9_step:
 	VMOVUPD      (R12), Z0
@@ -3788,37 +3852,6 @@ strip2_rows9_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows9_step
-
-strip2_rows9_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows9_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
-	VBROADCASTSS (R10)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
-	VADDPS       Z2, Z13, Z13
-	VBROADCASTSS (R11), Z3
-	VADDPS       Z3, Z14, Z14
-	VADDPS       Z3, Z15, Z15
-	VBROADCASTSS (R11)(AX*1), Z2
-	VADDPS       Z2, Z16, Z16
-	VADDPS       Z2, Z17, Z17
-	VBROADCASTSS (R11)(AX*2), Z3
-	VADDPS       Z3, Z18, Z18
-	VADDPS       Z3, Z19, Z19
-	VBROADCASTSS (R11)(CX*1), Z2
-	VADDPS       Z2, Z20, Z20
-	VADDPS       Z2, Z21, Z21
 
 strip2_rows9_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -3884,6 +3917,14 @@ strip2_rows9_store:
 	JMP     strip2_next
 
 strip2_rows8:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows8_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -3900,16 +3941,35 @@ strip2_rows8:
 	VPXORQ Z17, Z17, Z17
 	VPXORQ Z18, Z18, Z18
 	VPXORQ Z19, Z19, Z19
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows8_bias
+	JMP    strip2_rows8_started
+
+strip2_rows8_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSS (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSS (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSS (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+	VBROADCASTSS (R13)(AX*2), Z18
+	VMOVAPD      Z18, Z19
+
+strip2_rows8_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows8_add
 
 strip2_rows8_step:
 	VMOVUPD      (R12), Z0
@@ -3943,34 +4003,6 @@ strip2_rows8_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows8_step
-
-strip2_rows8_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows8_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
-	VBROADCASTSS (R10)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
-	VADDPS       Z2, Z13, Z13
-	VBROADCASTSS (R11), Z3
-	VADDPS       Z3, Z14, Z14
-	VADDPS       Z3, Z15, Z15
-	VBROADCASTSS (R11)(AX*1), Z2
-	VADDPS       Z2, Z16, Z16
-	VADDPS       Z2, Z17, Z17
-	VBROADCASTSS (R11)(AX*2), Z3
-	VADDPS       Z3, Z18, Z18
-	VADDPS       Z3, Z19, Z19
 
 strip2_rows8_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4030,6 +4062,14 @@ strip2_rows8_store:
 	JMP     strip2_next
 
 strip2_rows7:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows7_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -4044,16 +4084,33 @@ strip2_rows7:
 	VPXORQ Z15, Z15, Z15
 	VPXORQ Z16, Z16, Z16
 	VPXORQ Z17, Z17, Z17
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows7_bias
+	JMP    strip2_rows7_started
+
+strip2_rows7_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSS (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSS (R13), Z14
+	VMOVAPD      Z14, Z15
+	VBROADCASTSS (R13)(AX*1), Z16
+	VMOVAPD      Z16, Z17
+
+strip2_rows7_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows7_add
 
 strip2_rows7_step:
 	VMOVUPD      (R12), Z0
@@ -4084,31 +4141,6 @@ strip2_rows7_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows7_step
-
-strip2_rows7_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows7_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
-	VBROADCASTSS (R10)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
-	VADDPS       Z2, Z13, Z13
-	VBROADCASTSS (R11), Z3
-	VADDPS       Z3, Z14, Z14
-	VADDPS       Z3, Z15, Z15
-	VBROADCASTSS (R11)(AX*1), Z2
-	VADDPS       Z2, Z16, Z16
-	VADDPS       Z2, Z17, Z17
 
 strip2_rows7_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4162,6 +4194,14 @@ strip2_rows7_store:
 	JMP     strip2_next
 
 strip2_rows6:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows6_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -4174,16 +4214,31 @@ strip2_rows6:
 	VPXORQ Z13, Z13, Z13
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip2_rows6_bias
+	JMP    strip2_rows6_started
+
+strip2_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R12)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R12)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R12)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSS (R12)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+	VBROADCASTSS (R13), Z14
+	VMOVAPD      Z14, Z15
+
+strip2_rows6_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip2_rows6_add
 
 strip2_rows6_step:
 	VMOVUPD      (R12), Z0
@@ -4211,28 +4266,6 @@ strip2_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows6_step
-
-strip2_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows6_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
-	VBROADCASTSS (R10)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
-	VADDPS       Z2, Z13, Z13
-	VBROADCASTSS (R11), Z3
-	VADDPS       Z3, Z14, Z14
-	VADDPS       Z3, Z15, Z15
 
 strip2_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4280,6 +4313,11 @@ strip2_rows6_store:
 	JMP     strip2_next
 
 strip2_rows5:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows5_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -4290,13 +4328,27 @@ strip2_rows5:
 	VPXORQ Z11, Z11, Z11
 	VPXORQ Z12, Z12, Z12
 	VPXORQ Z13, Z13, Z13
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows5_bias
+	JMP    strip2_rows5_started
+
+strip2_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R11)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R11)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+	VBROADCASTSS (R11)(AX*4), Z12
+	VMOVAPD      Z12, Z13
+
+strip2_rows5_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows5_add
 
 strip2_rows5_step:
 	VMOVUPD      (R11), Z0
@@ -4320,25 +4372,6 @@ strip2_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows5_step
-
-strip2_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows5_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
-	VBROADCASTSS (R10)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
-	VADDPS       Z2, Z13, Z13
 
 strip2_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4380,6 +4413,11 @@ strip2_rows5_store:
 	JMP     strip2_next
 
 strip2_rows4:
+	MOVQ   DI, R10
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows4_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
@@ -4388,13 +4426,25 @@ strip2_rows4:
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
 	VPXORQ Z11, Z11, Z11
-	MOVQ   DI, R10
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows4_bias
+	JMP    strip2_rows4_started
+
+strip2_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R11)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+	VBROADCASTSS (R11)(CX*1), Z10
+	VMOVAPD      Z10, Z11
+
+strip2_rows4_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows4_add
 
 strip2_rows4_step:
 	VMOVUPD      (R11), Z0
@@ -4415,22 +4465,6 @@ strip2_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows4_step
-
-strip2_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows4_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
-	VBROADCASTSS (R10)(CX*1), Z3
-	VADDPS       Z3, Z10, Z10
-	VADDPS       Z3, Z11, Z11
 
 strip2_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4466,19 +4500,34 @@ strip2_rows4_store:
 	JMP     strip2_next
 
 strip2_rows3:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows3_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows3_bias
+	JMP    strip2_rows3_started
+
+strip2_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+	VBROADCASTSS (R11)(AX*2), Z8
+	VMOVAPD      Z8, Z9
+
+strip2_rows3_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows3_add
 
 strip2_rows3_step:
 	VMOVUPD      (R11), Z0
@@ -4496,19 +4545,6 @@ strip2_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows3_step
-
-strip2_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows3_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
-	VBROADCASTSS (R10)(AX*2), Z2
-	VADDPS       Z2, Z8, Z8
-	VADDPS       Z2, Z9, Z9
 
 strip2_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4538,17 +4574,30 @@ strip2_rows3_store:
 	JMP     strip2_next
 
 strip2_rows2:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows2_bias
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows2_bias
+	JMP    strip2_rows2_started
+
+strip2_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z4
+	VMOVAPD      Z4, Z5
+	VBROADCASTSS (R11)(AX*1), Z6
+	VMOVAPD      Z6, Z7
+
+strip2_rows2_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows2_add
 
 strip2_rows2_step:
 	VMOVUPD      (R11), Z0
@@ -4563,16 +4612,6 @@ strip2_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows2_step
-
-strip2_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows2_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
-	VBROADCASTSS (R10)(AX*1), Z3
-	VADDPS       Z3, Z6, Z6
-	VADDPS       Z3, Z7, Z7
 
 strip2_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4596,15 +4635,26 @@ strip2_rows2_store:
 	JMP     strip2_next
 
 strip2_rows1:
-	VPXORQ Z4, Z4, Z4
-	VPXORQ Z5, Z5, Z5
 	MOVQ   DI, R10
 	LEAQ   (DI), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip2_rows1_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip2_rows1_bias
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	JMP    strip2_rows1_started
+
+strip2_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z4
+	VMOVAPD      Z4, Z5
+
+strip2_rows1_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip2_rows1_add
 
 strip2_rows1_step:
 	VMOVUPD      (R11), Z0
@@ -4616,13 +4666,6 @@ strip2_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows1_step
-
-strip2_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows1_add
-	VBROADCASTSS (R10), Z2
-	VADDPS       Z2, Z4, Z4
-	VADDPS       Z2, Z5, Z5
 
 strip2_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4684,6 +4727,14 @@ strip1_choose:
 	JMP  strip1_done
 
 strip1_rows10:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows10_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -4694,16 +4745,29 @@ strip1_rows10:
 	VPXORQ Z10, Z10, Z10
 	VPXORQ Z11, Z11, Z11
 	VPXORQ Z12, Z12, Z12
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows10_bias
+	JMP    strip1_rows10_started
+
+strip1_rows10_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z3
+	VBROADCASTSS (R12)(AX*1), Z4
+	VBROADCASTSS (R12)(AX*2), Z5
+	VBROADCASTSS (R12)(CX*1), Z6
+	VBROADCASTSS (R12)(AX*4), Z7
+	VBROADCASTSS (R13), Z8
+	VBROADCASTSS (R13)(AX*1), Z9
+	VBROADCASTSS (R13)(AX*2), Z10
+	VBROADCASTSS (R13)(CX*1), Z11
+	VBROADCASTSS (R13)(AX*4), Z12
+
+strip1_rows10_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows10_add
 
 strip1_rows10_step:
 	VMOVUPD      (R12), Z0
@@ -4732,30 +4796,6 @@ strip1_rows10_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows10_step
-
-strip1_rows10_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows10_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
-	VBROADCASTSS (R10)(AX*4), Z1
-	VADDPS       Z1, Z7, Z7
-	VBROADCASTSS (R11), Z2
-	VADDPS       Z2, Z8, Z8
-	VBROADCASTSS (R11)(AX*1), Z1
-	VADDPS       Z1, Z9, Z9
-	VBROADCASTSS (R11)(AX*2), Z2
-	VADDPS       Z2, Z10, Z10
-	VBROADCASTSS (R11)(CX*1), Z1
-	VADDPS       Z1, Z11, Z11
-	VBROADCASTSS (R11)(AX*4), Z2
-	VADDPS       Z2, Z12, Z12
 
 strip1_rows10_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4807,6 +4847,14 @@ strip1_rows10_store:
 	JMP     strip1_next
 
 strip1_rows9:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows9_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -4816,16 +4864,28 @@ strip1_rows9:
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
 	VPXORQ Z11, Z11, Z11
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows9_bias
+	JMP    strip1_rows9_started
+
+strip1_rows9_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z3
+	VBROADCASTSS (R12)(AX*1), Z4
+	VBROADCASTSS (R12)(AX*2), Z5
+	VBROADCASTSS (R12)(CX*1), Z6
+	VBROADCASTSS (R12)(AX*4), Z7
+	VBROADCASTSS (R13), Z8
+	VBROADCASTSS (R13)(AX*1), Z9
+	VBROADCASTSS (R13)(AX*2), Z10
+	VBROADCASTSS (R13)(CX*1), Z11
+
+strip1_rows9_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows9_add
 
 strip1_rows9_step:
 	VMOVUPD      (R12), Z0
@@ -4852,28 +4912,6 @@ strip1_rows9_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows9_step
-
-strip1_rows9_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows9_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
-	VBROADCASTSS (R10)(AX*4), Z1
-	VADDPS       Z1, Z7, Z7
-	VBROADCASTSS (R11), Z2
-	VADDPS       Z2, Z8, Z8
-	VBROADCASTSS (R11)(AX*1), Z1
-	VADDPS       Z1, Z9, Z9
-	VBROADCASTSS (R11)(AX*2), Z2
-	VADDPS       Z2, Z10, Z10
-	VBROADCASTSS (R11)(CX*1), Z1
-	VADDPS       Z1, Z11, Z11
 
 strip1_rows9_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -4921,6 +4959,14 @@ strip1_rows9_store:
 	JMP     strip1_next
 
 strip1_rows8:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*2), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows8_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -4929,16 +4975,27 @@ strip1_rows8:
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*2), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows8_bias
+	JMP    strip1_rows8_started
+
+strip1_rows8_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z3
+	VBROADCASTSS (R12)(AX*1), Z4
+	VBROADCASTSS (R12)(AX*2), Z5
+	VBROADCASTSS (R12)(CX*1), Z6
+	VBROADCASTSS (R12)(AX*4), Z7
+	VBROADCASTSS (R13), Z8
+	VBROADCASTSS (R13)(AX*1), Z9
+	VBROADCASTSS (R13)(AX*2), Z10
+
+strip1_rows8_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows8_add
 
 strip1_rows8_step:
 	VMOVUPD      (R12), Z0
@@ -4963,26 +5020,6 @@ strip1_rows8_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows8_step
-
-strip1_rows8_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows8_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
-	VBROADCASTSS (R10)(AX*4), Z1
-	VADDPS       Z1, Z7, Z7
-	VBROADCASTSS (R11), Z2
-	VADDPS       Z2, Z8, Z8
-	VBROADCASTSS (R11)(AX*1), Z1
-	VADDPS       Z1, Z9, Z9
-	VBROADCASTSS (R11)(AX*2), Z2
-	VADDPS       Z2, Z10, Z10
 
 strip1_rows8_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5026,6 +5063,14 @@ strip1_rows8_store:
 	JMP     strip1_next
 
 strip1_rows7:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	MOVQ   DI, R11
+	LEAQ   (DI)(AX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows7_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
@@ -5033,16 +5078,26 @@ strip1_rows7:
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   DI, R11
-	LEAQ   (DI)(AX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows7_bias
+	JMP    strip1_rows7_started
+
+strip1_rows7_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z3
+	VBROADCASTSS (R12)(AX*1), Z4
+	VBROADCASTSS (R12)(AX*2), Z5
+	VBROADCASTSS (R12)(CX*1), Z6
+	VBROADCASTSS (R12)(AX*4), Z7
+	VBROADCASTSS (R13), Z8
+	VBROADCASTSS (R13)(AX*1), Z9
+
+strip1_rows7_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows7_add
 
 strip1_rows7_step:
 	VMOVUPD      (R12), Z0
@@ -5065,24 +5120,6 @@ strip1_rows7_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows7_step
-
-strip1_rows7_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows7_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
-	VBROADCASTSS (R10)(AX*4), Z1
-	VADDPS       Z1, Z7, Z7
-	VBROADCASTSS (R11), Z2
-	VADDPS       Z2, Z8, Z8
-	VBROADCASTSS (R11)(AX*1), Z1
-	VADDPS       Z1, Z9, Z9
 
 strip1_rows7_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5122,22 +5159,39 @@ strip1_rows7_store:
 	JMP     strip1_next
 
 strip1_rows6:
-	VPXORQ Z3, Z3, Z3
-	VPXORQ Z4, Z4, Z4
-	VPXORQ Z5, Z5, Z5
-	VPXORQ Z6, Z6, Z6
-	VPXORQ Z7, Z7, Z7
-	VPXORQ Z8, Z8, Z8
 	MOVQ   DI, R10
 	LEAQ   (DI)(AX*4), DI
 	ADDQ   AX, DI
 	MOVQ   DI, R11
 	LEAQ   (DI), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R12
-	MOVQ   24(SP), R13
-	TESTQ  R13, R13
-	JZ     strip1_rows6_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows6_bias
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	JMP    strip1_rows6_started
+
+strip1_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Z3
+	VBROADCASTSS (R12)(AX*1), Z4
+	VBROADCASTSS (R12)(AX*2), Z5
+	VBROADCASTSS (R12)(CX*1), Z6
+	VBROADCASTSS (R12)(AX*4), Z7
+	VBROADCASTSS (R13), Z8
+
+strip1_rows6_started:
+	MOVQ  16(SP), R12
+	MOVQ  24(SP), R13
+	TESTQ R13, R13
+	JZ    strip1_rows6_add
 
 strip1_rows6_step:
 	VMOVUPD      (R12), Z0
@@ -5158,22 +5212,6 @@ strip1_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows6_step
-
-strip1_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows6_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
-	VBROADCASTSS (R10)(AX*4), Z1
-	VADDPS       Z1, Z7, Z7
-	VBROADCASTSS (R11), Z2
-	VADDPS       Z2, Z8, Z8
 
 strip1_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5209,18 +5247,32 @@ strip1_rows6_store:
 	JMP     strip1_next
 
 strip1_rows5:
+	MOVQ   DI, R10
+	LEAQ   (DI)(AX*4), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows5_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
-	MOVQ   DI, R10
-	LEAQ   (DI)(AX*4), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows5_bias
+	JMP    strip1_rows5_started
+
+strip1_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS (R11)(AX*1), Z4
+	VBROADCASTSS (R11)(AX*2), Z5
+	VBROADCASTSS (R11)(CX*1), Z6
+	VBROADCASTSS (R11)(AX*4), Z7
+
+strip1_rows5_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows5_add
 
 strip1_rows5_step:
 	VMOVUPD      (R11), Z0
@@ -5238,20 +5290,6 @@ strip1_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows5_step
-
-strip1_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows5_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
-	VBROADCASTSS (R10)(AX*4), Z1
-	VADDPS       Z1, Z7, Z7
 
 strip1_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5283,17 +5321,30 @@ strip1_rows5_store:
 	JMP     strip1_next
 
 strip1_rows4:
+	MOVQ   DI, R10
+	LEAQ   (DI)(CX*1), DI
+	ADDQ   AX, DI
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows4_bias
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
-	MOVQ   DI, R10
-	LEAQ   (DI)(CX*1), DI
-	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows4_bias
+	JMP    strip1_rows4_started
+
+strip1_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS (R11)(AX*1), Z4
+	VBROADCASTSS (R11)(AX*2), Z5
+	VBROADCASTSS (R11)(CX*1), Z6
+
+strip1_rows4_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows4_add
 
 strip1_rows4_step:
 	VMOVUPD      (R11), Z0
@@ -5309,18 +5360,6 @@ strip1_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows4_step
-
-strip1_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows4_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
-	VBROADCASTSS (R10)(CX*1), Z2
-	VADDPS       Z2, Z6, Z6
 
 strip1_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5348,16 +5387,28 @@ strip1_rows4_store:
 	JMP     strip1_next
 
 strip1_rows3:
-	VPXORQ Z3, Z3, Z3
-	VPXORQ Z4, Z4, Z4
-	VPXORQ Z5, Z5, Z5
 	MOVQ   DI, R10
 	LEAQ   (DI)(AX*2), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows3_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows3_bias
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	JMP    strip1_rows3_started
+
+strip1_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS (R11)(AX*1), Z4
+	VBROADCASTSS (R11)(AX*2), Z5
+
+strip1_rows3_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows3_add
 
 strip1_rows3_step:
 	VMOVUPD      (R11), Z0
@@ -5371,16 +5422,6 @@ strip1_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows3_step
-
-strip1_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows3_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
-	VBROADCASTSS (R10)(AX*2), Z1
-	VADDPS       Z1, Z5, Z5
 
 strip1_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5404,15 +5445,26 @@ strip1_rows3_store:
 	JMP     strip1_next
 
 strip1_rows2:
-	VPXORQ Z3, Z3, Z3
-	VPXORQ Z4, Z4, Z4
 	MOVQ   DI, R10
 	LEAQ   (DI)(AX*1), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows2_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows2_bias
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	JMP    strip1_rows2_started
+
+strip1_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS (R11)(AX*1), Z4
+
+strip1_rows2_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows2_add
 
 strip1_rows2_step:
 	VMOVUPD      (R11), Z0
@@ -5424,14 +5476,6 @@ strip1_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows2_step
-
-strip1_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows2_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
-	VBROADCASTSS (R10)(AX*1), Z2
-	VADDPS       Z2, Z4, Z4
 
 strip1_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -5451,14 +5495,24 @@ strip1_rows2_store:
 	JMP     strip1_next
 
 strip1_rows1:
-	VPXORQ Z3, Z3, Z3
 	MOVQ   DI, R10
 	LEAQ   (DI), DI
 	ADDQ   AX, DI
-	MOVQ   16(SP), R11
-	MOVQ   24(SP), R12
-	TESTQ  R12, R12
-	JZ     strip1_rows1_bias
+	TESTQ  $0x00000002, 32(SP)
+	JNZ    strip1_rows1_bias
+	VPXORQ Z3, Z3, Z3
+	JMP    strip1_rows1_started
+
+strip1_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Z3
+
+strip1_rows1_started:
+	MOVQ  16(SP), R11
+	MOVQ  24(SP), R12
+	TESTQ R12, R12
+	JZ    strip1_rows1_add
 
 strip1_rows1_step:
 	VMOVUPD      (R11), Z0
@@ -5468,12 +5522,6 @@ strip1_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows1_step
-
-strip1_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows1_add
-	VBROADCASTSS (R10), Z1
-	VADDPS       Z1, Z3, Z3
 
 strip1_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6071,102 +6119,372 @@ GLOBL selectConstantsAVX512<>(SB), RODATA|NOPTR, $80
 // func pairDotsAVX512(dots []float64, sums []float64, pairs []uint32, rows []float64, units []float64, stride int, cols int)
 // Requires: AVX, AVX512F
 TEXT ·pairDotsAVX512(SB), NOSPLIT, $16-136
-	MOVQ   stride+120(FP), AX
-	IMUL3Q $0x00000008, AX, AX
-	MOVQ   AX, (SP)
-	MOVQ   pairs_len+56(FP), AX
-	MOVQ   AX, 8(SP)
-	MOVQ   dots_base+0(FP), AX
-	MOVQ   pairs_base+48(FP), CX
+	MOVQ    stride+120(FP), AX
+	IMUL3Q  $0x00000008, AX, AX
+	MOVQ    AX, (SP)
+	MOVQ    cols+128(FP), AX
+	MOVQ    pairs_len+56(FP), CX
+	MOVQ    CX, 8(SP)
+	MOVQ    dots_base+0(FP), CX
+	MOVQ    pairs_base+48(FP), DX
+	MOVQ    (SP), BX
+	MOVQ    rows_base+72(FP), SI
+	MOVBQZX (DX), DI
+	IMULQ   BX, DI
+	ADDQ    SI, DI
+	MOVBQZX 4(DX), R8
+	IMULQ   BX, R8
+	ADDQ    SI, R8
+	MOVBQZX 8(DX), R9
+	IMULQ   BX, R9
+	ADDQ    SI, R9
+	MOVBQZX 12(DX), R10
+	IMULQ   BX, R10
+	ADDQ    SI, R10
+	MOVBQZX 16(DX), R11
+	IMULQ   BX, R11
+	ADDQ    SI, R11
+	MOVBQZX 20(DX), R12
+	IMULQ   BX, R12
+	ADDQ    SI, R12
+	MOVBQZX 24(DX), R13
+	IMULQ   BX, R13
+	ADDQ    SI, R13
+	MOVBQZX 28(DX), R14
+	IMULQ   BX, R14
+	ADDQ    SI, R14
+	MOVL    (DX), BX
+	SHRQ    $0x08, BX
+	IMULQ   (SP), BX
+	MOVQ    units_base+96(FP), SI
+	ADDQ    SI, BX
+	MOVQ    AX, SI
+	VMOVUPD (BX), Z12
+	VMULPD  (DI), Z12, Z0
+	VMULPD  (R8), Z12, Z1
+	VMULPD  (R9), Z12, Z2
+	VMULPD  (R10), Z12, Z3
+	VMULPD  (R11), Z12, Z4
+	VMULPD  (R12), Z12, Z5
+	VMULPD  (R13), Z12, Z6
+	VMULPD  (R14), Z12, Z7
+
+first:
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     64(BX), Z12
+	VFMADD231PD 64(DI), Z12, Z0
+	VFMADD231PD 64(R8), Z12, Z1
+	VFMADD231PD 64(R9), Z12, Z2
+	VFMADD231PD 64(R10), Z12, Z3
+	VFMADD231PD 64(R11), Z12, Z4
+	VFMADD231PD 64(R12), Z12, Z5
+	VFMADD231PD 64(R13), Z12, Z6
+	VFMADD231PD 64(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     128(BX), Z12
+	VFMADD231PD 128(DI), Z12, Z0
+	VFMADD231PD 128(R8), Z12, Z1
+	VFMADD231PD 128(R9), Z12, Z2
+	VFMADD231PD 128(R10), Z12, Z3
+	VFMADD231PD 128(R11), Z12, Z4
+	VFMADD231PD 128(R12), Z12, Z5
+	VFMADD231PD 128(R13), Z12, Z6
+	VFMADD231PD 128(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     192(BX), Z12
+	VFMADD231PD 192(DI), Z12, Z0
+	VFMADD231PD 192(R8), Z12, Z1
+	VFMADD231PD 192(R9), Z12, Z2
+	VFMADD231PD 192(R10), Z12, Z3
+	VFMADD231PD 192(R11), Z12, Z4
+	VFMADD231PD 192(R12), Z12, Z5
+	VFMADD231PD 192(R13), Z12, Z6
+	VFMADD231PD 192(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     256(BX), Z12
+	VFMADD231PD 256(DI), Z12, Z0
+	VFMADD231PD 256(R8), Z12, Z1
+	VFMADD231PD 256(R9), Z12, Z2
+	VFMADD231PD 256(R10), Z12, Z3
+	VFMADD231PD 256(R11), Z12, Z4
+	VFMADD231PD 256(R12), Z12, Z5
+	VFMADD231PD 256(R13), Z12, Z6
+	VFMADD231PD 256(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     320(BX), Z12
+	VFMADD231PD 320(DI), Z12, Z0
+	VFMADD231PD 320(R8), Z12, Z1
+	VFMADD231PD 320(R9), Z12, Z2
+	VFMADD231PD 320(R10), Z12, Z3
+	VFMADD231PD 320(R11), Z12, Z4
+	VFMADD231PD 320(R12), Z12, Z5
+	VFMADD231PD 320(R13), Z12, Z6
+	VFMADD231PD 320(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     384(BX), Z12
+	VFMADD231PD 384(DI), Z12, Z0
+	VFMADD231PD 384(R8), Z12, Z1
+	VFMADD231PD 384(R9), Z12, Z2
+	VFMADD231PD 384(R10), Z12, Z3
+	VFMADD231PD 384(R11), Z12, Z4
+	VFMADD231PD 384(R12), Z12, Z5
+	VFMADD231PD 384(R13), Z12, Z6
+	VFMADD231PD 384(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     448(BX), Z12
+	VFMADD231PD 448(DI), Z12, Z0
+	VFMADD231PD 448(R8), Z12, Z1
+	VFMADD231PD 448(R9), Z12, Z2
+	VFMADD231PD 448(R10), Z12, Z3
+	VFMADD231PD 448(R11), Z12, Z4
+	VFMADD231PD 448(R12), Z12, Z5
+	VFMADD231PD 448(R13), Z12, Z6
+	VFMADD231PD 448(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          first_done
+	VMOVUPD     512(BX), Z12
+	VFMADD231PD 512(DI), Z12, Z0
+	VFMADD231PD 512(R8), Z12, Z1
+	VFMADD231PD 512(R9), Z12, Z2
+	VFMADD231PD 512(R10), Z12, Z3
+	VFMADD231PD 512(R11), Z12, Z4
+	VFMADD231PD 512(R12), Z12, Z5
+	VFMADD231PD 512(R13), Z12, Z6
+	VFMADD231PD 512(R14), Z12, Z7
+	ADDQ        $0x00000200, DI
+	ADDQ        $0x00000200, R8
+	ADDQ        $0x00000200, R9
+	ADDQ        $0x00000200, R10
+	ADDQ        $0x00000200, R11
+	ADDQ        $0x00000200, R12
+	ADDQ        $0x00000200, R13
+	ADDQ        $0x00000200, R14
+	ADDQ        $0x00000200, BX
+	JMP         first
+
+first_done:
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000008, 8(SP)
+	JZ   last
 
 group:
-	MOVQ    (SP), DX
-	MOVBQZX (CX), BX
-	IMULQ   DX, BX
-	MOVBQZX 4(CX), SI
-	IMULQ   DX, SI
-	MOVBQZX 8(CX), DI
-	IMULQ   DX, DI
-	MOVBQZX 12(CX), R8
-	IMULQ   DX, R8
-	MOVBQZX 16(CX), R9
-	IMULQ   DX, R9
-	MOVBQZX 20(CX), R10
-	IMULQ   DX, R10
-	MOVBQZX 24(CX), R11
-	IMULQ   DX, R11
-	MOVBQZX 28(CX), R12
-	IMULQ   DX, R12
-	MOVL    (CX), DX
-	SHRQ    $0x08, DX
-	IMULQ   (SP), DX
-	MOVQ    units_base+96(FP), R13
-	ADDQ    R13, DX
-	MOVQ    rows_base+72(FP), R13
-	VMOVUPD (DX), Z8
-	VMULPD  (R13)(BX*1), Z8, Z0
-	VMULPD  (R13)(SI*1), Z8, Z1
-	VMULPD  (R13)(DI*1), Z8, Z2
-	VMULPD  (R13)(R8*1), Z8, Z3
-	VMULPD  (R13)(R9*1), Z8, Z4
-	VMULPD  (R13)(R10*1), Z8, Z5
-	VMULPD  (R13)(R11*1), Z8, Z6
-	VMULPD  (R13)(R12*1), Z8, Z7
-	ADDQ    $0x00000040, DX
-	ADDQ    $0x00000040, R13
-	MOVQ    cols+128(FP), R14
-	SUBQ    $0x00000008, R14
-	JZ      multiplied
+	VUNPCKLPD Z1, Z0, Z13
+	VUNPCKHPD Z1, Z0, Z1
+	VADDPD    Z13, Z1, Z8
+	VUNPCKLPD Z3, Z2, Z13
+	VUNPCKHPD Z3, Z2, Z3
+	VADDPD    Z13, Z3, Z9
+	VUNPCKLPD Z5, Z4, Z13
+	VUNPCKHPD Z5, Z4, Z5
+	VADDPD    Z13, Z5, Z10
+	VUNPCKLPD Z7, Z6, Z13
+	VUNPCKHPD Z7, Z6, Z7
+	VADDPD    Z13, Z7, Z11
+	MOVQ      (SP), BX
+	MOVQ      rows_base+72(FP), SI
+	MOVBQZX   (DX), DI
+	IMULQ     BX, DI
+	ADDQ      SI, DI
+	MOVBQZX   4(DX), R8
+	IMULQ     BX, R8
+	ADDQ      SI, R8
+	MOVBQZX   8(DX), R9
+	IMULQ     BX, R9
+	ADDQ      SI, R9
+	MOVBQZX   12(DX), R10
+	IMULQ     BX, R10
+	ADDQ      SI, R10
+	MOVBQZX   16(DX), R11
+	IMULQ     BX, R11
+	ADDQ      SI, R11
+	MOVBQZX   20(DX), R12
+	IMULQ     BX, R12
+	ADDQ      SI, R12
+	MOVBQZX   24(DX), R13
+	IMULQ     BX, R13
+	ADDQ      SI, R13
+	MOVBQZX   28(DX), R14
+	IMULQ     BX, R14
+	ADDQ      SI, R14
+	MOVL      (DX), BX
+	SHRQ      $0x08, BX
+	IMULQ     (SP), BX
+	MOVQ      units_base+96(FP), SI
+	ADDQ      SI, BX
+	MOVQ      AX, SI
+	VMOVUPD   (BX), Z12
+	VMULPD    (DI), Z12, Z0
+	VMULPD    (R8), Z12, Z1
+	VMULPD    (R9), Z12, Z2
+	VMULPD    (R10), Z12, Z3
+	VMULPD    (R11), Z12, Z4
+	VMULPD    (R12), Z12, Z5
+	VMULPD    (R13), Z12, Z6
+	VMULPD    (R14), Z12, Z7
 
-columns:
-	VMOVUPD     (DX), Z8
-	VFMADD231PD (R13)(BX*1), Z8, Z0
-	VFMADD231PD (R13)(SI*1), Z8, Z1
-	VFMADD231PD (R13)(DI*1), Z8, Z2
-	VFMADD231PD (R13)(R8*1), Z8, Z3
-	VFMADD231PD (R13)(R9*1), Z8, Z4
-	VFMADD231PD (R13)(R10*1), Z8, Z5
-	VFMADD231PD (R13)(R11*1), Z8, Z6
-	VFMADD231PD (R13)(R12*1), Z8, Z7
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000040, R13
-	SUBQ        $0x00000008, R14
-	JG          columns
+next:
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     64(BX), Z12
+	VFMADD231PD 64(DI), Z12, Z0
+	VFMADD231PD 64(R8), Z12, Z1
+	VFMADD231PD 64(R9), Z12, Z2
+	VFMADD231PD 64(R10), Z12, Z3
+	VFMADD231PD 64(R11), Z12, Z4
+	VFMADD231PD 64(R12), Z12, Z5
+	VFMADD231PD 64(R13), Z12, Z6
+	VFMADD231PD 64(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     128(BX), Z12
+	VFMADD231PD 128(DI), Z12, Z0
+	VFMADD231PD 128(R8), Z12, Z1
+	VFMADD231PD 128(R9), Z12, Z2
+	VFMADD231PD 128(R10), Z12, Z3
+	VFMADD231PD 128(R11), Z12, Z4
+	VFMADD231PD 128(R12), Z12, Z5
+	VFMADD231PD 128(R13), Z12, Z6
+	VFMADD231PD 128(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     192(BX), Z12
+	VFMADD231PD 192(DI), Z12, Z0
+	VFMADD231PD 192(R8), Z12, Z1
+	VFMADD231PD 192(R9), Z12, Z2
+	VFMADD231PD 192(R10), Z12, Z3
+	VFMADD231PD 192(R11), Z12, Z4
+	VFMADD231PD 192(R12), Z12, Z5
+	VFMADD231PD 192(R13), Z12, Z6
+	VFMADD231PD 192(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     256(BX), Z12
+	VFMADD231PD 256(DI), Z12, Z0
+	VFMADD231PD 256(R8), Z12, Z1
+	VFMADD231PD 256(R9), Z12, Z2
+	VFMADD231PD 256(R10), Z12, Z3
+	VFMADD231PD 256(R11), Z12, Z4
+	VFMADD231PD 256(R12), Z12, Z5
+	VFMADD231PD 256(R13), Z12, Z6
+	VFMADD231PD 256(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     320(BX), Z12
+	VFMADD231PD 320(DI), Z12, Z0
+	VFMADD231PD 320(R8), Z12, Z1
+	VFMADD231PD 320(R9), Z12, Z2
+	VFMADD231PD 320(R10), Z12, Z3
+	VFMADD231PD 320(R11), Z12, Z4
+	VFMADD231PD 320(R12), Z12, Z5
+	VFMADD231PD 320(R13), Z12, Z6
+	VFMADD231PD 320(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     384(BX), Z12
+	VFMADD231PD 384(DI), Z12, Z0
+	VFMADD231PD 384(R8), Z12, Z1
+	VFMADD231PD 384(R9), Z12, Z2
+	VFMADD231PD 384(R10), Z12, Z3
+	VFMADD231PD 384(R11), Z12, Z4
+	VFMADD231PD 384(R12), Z12, Z5
+	VFMADD231PD 384(R13), Z12, Z6
+	VFMADD231PD 384(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     448(BX), Z12
+	VFMADD231PD 448(DI), Z12, Z0
+	VFMADD231PD 448(R8), Z12, Z1
+	VFMADD231PD 448(R9), Z12, Z2
+	VFMADD231PD 448(R10), Z12, Z3
+	VFMADD231PD 448(R11), Z12, Z4
+	VFMADD231PD 448(R12), Z12, Z5
+	VFMADD231PD 448(R13), Z12, Z6
+	VFMADD231PD 448(R14), Z12, Z7
+	SUBQ        $0x00000008, SI
+	JZ          next_done
+	VMOVUPD     512(BX), Z12
+	VFMADD231PD 512(DI), Z12, Z0
+	VFMADD231PD 512(R8), Z12, Z1
+	VFMADD231PD 512(R9), Z12, Z2
+	VFMADD231PD 512(R10), Z12, Z3
+	VFMADD231PD 512(R11), Z12, Z4
+	VFMADD231PD 512(R12), Z12, Z5
+	VFMADD231PD 512(R13), Z12, Z6
+	VFMADD231PD 512(R14), Z12, Z7
+	ADDQ        $0x00000200, DI
+	ADDQ        $0x00000200, R8
+	ADDQ        $0x00000200, R9
+	ADDQ        $0x00000200, R10
+	ADDQ        $0x00000200, R11
+	ADDQ        $0x00000200, R12
+	ADDQ        $0x00000200, R13
+	ADDQ        $0x00000200, R14
+	ADDQ        $0x00000200, BX
+	JMP         next
 
-multiplied:
-	VUNPCKLPD  Z1, Z0, Z9
-	VUNPCKHPD  Z1, Z0, Z1
-	VADDPD     Z9, Z1, Z0
-	VUNPCKLPD  Z3, Z2, Z9
-	VUNPCKHPD  Z3, Z2, Z3
-	VADDPD     Z9, Z3, Z2
-	VUNPCKLPD  Z5, Z4, Z9
-	VUNPCKHPD  Z5, Z4, Z5
-	VADDPD     Z9, Z5, Z4
-	VUNPCKLPD  Z7, Z6, Z9
-	VUNPCKHPD  Z7, Z6, Z7
-	VADDPD     Z9, Z7, Z6
-	VSHUFF64X2 $0x88, Z2, Z0, Z9
-	VSHUFF64X2 $0xdd, Z2, Z0, Z2
-	VADDPD     Z9, Z2, Z0
-	VSHUFF64X2 $0x88, Z6, Z4, Z9
-	VSHUFF64X2 $0xdd, Z6, Z4, Z6
-	VADDPD     Z9, Z6, Z4
-	VSHUFF64X2 $0x88, Z4, Z0, Z9
-	VSHUFF64X2 $0xdd, Z4, Z0, Z4
-	VADDPD     Z9, Z4, Z0
-	VMOVUPD    Z0, (AX)
-	MOVL       (CX), DX
-	SHRQ       $0x08, DX
-	IMUL3Q     $0x00000040, DX, DX
-	MOVQ       sums_base+24(FP), BX
-	ADDQ       BX, DX
-	VADDPD     (DX), Z0, Z0
-	VMOVUPD    Z0, (DX)
-	ADDQ       $0x00000040, AX
-	ADDQ       $0x00000020, CX
+next_done:
+	ADDQ       $0x00000020, DX
+	VSHUFF64X2 $0x88, Z9, Z8, Z13
+	VSHUFF64X2 $0xdd, Z9, Z8, Z9
+	VADDPD     Z13, Z9, Z8
+	VSHUFF64X2 $0x88, Z11, Z10, Z13
+	VSHUFF64X2 $0xdd, Z11, Z10, Z11
+	VADDPD     Z13, Z11, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z13
+	VSHUFF64X2 $0xdd, Z9, Z8, Z9
+	VADDPD     Z13, Z9, Z8
+	VMOVUPD    Z8, (CX)
+	ADDQ       $0x00000040, CX
+	MOVL       -64(DX), BX
+	SHRQ       $0x08, BX
+	IMUL3Q     $0x00000040, BX, BX
+	MOVQ       sums_base+24(FP), SI
+	ADDQ       SI, BX
+	VMOVUPD    (BX), Z13
+	VADDPD     Z8, Z13, Z13
+	VMOVUPD    Z13, (BX)
 	SUBQ       $0x00000008, 8(SP)
 	JG         group
+
+last:
+	VUNPCKLPD  Z1, Z0, Z13
+	VUNPCKHPD  Z1, Z0, Z1
+	VADDPD     Z13, Z1, Z8
+	VUNPCKLPD  Z3, Z2, Z13
+	VUNPCKHPD  Z3, Z2, Z3
+	VADDPD     Z13, Z3, Z9
+	VUNPCKLPD  Z5, Z4, Z13
+	VUNPCKHPD  Z5, Z4, Z5
+	VADDPD     Z13, Z5, Z10
+	VUNPCKLPD  Z7, Z6, Z13
+	VUNPCKHPD  Z7, Z6, Z7
+	VADDPD     Z13, Z7, Z11
+	VSHUFF64X2 $0x88, Z9, Z8, Z13
+	VSHUFF64X2 $0xdd, Z9, Z8, Z9
+	VADDPD     Z13, Z9, Z8
+	VSHUFF64X2 $0x88, Z11, Z10, Z13
+	VSHUFF64X2 $0xdd, Z11, Z10, Z11
+	VADDPD     Z13, Z11, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z13
+	VSHUFF64X2 $0xdd, Z9, Z8, Z9
+	VADDPD     Z13, Z9, Z8
+	VMOVUPD    Z8, (CX)
+	ADDQ       $0x00000040, CX
+	MOVL       -32(DX), AX
+	SHRQ       $0x08, AX
+	IMUL3Q     $0x00000040, AX, AX
+	MOVQ       sums_base+24(FP), CX
+	ADDQ       CX, AX
+	VMOVUPD    (AX), Z13
+	VADDPD     Z8, Z13, Z13
+	VMOVUPD    Z13, (AX)
 	VZEROUPPER
 	RET
 
@@ -6181,63 +6499,184 @@ TEXT ·addPairsAVX512(SB), NOSPLIT, $24-120
 	MOVQ   AX, 8(SP)
 	MOVQ   pairs_len+56(FP), AX
 	MOVQ   AX, 16(SP)
-	MOVQ   factors_base+24(FP), AX
-	MOVQ   pairs_base+48(FP), CX
+	MOVQ   cols+112(FP), AX
+	MOVQ   factors_base+24(FP), CX
+	MOVQ   pairs_base+48(FP), DX
 
 group:
-	MOVQ         8(SP), DX
-	MOVBQZX      (CX), BX
-	IMULQ        DX, BX
-	MOVBQZX      4(CX), SI
-	IMULQ        DX, SI
-	MOVBQZX      8(CX), DI
-	IMULQ        DX, DI
-	MOVBQZX      12(CX), R8
-	IMULQ        DX, R8
-	MOVBQZX      16(CX), R9
-	IMULQ        DX, R9
-	MOVBQZX      20(CX), R10
-	IMULQ        DX, R10
-	MOVBQZX      24(CX), R11
-	IMULQ        DX, R11
-	MOVBQZX      28(CX), R12
-	IMULQ        DX, R12
-	MOVL         (CX), DX
-	SHRQ         $0x08, DX
-	IMULQ        (SP), DX
-	MOVQ         units_base+0(FP), R13
-	ADDQ         R13, DX
-	MOVQ         rows_base+72(FP), R13
-	VBROADCASTSD (AX), Z0
-	VBROADCASTSD 8(AX), Z1
-	VBROADCASTSD 16(AX), Z2
-	VBROADCASTSD 24(AX), Z3
-	VBROADCASTSD 32(AX), Z4
-	VBROADCASTSD 40(AX), Z5
-	VBROADCASTSD 48(AX), Z6
-	VBROADCASTSD 56(AX), Z7
-	MOVQ         cols+112(FP), R14
+	MOVQ         8(SP), BX
+	MOVQ         rows_base+72(FP), SI
+	MOVBQZX      (DX), DI
+	IMULQ        BX, DI
+	ADDQ         SI, DI
+	MOVBQZX      4(DX), R8
+	IMULQ        BX, R8
+	ADDQ         SI, R8
+	MOVBQZX      8(DX), R9
+	IMULQ        BX, R9
+	ADDQ         SI, R9
+	MOVBQZX      12(DX), R10
+	IMULQ        BX, R10
+	ADDQ         SI, R10
+	MOVBQZX      16(DX), R11
+	IMULQ        BX, R11
+	ADDQ         SI, R11
+	MOVBQZX      20(DX), R12
+	IMULQ        BX, R12
+	ADDQ         SI, R12
+	MOVBQZX      24(DX), R13
+	IMULQ        BX, R13
+	ADDQ         SI, R13
+	MOVBQZX      28(DX), R14
+	IMULQ        BX, R14
+	ADDQ         SI, R14
+	MOVL         (DX), BX
+	SHRQ         $0x08, BX
+	IMULQ        (SP), BX
+	MOVQ         units_base+0(FP), SI
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 24(CX), Z3
+	VBROADCASTSD 32(CX), Z4
+	VBROADCASTSD 40(CX), Z5
+	VBROADCASTSD 48(CX), Z6
+	VBROADCASTSD 56(CX), Z7
+	MOVQ         AX, SI
+	VMULPD       (DI), Z0, Z8
+	VMULPD       (R8), Z1, Z9
+	VFMADD231PD  (R9), Z2, Z8
+	VFMADD231PD  (R10), Z3, Z9
+	VFMADD231PD  (R11), Z4, Z8
+	VFMADD231PD  (R12), Z5, Z9
+	VFMADD231PD  (R13), Z6, Z8
+	VFMADD231PD  (R14), Z7, Z9
+	VADDPD       Z9, Z8, Z8
+	VADDPD       (BX), Z8, Z8
+	VMOVUPD      Z8, (BX)
 
 columns:
-	VMULPD      (R13)(BX*1), Z0, Z8
-	VMULPD      (R13)(SI*1), Z1, Z9
-	VFMADD231PD (R13)(DI*1), Z2, Z8
-	VFMADD231PD (R13)(R8*1), Z3, Z9
-	VFMADD231PD (R13)(R9*1), Z4, Z8
-	VFMADD231PD (R13)(R10*1), Z5, Z9
-	VFMADD231PD (R13)(R11*1), Z6, Z8
-	VFMADD231PD (R13)(R12*1), Z7, Z9
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      64(DI), Z0, Z8
+	VMULPD      64(R8), Z1, Z9
+	VFMADD231PD 64(R9), Z2, Z8
+	VFMADD231PD 64(R10), Z3, Z9
+	VFMADD231PD 64(R11), Z4, Z8
+	VFMADD231PD 64(R12), Z5, Z9
+	VFMADD231PD 64(R13), Z6, Z8
+	VFMADD231PD 64(R14), Z7, Z9
 	VADDPD      Z9, Z8, Z8
-	VADDPD      (DX), Z8, Z8
-	VMOVUPD     Z8, (DX)
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000040, R13
-	SUBQ        $0x00000008, R14
-	JG          columns
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, 16(SP)
-	JG          group
+	VADDPD      64(BX), Z8, Z8
+	VMOVUPD     Z8, 64(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      128(DI), Z0, Z8
+	VMULPD      128(R8), Z1, Z9
+	VFMADD231PD 128(R9), Z2, Z8
+	VFMADD231PD 128(R10), Z3, Z9
+	VFMADD231PD 128(R11), Z4, Z8
+	VFMADD231PD 128(R12), Z5, Z9
+	VFMADD231PD 128(R13), Z6, Z8
+	VFMADD231PD 128(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      128(BX), Z8, Z8
+	VMOVUPD     Z8, 128(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      192(DI), Z0, Z8
+	VMULPD      192(R8), Z1, Z9
+	VFMADD231PD 192(R9), Z2, Z8
+	VFMADD231PD 192(R10), Z3, Z9
+	VFMADD231PD 192(R11), Z4, Z8
+	VFMADD231PD 192(R12), Z5, Z9
+	VFMADD231PD 192(R13), Z6, Z8
+	VFMADD231PD 192(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      192(BX), Z8, Z8
+	VMOVUPD     Z8, 192(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      256(DI), Z0, Z8
+	VMULPD      256(R8), Z1, Z9
+	VFMADD231PD 256(R9), Z2, Z8
+	VFMADD231PD 256(R10), Z3, Z9
+	VFMADD231PD 256(R11), Z4, Z8
+	VFMADD231PD 256(R12), Z5, Z9
+	VFMADD231PD 256(R13), Z6, Z8
+	VFMADD231PD 256(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      256(BX), Z8, Z8
+	VMOVUPD     Z8, 256(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      320(DI), Z0, Z8
+	VMULPD      320(R8), Z1, Z9
+	VFMADD231PD 320(R9), Z2, Z8
+	VFMADD231PD 320(R10), Z3, Z9
+	VFMADD231PD 320(R11), Z4, Z8
+	VFMADD231PD 320(R12), Z5, Z9
+	VFMADD231PD 320(R13), Z6, Z8
+	VFMADD231PD 320(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      320(BX), Z8, Z8
+	VMOVUPD     Z8, 320(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      384(DI), Z0, Z8
+	VMULPD      384(R8), Z1, Z9
+	VFMADD231PD 384(R9), Z2, Z8
+	VFMADD231PD 384(R10), Z3, Z9
+	VFMADD231PD 384(R11), Z4, Z8
+	VFMADD231PD 384(R12), Z5, Z9
+	VFMADD231PD 384(R13), Z6, Z8
+	VFMADD231PD 384(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      384(BX), Z8, Z8
+	VMOVUPD     Z8, 384(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      448(DI), Z0, Z8
+	VMULPD      448(R8), Z1, Z9
+	VFMADD231PD 448(R9), Z2, Z8
+	VFMADD231PD 448(R10), Z3, Z9
+	VFMADD231PD 448(R11), Z4, Z8
+	VFMADD231PD 448(R12), Z5, Z9
+	VFMADD231PD 448(R13), Z6, Z8
+	VFMADD231PD 448(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      448(BX), Z8, Z8
+	VMOVUPD     Z8, 448(BX)
+	SUBQ        $0x00000008, SI
+	JZ          columns_done
+	VMULPD      512(DI), Z0, Z8
+	VMULPD      512(R8), Z1, Z9
+	VFMADD231PD 512(R9), Z2, Z8
+	VFMADD231PD 512(R10), Z3, Z9
+	VFMADD231PD 512(R11), Z4, Z8
+	VFMADD231PD 512(R12), Z5, Z9
+	VFMADD231PD 512(R13), Z6, Z8
+	VFMADD231PD 512(R14), Z7, Z9
+	VADDPD      Z9, Z8, Z8
+	VADDPD      512(BX), Z8, Z8
+	VMOVUPD     Z8, 512(BX)
+	ADDQ        $0x00000200, DI
+	ADDQ        $0x00000200, R8
+	ADDQ        $0x00000200, R9
+	ADDQ        $0x00000200, R10
+	ADDQ        $0x00000200, R11
+	ADDQ        $0x00000200, R12
+	ADDQ        $0x00000200, R13
+	ADDQ        $0x00000200, R14
+	ADDQ        $0x00000200, BX
+	JMP         columns
+
+columns_done:
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000008, 16(SP)
+	JG   group
 	VZEROUPPER
 	RET
 
@@ -6377,7 +6816,7 @@ GLOBL peakFactorAVX512<>(SB), RODATA|NOPTR, $8
 
 // func multiply64AVX2(c []float64, a []float64, b []float64, cStride int, aRow int, aStep int, bStride int, rows int, cols int, depth int, mode int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·multiply64AVX2(SB), NOSPLIT, $40-136
+TEXT ·multiply64AVX2(SB), NOSPLIT, $48-136
 	MOVQ   c_base+0(FP), AX
 	MOVQ   AX, (SP)
 	MOVQ   cols+112(FP), AX
@@ -6399,6 +6838,9 @@ TEXT ·multiply64AVX2(SB), NOSPLIT, $40-136
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   cStride+72(FP), SI
 	IMUL3Q $0x00000008, SI, SI
+	MOVQ   depth+120(FP), DI
+	IMULQ  DX, DI
+	MOVQ   DI, 40(SP)
 
 strip2:
 	CMPQ 8(SP), $0x00000040
@@ -6430,6 +6872,14 @@ strip2_choose:
 	JMP  strip2_done
 
 strip2_rows6:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows6_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -6442,16 +6892,31 @@ strip2_rows6:
 	VPXOR Y13, Y13, Y13
 	VPXOR Y14, Y14, Y14
 	VPXOR Y15, Y15, Y15
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows6_started
+
+strip2_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSD (R12)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSD (R12)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+	VBROADCASTSD (R12)(CX*1), Y10
+	VMOVAPD      Y10, Y11
+	VBROADCASTSD (R12)(AX*4), Y12
+	VMOVAPD      Y12, Y13
+	VBROADCASTSD (R13), Y14
+	VMOVAPD      Y14, Y15
+
+strip2_rows6_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip2_rows6_bias
+	JZ    strip2_rows6_add
 
 strip2_rows6_step:
 	VMOVUPD      (R12), Y0
@@ -6479,28 +6944,6 @@ strip2_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows6_step
-
-strip2_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows6_add
-	VBROADCASTSD (R10), Y2
-	VADDPD       Y2, Y4, Y4
-	VADDPD       Y2, Y5, Y5
-	VBROADCASTSD (R10)(AX*1), Y3
-	VADDPD       Y3, Y6, Y6
-	VADDPD       Y3, Y7, Y7
-	VBROADCASTSD (R10)(AX*2), Y2
-	VADDPD       Y2, Y8, Y8
-	VADDPD       Y2, Y9, Y9
-	VBROADCASTSD (R10)(CX*1), Y3
-	VADDPD       Y3, Y10, Y10
-	VADDPD       Y3, Y11, Y11
-	VBROADCASTSD (R10)(AX*4), Y2
-	VADDPD       Y2, Y12, Y12
-	VADDPD       Y2, Y13, Y13
-	VBROADCASTSD (R11), Y3
-	VADDPD       Y3, Y14, Y14
-	VADDPD       Y3, Y15, Y15
 
 strip2_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6548,6 +6991,11 @@ strip2_rows6_store:
 	JMP     strip2_next
 
 strip2_rows5:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows5_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -6558,13 +7006,27 @@ strip2_rows5:
 	VPXOR Y11, Y11, Y11
 	VPXOR Y12, Y12, Y12
 	VPXOR Y13, Y13, Y13
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows5_started
+
+strip2_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSD (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSD (R11)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+	VBROADCASTSD (R11)(CX*1), Y10
+	VMOVAPD      Y10, Y11
+	VBROADCASTSD (R11)(AX*4), Y12
+	VMOVAPD      Y12, Y13
+
+strip2_rows5_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows5_bias
+	JZ    strip2_rows5_add
 
 strip2_rows5_step:
 	VMOVUPD      (R11), Y0
@@ -6588,25 +7050,6 @@ strip2_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows5_step
-
-strip2_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows5_add
-	VBROADCASTSD (R10), Y2
-	VADDPD       Y2, Y4, Y4
-	VADDPD       Y2, Y5, Y5
-	VBROADCASTSD (R10)(AX*1), Y3
-	VADDPD       Y3, Y6, Y6
-	VADDPD       Y3, Y7, Y7
-	VBROADCASTSD (R10)(AX*2), Y2
-	VADDPD       Y2, Y8, Y8
-	VADDPD       Y2, Y9, Y9
-	VBROADCASTSD (R10)(CX*1), Y3
-	VADDPD       Y3, Y10, Y10
-	VADDPD       Y3, Y11, Y11
-	VBROADCASTSD (R10)(AX*4), Y2
-	VADDPD       Y2, Y12, Y12
-	VADDPD       Y2, Y13, Y13
 
 strip2_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6648,6 +7091,11 @@ strip2_rows5_store:
 	JMP     strip2_next
 
 strip2_rows4:
+	MOVQ  DI, R10
+	LEAQ  (DI)(CX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows4_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -6656,13 +7104,25 @@ strip2_rows4:
 	VPXOR Y9, Y9, Y9
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
-	MOVQ  DI, R10
-	LEAQ  (DI)(CX*1), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows4_started
+
+strip2_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSD (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSD (R11)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+	VBROADCASTSD (R11)(CX*1), Y10
+	VMOVAPD      Y10, Y11
+
+strip2_rows4_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows4_bias
+	JZ    strip2_rows4_add
 
 strip2_rows4_step:
 	VMOVUPD      (R11), Y0
@@ -6683,22 +7143,6 @@ strip2_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows4_step
-
-strip2_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows4_add
-	VBROADCASTSD (R10), Y2
-	VADDPD       Y2, Y4, Y4
-	VADDPD       Y2, Y5, Y5
-	VBROADCASTSD (R10)(AX*1), Y3
-	VADDPD       Y3, Y6, Y6
-	VADDPD       Y3, Y7, Y7
-	VBROADCASTSD (R10)(AX*2), Y2
-	VADDPD       Y2, Y8, Y8
-	VADDPD       Y2, Y9, Y9
-	VBROADCASTSD (R10)(CX*1), Y3
-	VADDPD       Y3, Y10, Y10
-	VADDPD       Y3, Y11, Y11
 
 strip2_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6734,19 +7178,34 @@ strip2_rows4_store:
 	JMP     strip2_next
 
 strip2_rows3:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*2), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows3_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*2), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows3_started
+
+strip2_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSD (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSD (R11)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+
+strip2_rows3_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows3_bias
+	JZ    strip2_rows3_add
 
 strip2_rows3_step:
 	VMOVUPD      (R11), Y0
@@ -6764,19 +7223,6 @@ strip2_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows3_step
-
-strip2_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows3_add
-	VBROADCASTSD (R10), Y2
-	VADDPD       Y2, Y4, Y4
-	VADDPD       Y2, Y5, Y5
-	VBROADCASTSD (R10)(AX*1), Y3
-	VADDPD       Y3, Y6, Y6
-	VADDPD       Y3, Y7, Y7
-	VBROADCASTSD (R10)(AX*2), Y2
-	VADDPD       Y2, Y8, Y8
-	VADDPD       Y2, Y9, Y9
 
 strip2_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6806,17 +7252,30 @@ strip2_rows3_store:
 	JMP     strip2_next
 
 strip2_rows2:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows2_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*1), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows2_started
+
+strip2_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSD (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+
+strip2_rows2_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows2_bias
+	JZ    strip2_rows2_add
 
 strip2_rows2_step:
 	VMOVUPD      (R11), Y0
@@ -6831,16 +7290,6 @@ strip2_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows2_step
-
-strip2_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows2_add
-	VBROADCASTSD (R10), Y2
-	VADDPD       Y2, Y4, Y4
-	VADDPD       Y2, Y5, Y5
-	VBROADCASTSD (R10)(AX*1), Y3
-	VADDPD       Y3, Y6, Y6
-	VADDPD       Y3, Y7, Y7
 
 strip2_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6864,15 +7313,26 @@ strip2_rows2_store:
 	JMP     strip2_next
 
 strip2_rows1:
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
 	MOVQ  DI, R10
 	LEAQ  (DI), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows1_bias
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	JMP   strip2_rows1_started
+
+strip2_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y4
+	VMOVAPD      Y4, Y5
+
+strip2_rows1_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows1_bias
+	JZ    strip2_rows1_add
 
 strip2_rows1_step:
 	VMOVUPD      (R11), Y0
@@ -6884,13 +7344,6 @@ strip2_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows1_step
-
-strip2_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows1_add
-	VBROADCASTSD (R10), Y2
-	VADDPD       Y2, Y4, Y4
-	VADDPD       Y2, Y5, Y5
 
 strip2_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -6952,6 +7405,14 @@ strip1_choose:
 	JMP  strip1_done
 
 strip1_rows10:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows10_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -6962,16 +7423,29 @@ strip1_rows10:
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
 	VPXOR Y12, Y12, Y12
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows10_started
+
+strip1_rows10_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Y3
+	VBROADCASTSD (R12)(AX*1), Y4
+	VBROADCASTSD (R12)(AX*2), Y5
+	VBROADCASTSD (R12)(CX*1), Y6
+	VBROADCASTSD (R12)(AX*4), Y7
+	VBROADCASTSD (R13), Y8
+	VBROADCASTSD (R13)(AX*1), Y9
+	VBROADCASTSD (R13)(AX*2), Y10
+	VBROADCASTSD (R13)(CX*1), Y11
+	VBROADCASTSD (R13)(AX*4), Y12
+
+strip1_rows10_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows10_bias
+	JZ    strip1_rows10_add
 
 strip1_rows10_step:
 	VMOVUPD      (R12), Y0
@@ -7000,30 +7474,6 @@ strip1_rows10_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows10_step
-
-strip1_rows10_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows10_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
-	VBROADCASTSD (R10)(AX*4), Y1
-	VADDPD       Y1, Y7, Y7
-	VBROADCASTSD (R11), Y2
-	VADDPD       Y2, Y8, Y8
-	VBROADCASTSD (R11)(AX*1), Y1
-	VADDPD       Y1, Y9, Y9
-	VBROADCASTSD (R11)(AX*2), Y2
-	VADDPD       Y2, Y10, Y10
-	VBROADCASTSD (R11)(CX*1), Y1
-	VADDPD       Y1, Y11, Y11
-	VBROADCASTSD (R11)(AX*4), Y2
-	VADDPD       Y2, Y12, Y12
 
 strip1_rows10_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7075,6 +7525,14 @@ strip1_rows10_store:
 	JMP     strip1_next
 
 strip1_rows9:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(CX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows9_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -7084,16 +7542,28 @@ strip1_rows9:
 	VPXOR Y9, Y9, Y9
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(CX*1), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows9_started
+
+strip1_rows9_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Y3
+	VBROADCASTSD (R12)(AX*1), Y4
+	VBROADCASTSD (R12)(AX*2), Y5
+	VBROADCASTSD (R12)(CX*1), Y6
+	VBROADCASTSD (R12)(AX*4), Y7
+	VBROADCASTSD (R13), Y8
+	VBROADCASTSD (R13)(AX*1), Y9
+	VBROADCASTSD (R13)(AX*2), Y10
+	VBROADCASTSD (R13)(CX*1), Y11
+
+strip1_rows9_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows9_bias
+	JZ    strip1_rows9_add
 
 strip1_rows9_step:
 	VMOVUPD      (R12), Y0
@@ -7120,28 +7590,6 @@ strip1_rows9_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows9_step
-
-strip1_rows9_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows9_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
-	VBROADCASTSD (R10)(AX*4), Y1
-	VADDPD       Y1, Y7, Y7
-	VBROADCASTSD (R11), Y2
-	VADDPD       Y2, Y8, Y8
-	VBROADCASTSD (R11)(AX*1), Y1
-	VADDPD       Y1, Y9, Y9
-	VBROADCASTSD (R11)(AX*2), Y2
-	VADDPD       Y2, Y10, Y10
-	VBROADCASTSD (R11)(CX*1), Y1
-	VADDPD       Y1, Y11, Y11
 
 strip1_rows9_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7189,6 +7637,14 @@ strip1_rows9_store:
 	JMP     strip1_next
 
 strip1_rows8:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(AX*2), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows8_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -7197,16 +7653,27 @@ strip1_rows8:
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	VPXOR Y10, Y10, Y10
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(AX*2), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows8_started
+
+strip1_rows8_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Y3
+	VBROADCASTSD (R12)(AX*1), Y4
+	VBROADCASTSD (R12)(AX*2), Y5
+	VBROADCASTSD (R12)(CX*1), Y6
+	VBROADCASTSD (R12)(AX*4), Y7
+	VBROADCASTSD (R13), Y8
+	VBROADCASTSD (R13)(AX*1), Y9
+	VBROADCASTSD (R13)(AX*2), Y10
+
+strip1_rows8_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows8_bias
+	JZ    strip1_rows8_add
 
 strip1_rows8_step:
 	VMOVUPD      (R12), Y0
@@ -7231,26 +7698,6 @@ strip1_rows8_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows8_step
-
-strip1_rows8_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows8_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
-	VBROADCASTSD (R10)(AX*4), Y1
-	VADDPD       Y1, Y7, Y7
-	VBROADCASTSD (R11), Y2
-	VADDPD       Y2, Y8, Y8
-	VBROADCASTSD (R11)(AX*1), Y1
-	VADDPD       Y1, Y9, Y9
-	VBROADCASTSD (R11)(AX*2), Y2
-	VADDPD       Y2, Y10, Y10
 
 strip1_rows8_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7294,6 +7741,14 @@ strip1_rows8_store:
 	JMP     strip1_next
 
 strip1_rows7:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(AX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows7_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -7301,16 +7756,26 @@ strip1_rows7:
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(AX*1), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows7_started
+
+strip1_rows7_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Y3
+	VBROADCASTSD (R12)(AX*1), Y4
+	VBROADCASTSD (R12)(AX*2), Y5
+	VBROADCASTSD (R12)(CX*1), Y6
+	VBROADCASTSD (R12)(AX*4), Y7
+	VBROADCASTSD (R13), Y8
+	VBROADCASTSD (R13)(AX*1), Y9
+
+strip1_rows7_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows7_bias
+	JZ    strip1_rows7_add
 
 strip1_rows7_step:
 	VMOVUPD      (R12), Y0
@@ -7333,24 +7798,6 @@ strip1_rows7_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows7_step
-
-strip1_rows7_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows7_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
-	VBROADCASTSD (R10)(AX*4), Y1
-	VADDPD       Y1, Y7, Y7
-	VBROADCASTSD (R11), Y2
-	VADDPD       Y2, Y8, Y8
-	VBROADCASTSD (R11)(AX*1), Y1
-	VADDPD       Y1, Y9, Y9
 
 strip1_rows7_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7390,22 +7837,39 @@ strip1_rows7_store:
 	JMP     strip1_next
 
 strip1_rows6:
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
-	VPXOR Y6, Y6, Y6
-	VPXOR Y7, Y7, Y7
-	VPXOR Y8, Y8, Y8
 	MOVQ  DI, R10
 	LEAQ  (DI)(AX*4), DI
 	ADDQ  AX, DI
 	MOVQ  DI, R11
 	LEAQ  (DI), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows6_bias
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	JMP   strip1_rows6_started
+
+strip1_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSD (R12), Y3
+	VBROADCASTSD (R12)(AX*1), Y4
+	VBROADCASTSD (R12)(AX*2), Y5
+	VBROADCASTSD (R12)(CX*1), Y6
+	VBROADCASTSD (R12)(AX*4), Y7
+	VBROADCASTSD (R13), Y8
+
+strip1_rows6_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows6_bias
+	JZ    strip1_rows6_add
 
 strip1_rows6_step:
 	VMOVUPD      (R12), Y0
@@ -7426,22 +7890,6 @@ strip1_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows6_step
-
-strip1_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows6_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
-	VBROADCASTSD (R10)(AX*4), Y1
-	VADDPD       Y1, Y7, Y7
-	VBROADCASTSD (R11), Y2
-	VADDPD       Y2, Y8, Y8
 
 strip1_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7477,18 +7925,32 @@ strip1_rows6_store:
 	JMP     strip1_next
 
 strip1_rows5:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows5_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows5_started
+
+strip1_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y3
+	VBROADCASTSD (R11)(AX*1), Y4
+	VBROADCASTSD (R11)(AX*2), Y5
+	VBROADCASTSD (R11)(CX*1), Y6
+	VBROADCASTSD (R11)(AX*4), Y7
+
+strip1_rows5_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows5_bias
+	JZ    strip1_rows5_add
 
 strip1_rows5_step:
 	VMOVUPD      (R11), Y0
@@ -7506,20 +7968,6 @@ strip1_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows5_step
-
-strip1_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows5_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
-	VBROADCASTSD (R10)(AX*4), Y1
-	VADDPD       Y1, Y7, Y7
 
 strip1_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7551,17 +7999,30 @@ strip1_rows5_store:
 	JMP     strip1_next
 
 strip1_rows4:
+	MOVQ  DI, R10
+	LEAQ  (DI)(CX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows4_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
-	MOVQ  DI, R10
-	LEAQ  (DI)(CX*1), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows4_started
+
+strip1_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y3
+	VBROADCASTSD (R11)(AX*1), Y4
+	VBROADCASTSD (R11)(AX*2), Y5
+	VBROADCASTSD (R11)(CX*1), Y6
+
+strip1_rows4_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows4_bias
+	JZ    strip1_rows4_add
 
 strip1_rows4_step:
 	VMOVUPD      (R11), Y0
@@ -7577,18 +8038,6 @@ strip1_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows4_step
-
-strip1_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows4_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
-	VBROADCASTSD (R10)(CX*1), Y2
-	VADDPD       Y2, Y6, Y6
 
 strip1_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7616,16 +8065,28 @@ strip1_rows4_store:
 	JMP     strip1_next
 
 strip1_rows3:
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
 	MOVQ  DI, R10
 	LEAQ  (DI)(AX*2), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows3_bias
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	JMP   strip1_rows3_started
+
+strip1_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y3
+	VBROADCASTSD (R11)(AX*1), Y4
+	VBROADCASTSD (R11)(AX*2), Y5
+
+strip1_rows3_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows3_bias
+	JZ    strip1_rows3_add
 
 strip1_rows3_step:
 	VMOVUPD      (R11), Y0
@@ -7639,16 +8100,6 @@ strip1_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows3_step
-
-strip1_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows3_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
-	VBROADCASTSD (R10)(AX*2), Y1
-	VADDPD       Y1, Y5, Y5
 
 strip1_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7672,15 +8123,26 @@ strip1_rows3_store:
 	JMP     strip1_next
 
 strip1_rows2:
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
 	MOVQ  DI, R10
 	LEAQ  (DI)(AX*1), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows2_bias
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	JMP   strip1_rows2_started
+
+strip1_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y3
+	VBROADCASTSD (R11)(AX*1), Y4
+
+strip1_rows2_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows2_bias
+	JZ    strip1_rows2_add
 
 strip1_rows2_step:
 	VMOVUPD      (R11), Y0
@@ -7692,14 +8154,6 @@ strip1_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows2_step
-
-strip1_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows2_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
-	VBROADCASTSD (R10)(AX*1), Y2
-	VADDPD       Y2, Y4, Y4
 
 strip1_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7719,14 +8173,24 @@ strip1_rows2_store:
 	JMP     strip1_next
 
 strip1_rows1:
-	VPXOR Y3, Y3, Y3
 	MOVQ  DI, R10
 	LEAQ  (DI), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows1_bias
+	VPXOR Y3, Y3, Y3
+	JMP   strip1_rows1_started
+
+strip1_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSD (R11), Y3
+
+strip1_rows1_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows1_bias
+	JZ    strip1_rows1_add
 
 strip1_rows1_step:
 	VMOVUPD      (R11), Y0
@@ -7736,12 +8200,6 @@ strip1_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows1_step
-
-strip1_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows1_add
-	VBROADCASTSD (R10), Y1
-	VADDPD       Y1, Y3, Y3
 
 strip1_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7768,7 +8226,7 @@ strip1_end:
 
 // func multiply32AVX2(c []float32, a []float32, b []float32, cStride int, aRow int, aStep int, bStride int, rows int, cols int, depth int, mode int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·multiply32AVX2(SB), NOSPLIT, $40-136
+TEXT ·multiply32AVX2(SB), NOSPLIT, $48-136
 	MOVQ   c_base+0(FP), AX
 	MOVQ   AX, (SP)
 	MOVQ   cols+112(FP), AX
@@ -7790,6 +8248,9 @@ TEXT ·multiply32AVX2(SB), NOSPLIT, $40-136
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   cStride+72(FP), SI
 	IMUL3Q $0x00000004, SI, SI
+	MOVQ   depth+120(FP), DI
+	IMULQ  DX, DI
+	MOVQ   DI, 40(SP)
 
 strip2:
 	CMPQ 8(SP), $0x00000040
@@ -7821,6 +8282,14 @@ strip2_choose:
 	JMP  strip2_done
 
 strip2_rows6:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows6_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -7833,16 +8302,31 @@ strip2_rows6:
 	VPXOR Y13, Y13, Y13
 	VPXOR Y14, Y14, Y14
 	VPXOR Y15, Y15, Y15
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows6_started
+
+strip2_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSS (R12)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSS (R12)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+	VBROADCASTSS (R12)(CX*1), Y10
+	VMOVAPD      Y10, Y11
+	VBROADCASTSS (R12)(AX*4), Y12
+	VMOVAPD      Y12, Y13
+	VBROADCASTSS (R13), Y14
+	VMOVAPD      Y14, Y15
+
+strip2_rows6_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip2_rows6_bias
+	JZ    strip2_rows6_add
 
 strip2_rows6_step:
 	VMOVUPD      (R12), Y0
@@ -7870,28 +8354,6 @@ strip2_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip2_rows6_step
-
-strip2_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows6_add
-	VBROADCASTSS (R10), Y2
-	VADDPS       Y2, Y4, Y4
-	VADDPS       Y2, Y5, Y5
-	VBROADCASTSS (R10)(AX*1), Y3
-	VADDPS       Y3, Y6, Y6
-	VADDPS       Y3, Y7, Y7
-	VBROADCASTSS (R10)(AX*2), Y2
-	VADDPS       Y2, Y8, Y8
-	VADDPS       Y2, Y9, Y9
-	VBROADCASTSS (R10)(CX*1), Y3
-	VADDPS       Y3, Y10, Y10
-	VADDPS       Y3, Y11, Y11
-	VBROADCASTSS (R10)(AX*4), Y2
-	VADDPS       Y2, Y12, Y12
-	VADDPS       Y2, Y13, Y13
-	VBROADCASTSS (R11), Y3
-	VADDPS       Y3, Y14, Y14
-	VADDPS       Y3, Y15, Y15
 
 strip2_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -7939,6 +8401,11 @@ strip2_rows6_store:
 	JMP     strip2_next
 
 strip2_rows5:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows5_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -7949,13 +8416,27 @@ strip2_rows5:
 	VPXOR Y11, Y11, Y11
 	VPXOR Y12, Y12, Y12
 	VPXOR Y13, Y13, Y13
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows5_started
+
+strip2_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSS (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSS (R11)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+	VBROADCASTSS (R11)(CX*1), Y10
+	VMOVAPD      Y10, Y11
+	VBROADCASTSS (R11)(AX*4), Y12
+	VMOVAPD      Y12, Y13
+
+strip2_rows5_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows5_bias
+	JZ    strip2_rows5_add
 
 strip2_rows5_step:
 	VMOVUPD      (R11), Y0
@@ -7979,25 +8460,6 @@ strip2_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows5_step
-
-strip2_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows5_add
-	VBROADCASTSS (R10), Y2
-	VADDPS       Y2, Y4, Y4
-	VADDPS       Y2, Y5, Y5
-	VBROADCASTSS (R10)(AX*1), Y3
-	VADDPS       Y3, Y6, Y6
-	VADDPS       Y3, Y7, Y7
-	VBROADCASTSS (R10)(AX*2), Y2
-	VADDPS       Y2, Y8, Y8
-	VADDPS       Y2, Y9, Y9
-	VBROADCASTSS (R10)(CX*1), Y3
-	VADDPS       Y3, Y10, Y10
-	VADDPS       Y3, Y11, Y11
-	VBROADCASTSS (R10)(AX*4), Y2
-	VADDPS       Y2, Y12, Y12
-	VADDPS       Y2, Y13, Y13
 
 strip2_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8039,6 +8501,11 @@ strip2_rows5_store:
 	JMP     strip2_next
 
 strip2_rows4:
+	MOVQ  DI, R10
+	LEAQ  (DI)(CX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows4_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -8047,13 +8514,25 @@ strip2_rows4:
 	VPXOR Y9, Y9, Y9
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
-	MOVQ  DI, R10
-	LEAQ  (DI)(CX*1), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows4_started
+
+strip2_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSS (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSS (R11)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+	VBROADCASTSS (R11)(CX*1), Y10
+	VMOVAPD      Y10, Y11
+
+strip2_rows4_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows4_bias
+	JZ    strip2_rows4_add
 
 strip2_rows4_step:
 	VMOVUPD      (R11), Y0
@@ -8074,22 +8553,6 @@ strip2_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows4_step
-
-strip2_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows4_add
-	VBROADCASTSS (R10), Y2
-	VADDPS       Y2, Y4, Y4
-	VADDPS       Y2, Y5, Y5
-	VBROADCASTSS (R10)(AX*1), Y3
-	VADDPS       Y3, Y6, Y6
-	VADDPS       Y3, Y7, Y7
-	VBROADCASTSS (R10)(AX*2), Y2
-	VADDPS       Y2, Y8, Y8
-	VADDPS       Y2, Y9, Y9
-	VBROADCASTSS (R10)(CX*1), Y3
-	VADDPS       Y3, Y10, Y10
-	VADDPS       Y3, Y11, Y11
 
 strip2_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8125,19 +8588,34 @@ strip2_rows4_store:
 	JMP     strip2_next
 
 strip2_rows3:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*2), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows3_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*2), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows3_started
+
+strip2_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSS (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+	VBROADCASTSS (R11)(AX*2), Y8
+	VMOVAPD      Y8, Y9
+
+strip2_rows3_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows3_bias
+	JZ    strip2_rows3_add
 
 strip2_rows3_step:
 	VMOVUPD      (R11), Y0
@@ -8155,19 +8633,6 @@ strip2_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows3_step
-
-strip2_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows3_add
-	VBROADCASTSS (R10), Y2
-	VADDPS       Y2, Y4, Y4
-	VADDPS       Y2, Y5, Y5
-	VBROADCASTSS (R10)(AX*1), Y3
-	VADDPS       Y3, Y6, Y6
-	VADDPS       Y3, Y7, Y7
-	VBROADCASTSS (R10)(AX*2), Y2
-	VADDPS       Y2, Y8, Y8
-	VADDPS       Y2, Y9, Y9
 
 strip2_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8197,17 +8662,30 @@ strip2_rows3_store:
 	JMP     strip2_next
 
 strip2_rows2:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows2_bias
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*1), DI
-	ADDQ  AX, DI
+	JMP   strip2_rows2_started
+
+strip2_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y4
+	VMOVAPD      Y4, Y5
+	VBROADCASTSS (R11)(AX*1), Y6
+	VMOVAPD      Y6, Y7
+
+strip2_rows2_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows2_bias
+	JZ    strip2_rows2_add
 
 strip2_rows2_step:
 	VMOVUPD      (R11), Y0
@@ -8222,16 +8700,6 @@ strip2_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows2_step
-
-strip2_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows2_add
-	VBROADCASTSS (R10), Y2
-	VADDPS       Y2, Y4, Y4
-	VADDPS       Y2, Y5, Y5
-	VBROADCASTSS (R10)(AX*1), Y3
-	VADDPS       Y3, Y6, Y6
-	VADDPS       Y3, Y7, Y7
 
 strip2_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8255,15 +8723,26 @@ strip2_rows2_store:
 	JMP     strip2_next
 
 strip2_rows1:
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
 	MOVQ  DI, R10
 	LEAQ  (DI), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip2_rows1_bias
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	JMP   strip2_rows1_started
+
+strip2_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y4
+	VMOVAPD      Y4, Y5
+
+strip2_rows1_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip2_rows1_bias
+	JZ    strip2_rows1_add
 
 strip2_rows1_step:
 	VMOVUPD      (R11), Y0
@@ -8275,13 +8754,6 @@ strip2_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip2_rows1_step
-
-strip2_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip2_rows1_add
-	VBROADCASTSS (R10), Y2
-	VADDPS       Y2, Y4, Y4
-	VADDPS       Y2, Y5, Y5
 
 strip2_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8343,6 +8815,14 @@ strip1_choose:
 	JMP  strip1_done
 
 strip1_rows10:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows10_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -8353,16 +8833,29 @@ strip1_rows10:
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
 	VPXOR Y12, Y12, Y12
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows10_started
+
+strip1_rows10_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Y3
+	VBROADCASTSS (R12)(AX*1), Y4
+	VBROADCASTSS (R12)(AX*2), Y5
+	VBROADCASTSS (R12)(CX*1), Y6
+	VBROADCASTSS (R12)(AX*4), Y7
+	VBROADCASTSS (R13), Y8
+	VBROADCASTSS (R13)(AX*1), Y9
+	VBROADCASTSS (R13)(AX*2), Y10
+	VBROADCASTSS (R13)(CX*1), Y11
+	VBROADCASTSS (R13)(AX*4), Y12
+
+strip1_rows10_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows10_bias
+	JZ    strip1_rows10_add
 
 strip1_rows10_step:
 	VMOVUPD      (R12), Y0
@@ -8391,30 +8884,6 @@ strip1_rows10_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows10_step
-
-strip1_rows10_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows10_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
-	VBROADCASTSS (R10)(AX*4), Y1
-	VADDPS       Y1, Y7, Y7
-	VBROADCASTSS (R11), Y2
-	VADDPS       Y2, Y8, Y8
-	VBROADCASTSS (R11)(AX*1), Y1
-	VADDPS       Y1, Y9, Y9
-	VBROADCASTSS (R11)(AX*2), Y2
-	VADDPS       Y2, Y10, Y10
-	VBROADCASTSS (R11)(CX*1), Y1
-	VADDPS       Y1, Y11, Y11
-	VBROADCASTSS (R11)(AX*4), Y2
-	VADDPS       Y2, Y12, Y12
 
 strip1_rows10_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8466,6 +8935,14 @@ strip1_rows10_store:
 	JMP     strip1_next
 
 strip1_rows9:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(CX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows9_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -8475,16 +8952,28 @@ strip1_rows9:
 	VPXOR Y9, Y9, Y9
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(CX*1), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows9_started
+
+strip1_rows9_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Y3
+	VBROADCASTSS (R12)(AX*1), Y4
+	VBROADCASTSS (R12)(AX*2), Y5
+	VBROADCASTSS (R12)(CX*1), Y6
+	VBROADCASTSS (R12)(AX*4), Y7
+	VBROADCASTSS (R13), Y8
+	VBROADCASTSS (R13)(AX*1), Y9
+	VBROADCASTSS (R13)(AX*2), Y10
+	VBROADCASTSS (R13)(CX*1), Y11
+
+strip1_rows9_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows9_bias
+	JZ    strip1_rows9_add
 
 strip1_rows9_step:
 	VMOVUPD      (R12), Y0
@@ -8511,28 +9000,6 @@ strip1_rows9_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows9_step
-
-strip1_rows9_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows9_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
-	VBROADCASTSS (R10)(AX*4), Y1
-	VADDPS       Y1, Y7, Y7
-	VBROADCASTSS (R11), Y2
-	VADDPS       Y2, Y8, Y8
-	VBROADCASTSS (R11)(AX*1), Y1
-	VADDPS       Y1, Y9, Y9
-	VBROADCASTSS (R11)(AX*2), Y2
-	VADDPS       Y2, Y10, Y10
-	VBROADCASTSS (R11)(CX*1), Y1
-	VADDPS       Y1, Y11, Y11
 
 strip1_rows9_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8580,6 +9047,14 @@ strip1_rows9_store:
 	JMP     strip1_next
 
 strip1_rows8:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(AX*2), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows8_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -8588,16 +9063,27 @@ strip1_rows8:
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	VPXOR Y10, Y10, Y10
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(AX*2), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows8_started
+
+strip1_rows8_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Y3
+	VBROADCASTSS (R12)(AX*1), Y4
+	VBROADCASTSS (R12)(AX*2), Y5
+	VBROADCASTSS (R12)(CX*1), Y6
+	VBROADCASTSS (R12)(AX*4), Y7
+	VBROADCASTSS (R13), Y8
+	VBROADCASTSS (R13)(AX*1), Y9
+	VBROADCASTSS (R13)(AX*2), Y10
+
+strip1_rows8_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows8_bias
+	JZ    strip1_rows8_add
 
 strip1_rows8_step:
 	VMOVUPD      (R12), Y0
@@ -8622,26 +9108,6 @@ strip1_rows8_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows8_step
-
-strip1_rows8_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows8_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
-	VBROADCASTSS (R10)(AX*4), Y1
-	VADDPS       Y1, Y7, Y7
-	VBROADCASTSS (R11), Y2
-	VADDPS       Y2, Y8, Y8
-	VBROADCASTSS (R11)(AX*1), Y1
-	VADDPS       Y1, Y9, Y9
-	VBROADCASTSS (R11)(AX*2), Y2
-	VADDPS       Y2, Y10, Y10
 
 strip1_rows8_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8685,6 +9151,14 @@ strip1_rows8_store:
 	JMP     strip1_next
 
 strip1_rows7:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	MOVQ  DI, R11
+	LEAQ  (DI)(AX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows7_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
@@ -8692,16 +9166,26 @@ strip1_rows7:
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
-	MOVQ  DI, R11
-	LEAQ  (DI)(AX*1), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows7_started
+
+strip1_rows7_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Y3
+	VBROADCASTSS (R12)(AX*1), Y4
+	VBROADCASTSS (R12)(AX*2), Y5
+	VBROADCASTSS (R12)(CX*1), Y6
+	VBROADCASTSS (R12)(AX*4), Y7
+	VBROADCASTSS (R13), Y8
+	VBROADCASTSS (R13)(AX*1), Y9
+
+strip1_rows7_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows7_bias
+	JZ    strip1_rows7_add
 
 strip1_rows7_step:
 	VMOVUPD      (R12), Y0
@@ -8724,24 +9208,6 @@ strip1_rows7_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows7_step
-
-strip1_rows7_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows7_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
-	VBROADCASTSS (R10)(AX*4), Y1
-	VADDPS       Y1, Y7, Y7
-	VBROADCASTSS (R11), Y2
-	VADDPS       Y2, Y8, Y8
-	VBROADCASTSS (R11)(AX*1), Y1
-	VADDPS       Y1, Y9, Y9
 
 strip1_rows7_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8781,22 +9247,39 @@ strip1_rows7_store:
 	JMP     strip1_next
 
 strip1_rows6:
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
-	VPXOR Y6, Y6, Y6
-	VPXOR Y7, Y7, Y7
-	VPXOR Y8, Y8, Y8
 	MOVQ  DI, R10
 	LEAQ  (DI)(AX*4), DI
 	ADDQ  AX, DI
 	MOVQ  DI, R11
 	LEAQ  (DI), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows6_bias
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	JMP   strip1_rows6_started
+
+strip1_rows6_bias:
+	MOVQ         R10, R12
+	ADDQ         40(SP), R12
+	MOVQ         R11, R13
+	ADDQ         40(SP), R13
+	VBROADCASTSS (R12), Y3
+	VBROADCASTSS (R12)(AX*1), Y4
+	VBROADCASTSS (R12)(AX*2), Y5
+	VBROADCASTSS (R12)(CX*1), Y6
+	VBROADCASTSS (R12)(AX*4), Y7
+	VBROADCASTSS (R13), Y8
+
+strip1_rows6_started:
 	MOVQ  16(SP), R12
 	MOVQ  24(SP), R13
 	TESTQ R13, R13
-	JZ    strip1_rows6_bias
+	JZ    strip1_rows6_add
 
 strip1_rows6_step:
 	VMOVUPD      (R12), Y0
@@ -8817,22 +9300,6 @@ strip1_rows6_step:
 	ADDQ         DX, R11
 	SUBQ         $0x00000001, R13
 	JG           strip1_rows6_step
-
-strip1_rows6_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows6_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
-	VBROADCASTSS (R10)(AX*4), Y1
-	VADDPS       Y1, Y7, Y7
-	VBROADCASTSS (R11), Y2
-	VADDPS       Y2, Y8, Y8
 
 strip1_rows6_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8868,18 +9335,32 @@ strip1_rows6_store:
 	JMP     strip1_next
 
 strip1_rows5:
+	MOVQ  DI, R10
+	LEAQ  (DI)(AX*4), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows5_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  DI, R10
-	LEAQ  (DI)(AX*4), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows5_started
+
+strip1_rows5_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y3
+	VBROADCASTSS (R11)(AX*1), Y4
+	VBROADCASTSS (R11)(AX*2), Y5
+	VBROADCASTSS (R11)(CX*1), Y6
+	VBROADCASTSS (R11)(AX*4), Y7
+
+strip1_rows5_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows5_bias
+	JZ    strip1_rows5_add
 
 strip1_rows5_step:
 	VMOVUPD      (R11), Y0
@@ -8897,20 +9378,6 @@ strip1_rows5_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows5_step
-
-strip1_rows5_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows5_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
-	VBROADCASTSS (R10)(AX*4), Y1
-	VADDPS       Y1, Y7, Y7
 
 strip1_rows5_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -8942,17 +9409,30 @@ strip1_rows5_store:
 	JMP     strip1_next
 
 strip1_rows4:
+	MOVQ  DI, R10
+	LEAQ  (DI)(CX*1), DI
+	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows4_bias
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
-	MOVQ  DI, R10
-	LEAQ  (DI)(CX*1), DI
-	ADDQ  AX, DI
+	JMP   strip1_rows4_started
+
+strip1_rows4_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y3
+	VBROADCASTSS (R11)(AX*1), Y4
+	VBROADCASTSS (R11)(AX*2), Y5
+	VBROADCASTSS (R11)(CX*1), Y6
+
+strip1_rows4_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows4_bias
+	JZ    strip1_rows4_add
 
 strip1_rows4_step:
 	VMOVUPD      (R11), Y0
@@ -8968,18 +9448,6 @@ strip1_rows4_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows4_step
-
-strip1_rows4_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows4_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
-	VBROADCASTSS (R10)(CX*1), Y2
-	VADDPS       Y2, Y6, Y6
 
 strip1_rows4_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -9007,16 +9475,28 @@ strip1_rows4_store:
 	JMP     strip1_next
 
 strip1_rows3:
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
 	MOVQ  DI, R10
 	LEAQ  (DI)(AX*2), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows3_bias
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	JMP   strip1_rows3_started
+
+strip1_rows3_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y3
+	VBROADCASTSS (R11)(AX*1), Y4
+	VBROADCASTSS (R11)(AX*2), Y5
+
+strip1_rows3_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows3_bias
+	JZ    strip1_rows3_add
 
 strip1_rows3_step:
 	VMOVUPD      (R11), Y0
@@ -9030,16 +9510,6 @@ strip1_rows3_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows3_step
-
-strip1_rows3_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows3_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
-	VBROADCASTSS (R10)(AX*2), Y1
-	VADDPS       Y1, Y5, Y5
 
 strip1_rows3_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -9063,15 +9533,26 @@ strip1_rows3_store:
 	JMP     strip1_next
 
 strip1_rows2:
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
 	MOVQ  DI, R10
 	LEAQ  (DI)(AX*1), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows2_bias
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	JMP   strip1_rows2_started
+
+strip1_rows2_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y3
+	VBROADCASTSS (R11)(AX*1), Y4
+
+strip1_rows2_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows2_bias
+	JZ    strip1_rows2_add
 
 strip1_rows2_step:
 	VMOVUPD      (R11), Y0
@@ -9083,14 +9564,6 @@ strip1_rows2_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows2_step
-
-strip1_rows2_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows2_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
-	VBROADCASTSS (R10)(AX*1), Y2
-	VADDPS       Y2, Y4, Y4
 
 strip1_rows2_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -9110,14 +9583,24 @@ strip1_rows2_store:
 	JMP     strip1_next
 
 strip1_rows1:
-	VPXOR Y3, Y3, Y3
 	MOVQ  DI, R10
 	LEAQ  (DI), DI
 	ADDQ  AX, DI
+	TESTQ $0x00000002, 32(SP)
+	JNZ   strip1_rows1_bias
+	VPXOR Y3, Y3, Y3
+	JMP   strip1_rows1_started
+
+strip1_rows1_bias:
+	MOVQ         R10, R11
+	ADDQ         40(SP), R11
+	VBROADCASTSS (R11), Y3
+
+strip1_rows1_started:
 	MOVQ  16(SP), R11
 	MOVQ  24(SP), R12
 	TESTQ R12, R12
-	JZ    strip1_rows1_bias
+	JZ    strip1_rows1_add
 
 strip1_rows1_step:
 	VMOVUPD      (R11), Y0
@@ -9127,12 +9610,6 @@ strip1_rows1_step:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R12
 	JG           strip1_rows1_step
-
-strip1_rows1_bias:
-	TESTQ        $0x00000002, 32(SP)
-	JZ           strip1_rows1_add
-	VBROADCASTSS (R10), Y1
-	VADDPS       Y1, Y3, Y3
 
 strip1_rows1_add:
 	TESTQ  $0x00000001, 32(SP)
@@ -9939,101 +10416,370 @@ GLOBL setBits<>(SB), RODATA|NOPTR, $2048
 // func pairDotsAVX2(dots []float64, sums []float64, pairs []uint32, rows []float64, units []float64, stride int, cols int)
 // Requires: AVX, FMA3
 TEXT ·pairDotsAVX2(SB), NOSPLIT, $16-136
-	MOVQ   stride+120(FP), AX
-	IMUL3Q $0x00000008, AX, AX
-	MOVQ   AX, (SP)
-	MOVQ   pairs_len+56(FP), AX
-	MOVQ   AX, 8(SP)
-	MOVQ   dots_base+0(FP), AX
-	MOVQ   pairs_base+48(FP), CX
+	MOVQ    stride+120(FP), AX
+	IMUL3Q  $0x00000008, AX, AX
+	MOVQ    AX, (SP)
+	MOVQ    cols+128(FP), AX
+	MOVQ    pairs_len+56(FP), CX
+	MOVQ    CX, 8(SP)
+	MOVQ    dots_base+0(FP), CX
+	MOVQ    pairs_base+48(FP), DX
+	MOVQ    (SP), BX
+	MOVQ    rows_base+72(FP), SI
+	MOVBQZX (DX), DI
+	IMULQ   BX, DI
+	ADDQ    SI, DI
+	MOVBQZX 4(DX), R8
+	IMULQ   BX, R8
+	ADDQ    SI, R8
+	MOVBQZX 8(DX), R9
+	IMULQ   BX, R9
+	ADDQ    SI, R9
+	MOVBQZX 12(DX), R10
+	IMULQ   BX, R10
+	ADDQ    SI, R10
+	MOVBQZX 16(DX), R11
+	IMULQ   BX, R11
+	ADDQ    SI, R11
+	MOVBQZX 20(DX), R12
+	IMULQ   BX, R12
+	ADDQ    SI, R12
+	MOVBQZX 24(DX), R13
+	IMULQ   BX, R13
+	ADDQ    SI, R13
+	MOVBQZX 28(DX), R14
+	IMULQ   BX, R14
+	ADDQ    SI, R14
+	MOVL    (DX), BX
+	SHRQ    $0x08, BX
+	IMULQ   (SP), BX
+	MOVQ    units_base+96(FP), SI
+	ADDQ    SI, BX
+	MOVQ    AX, SI
+	VMOVUPD (BX), Y12
+	VMULPD  (DI), Y12, Y0
+	VMULPD  (R8), Y12, Y1
+	VMULPD  (R9), Y12, Y2
+	VMULPD  (R10), Y12, Y3
+	VMULPD  (R11), Y12, Y4
+	VMULPD  (R12), Y12, Y5
+	VMULPD  (R13), Y12, Y6
+	VMULPD  (R14), Y12, Y7
+
+first:
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     32(BX), Y12
+	VFMADD231PD 32(DI), Y12, Y0
+	VFMADD231PD 32(R8), Y12, Y1
+	VFMADD231PD 32(R9), Y12, Y2
+	VFMADD231PD 32(R10), Y12, Y3
+	VFMADD231PD 32(R11), Y12, Y4
+	VFMADD231PD 32(R12), Y12, Y5
+	VFMADD231PD 32(R13), Y12, Y6
+	VFMADD231PD 32(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     64(BX), Y12
+	VFMADD231PD 64(DI), Y12, Y0
+	VFMADD231PD 64(R8), Y12, Y1
+	VFMADD231PD 64(R9), Y12, Y2
+	VFMADD231PD 64(R10), Y12, Y3
+	VFMADD231PD 64(R11), Y12, Y4
+	VFMADD231PD 64(R12), Y12, Y5
+	VFMADD231PD 64(R13), Y12, Y6
+	VFMADD231PD 64(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     96(BX), Y12
+	VFMADD231PD 96(DI), Y12, Y0
+	VFMADD231PD 96(R8), Y12, Y1
+	VFMADD231PD 96(R9), Y12, Y2
+	VFMADD231PD 96(R10), Y12, Y3
+	VFMADD231PD 96(R11), Y12, Y4
+	VFMADD231PD 96(R12), Y12, Y5
+	VFMADD231PD 96(R13), Y12, Y6
+	VFMADD231PD 96(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     128(BX), Y12
+	VFMADD231PD 128(DI), Y12, Y0
+	VFMADD231PD 128(R8), Y12, Y1
+	VFMADD231PD 128(R9), Y12, Y2
+	VFMADD231PD 128(R10), Y12, Y3
+	VFMADD231PD 128(R11), Y12, Y4
+	VFMADD231PD 128(R12), Y12, Y5
+	VFMADD231PD 128(R13), Y12, Y6
+	VFMADD231PD 128(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     160(BX), Y12
+	VFMADD231PD 160(DI), Y12, Y0
+	VFMADD231PD 160(R8), Y12, Y1
+	VFMADD231PD 160(R9), Y12, Y2
+	VFMADD231PD 160(R10), Y12, Y3
+	VFMADD231PD 160(R11), Y12, Y4
+	VFMADD231PD 160(R12), Y12, Y5
+	VFMADD231PD 160(R13), Y12, Y6
+	VFMADD231PD 160(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     192(BX), Y12
+	VFMADD231PD 192(DI), Y12, Y0
+	VFMADD231PD 192(R8), Y12, Y1
+	VFMADD231PD 192(R9), Y12, Y2
+	VFMADD231PD 192(R10), Y12, Y3
+	VFMADD231PD 192(R11), Y12, Y4
+	VFMADD231PD 192(R12), Y12, Y5
+	VFMADD231PD 192(R13), Y12, Y6
+	VFMADD231PD 192(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     224(BX), Y12
+	VFMADD231PD 224(DI), Y12, Y0
+	VFMADD231PD 224(R8), Y12, Y1
+	VFMADD231PD 224(R9), Y12, Y2
+	VFMADD231PD 224(R10), Y12, Y3
+	VFMADD231PD 224(R11), Y12, Y4
+	VFMADD231PD 224(R12), Y12, Y5
+	VFMADD231PD 224(R13), Y12, Y6
+	VFMADD231PD 224(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          first_done
+	VMOVUPD     256(BX), Y12
+	VFMADD231PD 256(DI), Y12, Y0
+	VFMADD231PD 256(R8), Y12, Y1
+	VFMADD231PD 256(R9), Y12, Y2
+	VFMADD231PD 256(R10), Y12, Y3
+	VFMADD231PD 256(R11), Y12, Y4
+	VFMADD231PD 256(R12), Y12, Y5
+	VFMADD231PD 256(R13), Y12, Y6
+	VFMADD231PD 256(R14), Y12, Y7
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000100, R10
+	ADDQ        $0x00000100, R11
+	ADDQ        $0x00000100, R12
+	ADDQ        $0x00000100, R13
+	ADDQ        $0x00000100, R14
+	ADDQ        $0x00000100, BX
+	JMP         first
+
+first_done:
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000008, 8(SP)
+	JZ   last
 
 group:
-	MOVQ    (SP), DX
-	MOVBQZX (CX), BX
-	IMULQ   DX, BX
-	MOVBQZX 4(CX), SI
-	IMULQ   DX, SI
-	MOVBQZX 8(CX), DI
-	IMULQ   DX, DI
-	MOVBQZX 12(CX), R8
-	IMULQ   DX, R8
-	MOVBQZX 16(CX), R9
-	IMULQ   DX, R9
-	MOVBQZX 20(CX), R10
-	IMULQ   DX, R10
-	MOVBQZX 24(CX), R11
-	IMULQ   DX, R11
-	MOVBQZX 28(CX), R12
-	IMULQ   DX, R12
-	MOVL    (CX), DX
-	SHRQ    $0x08, DX
-	IMULQ   (SP), DX
-	MOVQ    units_base+96(FP), R13
-	ADDQ    R13, DX
-	MOVQ    rows_base+72(FP), R13
-	VMOVUPD (DX), Y8
-	VMULPD  (R13)(BX*1), Y8, Y0
-	VMULPD  (R13)(SI*1), Y8, Y1
-	VMULPD  (R13)(DI*1), Y8, Y2
-	VMULPD  (R13)(R8*1), Y8, Y3
-	VMULPD  (R13)(R9*1), Y8, Y4
-	VMULPD  (R13)(R10*1), Y8, Y5
-	VMULPD  (R13)(R11*1), Y8, Y6
-	VMULPD  (R13)(R12*1), Y8, Y7
-	ADDQ    $0x00000020, DX
-	ADDQ    $0x00000020, R13
-	MOVQ    cols+128(FP), R14
-	SUBQ    $0x00000004, R14
-	JZ      multiplied
+	VUNPCKLPD Y1, Y0, Y13
+	VUNPCKHPD Y1, Y0, Y1
+	VADDPD    Y13, Y1, Y8
+	VUNPCKLPD Y3, Y2, Y13
+	VUNPCKHPD Y3, Y2, Y3
+	VADDPD    Y13, Y3, Y9
+	VUNPCKLPD Y5, Y4, Y13
+	VUNPCKHPD Y5, Y4, Y5
+	VADDPD    Y13, Y5, Y10
+	VUNPCKLPD Y7, Y6, Y13
+	VUNPCKHPD Y7, Y6, Y7
+	VADDPD    Y13, Y7, Y11
+	MOVQ      (SP), BX
+	MOVQ      rows_base+72(FP), SI
+	MOVBQZX   (DX), DI
+	IMULQ     BX, DI
+	ADDQ      SI, DI
+	MOVBQZX   4(DX), R8
+	IMULQ     BX, R8
+	ADDQ      SI, R8
+	MOVBQZX   8(DX), R9
+	IMULQ     BX, R9
+	ADDQ      SI, R9
+	MOVBQZX   12(DX), R10
+	IMULQ     BX, R10
+	ADDQ      SI, R10
+	MOVBQZX   16(DX), R11
+	IMULQ     BX, R11
+	ADDQ      SI, R11
+	MOVBQZX   20(DX), R12
+	IMULQ     BX, R12
+	ADDQ      SI, R12
+	MOVBQZX   24(DX), R13
+	IMULQ     BX, R13
+	ADDQ      SI, R13
+	MOVBQZX   28(DX), R14
+	IMULQ     BX, R14
+	ADDQ      SI, R14
+	MOVL      (DX), BX
+	SHRQ      $0x08, BX
+	IMULQ     (SP), BX
+	MOVQ      units_base+96(FP), SI
+	ADDQ      SI, BX
+	MOVQ      AX, SI
+	VMOVUPD   (BX), Y12
+	VMULPD    (DI), Y12, Y0
+	VMULPD    (R8), Y12, Y1
+	VMULPD    (R9), Y12, Y2
+	VMULPD    (R10), Y12, Y3
+	VMULPD    (R11), Y12, Y4
+	VMULPD    (R12), Y12, Y5
+	VMULPD    (R13), Y12, Y6
+	VMULPD    (R14), Y12, Y7
 
-columns:
-	VMOVUPD     (DX), Y8
-	VFMADD231PD (R13)(BX*1), Y8, Y0
-	VFMADD231PD (R13)(SI*1), Y8, Y1
-	VFMADD231PD (R13)(DI*1), Y8, Y2
-	VFMADD231PD (R13)(R8*1), Y8, Y3
-	VFMADD231PD (R13)(R9*1), Y8, Y4
-	VFMADD231PD (R13)(R10*1), Y8, Y5
-	VFMADD231PD (R13)(R11*1), Y8, Y6
-	VFMADD231PD (R13)(R12*1), Y8, Y7
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000020, R13
-	SUBQ        $0x00000004, R14
-	JG          columns
+next:
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     32(BX), Y12
+	VFMADD231PD 32(DI), Y12, Y0
+	VFMADD231PD 32(R8), Y12, Y1
+	VFMADD231PD 32(R9), Y12, Y2
+	VFMADD231PD 32(R10), Y12, Y3
+	VFMADD231PD 32(R11), Y12, Y4
+	VFMADD231PD 32(R12), Y12, Y5
+	VFMADD231PD 32(R13), Y12, Y6
+	VFMADD231PD 32(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     64(BX), Y12
+	VFMADD231PD 64(DI), Y12, Y0
+	VFMADD231PD 64(R8), Y12, Y1
+	VFMADD231PD 64(R9), Y12, Y2
+	VFMADD231PD 64(R10), Y12, Y3
+	VFMADD231PD 64(R11), Y12, Y4
+	VFMADD231PD 64(R12), Y12, Y5
+	VFMADD231PD 64(R13), Y12, Y6
+	VFMADD231PD 64(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     96(BX), Y12
+	VFMADD231PD 96(DI), Y12, Y0
+	VFMADD231PD 96(R8), Y12, Y1
+	VFMADD231PD 96(R9), Y12, Y2
+	VFMADD231PD 96(R10), Y12, Y3
+	VFMADD231PD 96(R11), Y12, Y4
+	VFMADD231PD 96(R12), Y12, Y5
+	VFMADD231PD 96(R13), Y12, Y6
+	VFMADD231PD 96(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     128(BX), Y12
+	VFMADD231PD 128(DI), Y12, Y0
+	VFMADD231PD 128(R8), Y12, Y1
+	VFMADD231PD 128(R9), Y12, Y2
+	VFMADD231PD 128(R10), Y12, Y3
+	VFMADD231PD 128(R11), Y12, Y4
+	VFMADD231PD 128(R12), Y12, Y5
+	VFMADD231PD 128(R13), Y12, Y6
+	VFMADD231PD 128(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     160(BX), Y12
+	VFMADD231PD 160(DI), Y12, Y0
+	VFMADD231PD 160(R8), Y12, Y1
+	VFMADD231PD 160(R9), Y12, Y2
+	VFMADD231PD 160(R10), Y12, Y3
+	VFMADD231PD 160(R11), Y12, Y4
+	VFMADD231PD 160(R12), Y12, Y5
+	VFMADD231PD 160(R13), Y12, Y6
+	VFMADD231PD 160(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     192(BX), Y12
+	VFMADD231PD 192(DI), Y12, Y0
+	VFMADD231PD 192(R8), Y12, Y1
+	VFMADD231PD 192(R9), Y12, Y2
+	VFMADD231PD 192(R10), Y12, Y3
+	VFMADD231PD 192(R11), Y12, Y4
+	VFMADD231PD 192(R12), Y12, Y5
+	VFMADD231PD 192(R13), Y12, Y6
+	VFMADD231PD 192(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     224(BX), Y12
+	VFMADD231PD 224(DI), Y12, Y0
+	VFMADD231PD 224(R8), Y12, Y1
+	VFMADD231PD 224(R9), Y12, Y2
+	VFMADD231PD 224(R10), Y12, Y3
+	VFMADD231PD 224(R11), Y12, Y4
+	VFMADD231PD 224(R12), Y12, Y5
+	VFMADD231PD 224(R13), Y12, Y6
+	VFMADD231PD 224(R14), Y12, Y7
+	SUBQ        $0x00000004, SI
+	JZ          next_done
+	VMOVUPD     256(BX), Y12
+	VFMADD231PD 256(DI), Y12, Y0
+	VFMADD231PD 256(R8), Y12, Y1
+	VFMADD231PD 256(R9), Y12, Y2
+	VFMADD231PD 256(R10), Y12, Y3
+	VFMADD231PD 256(R11), Y12, Y4
+	VFMADD231PD 256(R12), Y12, Y5
+	VFMADD231PD 256(R13), Y12, Y6
+	VFMADD231PD 256(R14), Y12, Y7
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000100, R10
+	ADDQ        $0x00000100, R11
+	ADDQ        $0x00000100, R12
+	ADDQ        $0x00000100, R13
+	ADDQ        $0x00000100, R14
+	ADDQ        $0x00000100, BX
+	JMP         next
 
-multiplied:
-	VUNPCKLPD  Y1, Y0, Y9
-	VUNPCKHPD  Y1, Y0, Y1
-	VADDPD     Y9, Y1, Y0
-	VUNPCKLPD  Y3, Y2, Y9
-	VUNPCKHPD  Y3, Y2, Y3
-	VADDPD     Y9, Y3, Y2
-	VPERM2F128 $0x20, Y2, Y0, Y9
-	VPERM2F128 $0x31, Y2, Y0, Y2
-	VADDPD     Y9, Y2, Y0
-	VMOVUPD    Y0, (AX)
-	VUNPCKLPD  Y5, Y4, Y9
-	VUNPCKHPD  Y5, Y4, Y5
-	VADDPD     Y9, Y5, Y4
-	VUNPCKLPD  Y7, Y6, Y9
-	VUNPCKHPD  Y7, Y6, Y7
-	VADDPD     Y9, Y7, Y6
-	VPERM2F128 $0x20, Y6, Y4, Y9
-	VPERM2F128 $0x31, Y6, Y4, Y6
-	VADDPD     Y9, Y6, Y4
-	VMOVUPD    Y4, 32(AX)
-	VADDPD     Y4, Y0, Y0
-	MOVL       (CX), DX
-	SHRQ       $0x08, DX
-	IMUL3Q     $0x00000020, DX, DX
-	MOVQ       sums_base+24(FP), BX
-	ADDQ       BX, DX
-	VADDPD     (DX), Y0, Y0
-	VMOVUPD    Y0, (DX)
-	ADDQ       $0x00000040, AX
-	ADDQ       $0x00000020, CX
+next_done:
+	ADDQ       $0x00000020, DX
+	VPERM2F128 $0x20, Y9, Y8, Y13
+	VPERM2F128 $0x31, Y9, Y8, Y9
+	VADDPD     Y13, Y9, Y8
+	VPERM2F128 $0x20, Y11, Y10, Y13
+	VPERM2F128 $0x31, Y11, Y10, Y11
+	VADDPD     Y13, Y11, Y9
+	VMOVUPD    Y8, (CX)
+	VMOVUPD    Y9, 32(CX)
+	ADDQ       $0x00000040, CX
+	MOVL       -64(DX), BX
+	SHRQ       $0x08, BX
+	IMUL3Q     $0x00000020, BX, BX
+	MOVQ       sums_base+24(FP), SI
+	ADDQ       SI, BX
+	VMOVUPD    (BX), Y13
+	VADDPD     Y9, Y8, Y8
+	VADDPD     Y8, Y13, Y13
+	VMOVUPD    Y13, (BX)
 	SUBQ       $0x00000008, 8(SP)
 	JG         group
+
+last:
+	VUNPCKLPD  Y1, Y0, Y13
+	VUNPCKHPD  Y1, Y0, Y1
+	VADDPD     Y13, Y1, Y8
+	VUNPCKLPD  Y3, Y2, Y13
+	VUNPCKHPD  Y3, Y2, Y3
+	VADDPD     Y13, Y3, Y9
+	VUNPCKLPD  Y5, Y4, Y13
+	VUNPCKHPD  Y5, Y4, Y5
+	VADDPD     Y13, Y5, Y10
+	VUNPCKLPD  Y7, Y6, Y13
+	VUNPCKHPD  Y7, Y6, Y7
+	VADDPD     Y13, Y7, Y11
+	VPERM2F128 $0x20, Y9, Y8, Y13
+	VPERM2F128 $0x31, Y9, Y8, Y9
+	VADDPD     Y13, Y9, Y8
+	VPERM2F128 $0x20, Y11, Y10, Y13
+	VPERM2F128 $0x31, Y11, Y10, Y11
+	VADDPD     Y13, Y11, Y9
+	VMOVUPD    Y8, (CX)
+	VMOVUPD    Y9, 32(CX)
+	ADDQ       $0x00000040, CX
+	MOVL       -32(DX), AX
+	SHRQ       $0x08, AX
+	IMUL3Q     $0x00000020, AX, AX
+	MOVQ       sums_base+24(FP), CX
+	ADDQ       CX, AX
+	VMOVUPD    (AX), Y13
+	VADDPD     Y9, Y8, Y8
+	VADDPD     Y8, Y13, Y13
+	VMOVUPD    Y13, (AX)
 	VZEROUPPER
 	RET
 
@@ -10048,63 +10794,184 @@ TEXT ·addPairsAVX2(SB), NOSPLIT, $24-120
 	MOVQ   AX, 8(SP)
 	MOVQ   pairs_len+56(FP), AX
 	MOVQ   AX, 16(SP)
-	MOVQ   factors_base+24(FP), AX
-	MOVQ   pairs_base+48(FP), CX
+	MOVQ   cols+112(FP), AX
+	MOVQ   factors_base+24(FP), CX
+	MOVQ   pairs_base+48(FP), DX
 
 group:
-	MOVQ         8(SP), DX
-	MOVBQZX      (CX), BX
-	IMULQ        DX, BX
-	MOVBQZX      4(CX), SI
-	IMULQ        DX, SI
-	MOVBQZX      8(CX), DI
-	IMULQ        DX, DI
-	MOVBQZX      12(CX), R8
-	IMULQ        DX, R8
-	MOVBQZX      16(CX), R9
-	IMULQ        DX, R9
-	MOVBQZX      20(CX), R10
-	IMULQ        DX, R10
-	MOVBQZX      24(CX), R11
-	IMULQ        DX, R11
-	MOVBQZX      28(CX), R12
-	IMULQ        DX, R12
-	MOVL         (CX), DX
-	SHRQ         $0x08, DX
-	IMULQ        (SP), DX
-	MOVQ         units_base+0(FP), R13
-	ADDQ         R13, DX
-	MOVQ         rows_base+72(FP), R13
-	VBROADCASTSD (AX), Y0
-	VBROADCASTSD 8(AX), Y1
-	VBROADCASTSD 16(AX), Y2
-	VBROADCASTSD 24(AX), Y3
-	VBROADCASTSD 32(AX), Y4
-	VBROADCASTSD 40(AX), Y5
-	VBROADCASTSD 48(AX), Y6
-	VBROADCASTSD 56(AX), Y7
-	MOVQ         cols+112(FP), R14
+	MOVQ         8(SP), BX
+	MOVQ         rows_base+72(FP), SI
+	MOVBQZX      (DX), DI
+	IMULQ        BX, DI
+	ADDQ         SI, DI
+	MOVBQZX      4(DX), R8
+	IMULQ        BX, R8
+	ADDQ         SI, R8
+	MOVBQZX      8(DX), R9
+	IMULQ        BX, R9
+	ADDQ         SI, R9
+	MOVBQZX      12(DX), R10
+	IMULQ        BX, R10
+	ADDQ         SI, R10
+	MOVBQZX      16(DX), R11
+	IMULQ        BX, R11
+	ADDQ         SI, R11
+	MOVBQZX      20(DX), R12
+	IMULQ        BX, R12
+	ADDQ         SI, R12
+	MOVBQZX      24(DX), R13
+	IMULQ        BX, R13
+	ADDQ         SI, R13
+	MOVBQZX      28(DX), R14
+	IMULQ        BX, R14
+	ADDQ         SI, R14
+	MOVL         (DX), BX
+	SHRQ         $0x08, BX
+	IMULQ        (SP), BX
+	MOVQ         units_base+0(FP), SI
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 16(CX), Y2
+	VBROADCASTSD 24(CX), Y3
+	VBROADCASTSD 32(CX), Y4
+	VBROADCASTSD 40(CX), Y5
+	VBROADCASTSD 48(CX), Y6
+	VBROADCASTSD 56(CX), Y7
+	MOVQ         AX, SI
+	VMULPD       (DI), Y0, Y8
+	VMULPD       (R8), Y1, Y9
+	VFMADD231PD  (R9), Y2, Y8
+	VFMADD231PD  (R10), Y3, Y9
+	VFMADD231PD  (R11), Y4, Y8
+	VFMADD231PD  (R12), Y5, Y9
+	VFMADD231PD  (R13), Y6, Y8
+	VFMADD231PD  (R14), Y7, Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       (BX), Y8, Y8
+	VMOVUPD      Y8, (BX)
 
 columns:
-	VMULPD      (R13)(BX*1), Y0, Y8
-	VMULPD      (R13)(SI*1), Y1, Y9
-	VFMADD231PD (R13)(DI*1), Y2, Y8
-	VFMADD231PD (R13)(R8*1), Y3, Y9
-	VFMADD231PD (R13)(R9*1), Y4, Y8
-	VFMADD231PD (R13)(R10*1), Y5, Y9
-	VFMADD231PD (R13)(R11*1), Y6, Y8
-	VFMADD231PD (R13)(R12*1), Y7, Y9
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      32(DI), Y0, Y8
+	VMULPD      32(R8), Y1, Y9
+	VFMADD231PD 32(R9), Y2, Y8
+	VFMADD231PD 32(R10), Y3, Y9
+	VFMADD231PD 32(R11), Y4, Y8
+	VFMADD231PD 32(R12), Y5, Y9
+	VFMADD231PD 32(R13), Y6, Y8
+	VFMADD231PD 32(R14), Y7, Y9
 	VADDPD      Y9, Y8, Y8
-	VADDPD      (DX), Y8, Y8
-	VMOVUPD     Y8, (DX)
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000020, R13
-	SUBQ        $0x00000004, R14
-	JG          columns
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, 16(SP)
-	JG          group
+	VADDPD      32(BX), Y8, Y8
+	VMOVUPD     Y8, 32(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      64(DI), Y0, Y8
+	VMULPD      64(R8), Y1, Y9
+	VFMADD231PD 64(R9), Y2, Y8
+	VFMADD231PD 64(R10), Y3, Y9
+	VFMADD231PD 64(R11), Y4, Y8
+	VFMADD231PD 64(R12), Y5, Y9
+	VFMADD231PD 64(R13), Y6, Y8
+	VFMADD231PD 64(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      64(BX), Y8, Y8
+	VMOVUPD     Y8, 64(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      96(DI), Y0, Y8
+	VMULPD      96(R8), Y1, Y9
+	VFMADD231PD 96(R9), Y2, Y8
+	VFMADD231PD 96(R10), Y3, Y9
+	VFMADD231PD 96(R11), Y4, Y8
+	VFMADD231PD 96(R12), Y5, Y9
+	VFMADD231PD 96(R13), Y6, Y8
+	VFMADD231PD 96(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      96(BX), Y8, Y8
+	VMOVUPD     Y8, 96(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      128(DI), Y0, Y8
+	VMULPD      128(R8), Y1, Y9
+	VFMADD231PD 128(R9), Y2, Y8
+	VFMADD231PD 128(R10), Y3, Y9
+	VFMADD231PD 128(R11), Y4, Y8
+	VFMADD231PD 128(R12), Y5, Y9
+	VFMADD231PD 128(R13), Y6, Y8
+	VFMADD231PD 128(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      128(BX), Y8, Y8
+	VMOVUPD     Y8, 128(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      160(DI), Y0, Y8
+	VMULPD      160(R8), Y1, Y9
+	VFMADD231PD 160(R9), Y2, Y8
+	VFMADD231PD 160(R10), Y3, Y9
+	VFMADD231PD 160(R11), Y4, Y8
+	VFMADD231PD 160(R12), Y5, Y9
+	VFMADD231PD 160(R13), Y6, Y8
+	VFMADD231PD 160(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      160(BX), Y8, Y8
+	VMOVUPD     Y8, 160(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      192(DI), Y0, Y8
+	VMULPD      192(R8), Y1, Y9
+	VFMADD231PD 192(R9), Y2, Y8
+	VFMADD231PD 192(R10), Y3, Y9
+	VFMADD231PD 192(R11), Y4, Y8
+	VFMADD231PD 192(R12), Y5, Y9
+	VFMADD231PD 192(R13), Y6, Y8
+	VFMADD231PD 192(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      192(BX), Y8, Y8
+	VMOVUPD     Y8, 192(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      224(DI), Y0, Y8
+	VMULPD      224(R8), Y1, Y9
+	VFMADD231PD 224(R9), Y2, Y8
+	VFMADD231PD 224(R10), Y3, Y9
+	VFMADD231PD 224(R11), Y4, Y8
+	VFMADD231PD 224(R12), Y5, Y9
+	VFMADD231PD 224(R13), Y6, Y8
+	VFMADD231PD 224(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      224(BX), Y8, Y8
+	VMOVUPD     Y8, 224(BX)
+	SUBQ        $0x00000004, SI
+	JZ          columns_done
+	VMULPD      256(DI), Y0, Y8
+	VMULPD      256(R8), Y1, Y9
+	VFMADD231PD 256(R9), Y2, Y8
+	VFMADD231PD 256(R10), Y3, Y9
+	VFMADD231PD 256(R11), Y4, Y8
+	VFMADD231PD 256(R12), Y5, Y9
+	VFMADD231PD 256(R13), Y6, Y8
+	VFMADD231PD 256(R14), Y7, Y9
+	VADDPD      Y9, Y8, Y8
+	VADDPD      256(BX), Y8, Y8
+	VMOVUPD     Y8, 256(BX)
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000100, R10
+	ADDQ        $0x00000100, R11
+	ADDQ        $0x00000100, R12
+	ADDQ        $0x00000100, R13
+	ADDQ        $0x00000100, R14
+	ADDQ        $0x00000100, BX
+	JMP         columns
+
+columns_done:
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000008, 16(SP)
+	JG   group
 	VZEROUPPER
 	RET
 

@@ -49,7 +49,7 @@ func randomPairs(t trial, units, rows int) []uint32 {
 
 func TestPairDots(t *testing.T) {
 	eachSet(t, func(t trial) {
-		units, cols := t.between(1, 5, "units"), t.lanes*t.between(1, 5, "vectors")
+		units, cols := t.between(1, 5, "units"), t.lanes*t.between(1, 19, "vectors")
 		rows := matrixOf[float64](t, t.between(1, 129, "rows"), cols)
 		weights := Matrix[float64]{values[float64](t, (units-1)*rows.Stride+cols), rows.Stride}
 		pairs := randomPairs(t, units, (len(rows.Data)-cols)/rows.Stride+1)
@@ -70,7 +70,7 @@ func TestPairDots(t *testing.T) {
 
 func TestAddPairs(t *testing.T) {
 	eachSet(t, func(t trial) {
-		units, height, cols := t.between(1, 5, "units"), t.between(1, 129, "rows"), t.lanes*t.between(1, 5, "vectors")
+		units, height, cols := t.between(1, 5, "units"), t.between(1, 129, "rows"), t.lanes*t.between(1, 19, "vectors")
 		rows, sums, pairs := matrixOf[float64](t, height, cols), matrixOf[float64](t, units, cols), randomPairs(t, units, height)
 		factors, want := values[float64](t, len(pairs)), slices.Clone(sums.Data)
 		for p, pair := range pairs {

@@ -18,30 +18,27 @@ func addPairs(w vec.Width) {
 	file := w.File()
 	held, chains := file.Take(pairGroup), file.Take(2)
 	unitStride, rowStride := vec.Spill(vec.Bytes("unitStride", 8)), vec.Spill(vec.Bytes("rowStride", 8))
-	groups := vec.Spill(vec.Len("pairs"))
+	groups, cols := vec.Spill(vec.Len("pairs")), vec.Int("cols")
 	factors, pairs := vec.Pointer("factors"), vec.Pointer("pairs")
 
 	vec.Loop("group", groups, pairGroup, func() {
-		offsets := rowOffsets(pairs, rowStride)
+		rows := rowAddresses(pairs, rowStride)
 		unit := unitAddress(pairs, "units", unitStride)
-		rows := vec.Pointer("rows")
 		for p, factor := range held {
 			VBROADCASTSD(vec.At(factors, 8*p), factor)
 		}
-		vec.Loop("columns", vec.Int("cols"), lanes(w), func() {
-			for p, offset := range offsets {
+		eachVector(w, "columns", cols, append(rows, unit), func(offset int) {
+			for p, row := range rows {
 				step := VFMADD231PD
 				if p < len(chains) {
 					step = VMULPD
 				}
-				step(vec.At(rows, 0).Idx(offset, 1), held[p], chains[p%len(chains)])
+				step(vec.At(row, offset), held[p], chains[p%len(chains)])
 			}
 			// The unit's row comes last: the group before has only just stored it.
 			VADDPD(chains[1], chains[0], chains[0])
-			VADDPD(vec.At(unit, 0), chains[0], chains[0])
-			VMOVUPD(chains[0], vec.At(unit, 0))
-			ADDQ(vec.Imm(w.Bytes), unit)
-			ADDQ(vec.Imm(w.Bytes), rows)
+			VADDPD(vec.At(unit, offset), chains[0], chains[0])
+			VMOVUPD(chains[0], vec.At(unit, offset))
 		})
 		ADDQ(vec.Imm(8*pairGroup), factors)
 		ADDQ(vec.Imm(4*pairGroup), pairs)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -44,6 +45,7 @@ type product struct {
 	a, c                                 reg.Register // at the current tile
 	rows                                 reg.Register // left in this strip
 	bStrip, depth, mode                  Mem
+	toBias                               Mem // from the start of a row of a
 }
 
 func multiply(w vec.Width, p precision) {
@@ -73,6 +75,9 @@ func multiply(w vec.Width, p precision) {
 		aRow: vec.Bytes("aRow", size), aRow3: vec.Bytes("aRow", 3*size), aStep: vec.Bytes("aStep", size),
 		bStride: vec.Bytes("bStride", size), cStride: vec.Bytes("cStride", size),
 	}
+	toBias := vec.Int("depth")
+	IMULQ(m.aStep, toBias)
+	m.toBias = vec.Spill(toBias)
 	for _, s := range strips(w) {
 		name, bytes := fmt.Sprint("strip", s.vectors), vec.Imm(s.vectors*w.Bytes)
 		Label(name)
@@ -121,18 +126,8 @@ func (m product) tile(name string, rows, vectors int) {
 	sums := make([][]reg.VecPhysical, rows)
 	for i := range sums {
 		sums[i] = file.Take(vectors)
-		m.Zero(sums[i]...)
 	}
 	bases := m.rowBases(rows)
-	// withRows combines each row's element of a with that row's sums.
-	withRows := func(combine func(factor, sum reg.VecPhysical, v int)) {
-		for i := range rows {
-			m.broadcast(m.element(bases, i), factors[i%2])
-			for v, sum := range sums[i] {
-				combine(factors[i%2], sum, v)
-			}
-		}
-	}
 	// withC combines each sum with its place in c, and leaves c below the tile.
 	withC := func(c reg.Register, combine func(place Mem, sum reg.VecPhysical)) {
 		for i := range rows {
@@ -143,24 +138,25 @@ func (m product) tile(name string, rows, vectors int) {
 		}
 	}
 
+	m.startSums(name, sums, bases)
 	b, depth := vec.Copy(m.bStrip), vec.Copy(m.depth)
 	TESTQ(depth, depth)
-	JZ(LabelRef(name + "_bias"))
+	JZ(LabelRef(name + "_add"))
 	vec.Loop(name+"_step", depth, 1, func() {
 		for v := range bs {
 			VMOVUPD(vec.At(b, v*m.Bytes), bs[v])
 		}
-		withRows(func(factor, sum reg.VecPhysical, v int) { m.fma(bs[v], factor, sum) })
+		for i := range rows {
+			m.broadcast(m.element(bases, i), factors[i%2])
+			for v, sum := range sums[i] {
+				m.fma(bs[v], factors[i%2], sum)
+			}
+		}
 		ADDQ(m.bStride, b)
 		for _, base := range bases {
 			ADDQ(m.aStep, base)
 		}
 	})
-
-	Label(name + "_bias")
-	TESTQ(vec.Imm(modeBias), m.mode)
-	JZ(LabelRef(name + "_add"))
-	withRows(func(bias, sum reg.VecPhysical, _ int) { m.add(bias, sum, sum) })
 
 	Label(name + "_add")
 	TESTQ(vec.Imm(modeAdd), m.mode)
@@ -169,6 +165,27 @@ func (m product) tile(name string, rows, vectors int) {
 
 	Label(name + "_store")
 	withC(m.c, func(place Mem, sum reg.VecPhysical) { VMOVUPD(sum, place) })
+}
+
+// startSums sets each row's sums to its bias, or to zero.
+func (m product) startSums(name string, sums [][]reg.VecPhysical, bases []reg.Register) {
+	TESTQ(vec.Imm(modeBias), m.mode)
+	JNZ(LabelRef(name + "_bias"))
+	m.Zero(slices.Concat(sums...)...)
+	JMP(LabelRef(name + "_started"))
+	Label(name + "_bias")
+	biases := make([]reg.Register, len(bases))
+	for i, base := range bases {
+		biases[i] = vec.Copy(base)
+		ADDQ(m.toBias, biases[i])
+	}
+	for i, row := range sums {
+		m.broadcast(m.element(biases, i), row[0])
+		for _, sum := range row[1:] {
+			VMOVAPD(row[0], sum)
+		}
+	}
+	Label(name + "_started")
 }
 
 // rowsPerBase is how many rows of a the addressing modes reach from one register.

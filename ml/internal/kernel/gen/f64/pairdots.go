@@ -20,70 +20,110 @@ func pairDots(w vec.Width) {
 		"\t\tsums[unit*lanes+p%lanes] += dots[p]",
 		"\t}")
 	file := w.File()
-	products, weights, spare := file.Take(pairGroup), file.One(), file.One()
-	stride, groups := vec.Spill(vec.Bytes("stride", 8)), vec.Spill(vec.Len("pairs"))
-	dots, pairs := vec.Pointer("dots"), vec.Pointer("pairs")
+	products, halves, weights, spare := file.Take(pairGroup), file.Take(pairGroup/2), file.One(), file.One()
+	stride, cols := vec.Spill(vec.Bytes("stride", 8)), vec.Int("cols")
+	groups, dots, pairs := vec.Spill(vec.Len("pairs")), vec.Pointer("dots"), vec.Pointer("pairs")
 
-	vec.Loop("group", groups, pairGroup, func() {
-		offsets := rowOffsets(pairs, stride)
+	multiply := func(label string) {
+		rows := rowAddresses(pairs, stride)
 		unit := unitAddress(pairs, "units", stride)
-		rows := vec.Pointer("rows")
-		step := func(combine func(...Op)) {
-			VMOVUPD(vec.At(unit, 0), weights)
-			for p, offset := range offsets {
-				combine(vec.At(rows, 0).Idx(offset, 1), weights, products[p])
+		eachVector(w, label, cols, append(rows, unit), func(offset int) {
+			step := VFMADD231PD
+			if offset == 0 {
+				step = VMULPD
 			}
-			ADDQ(vec.Imm(w.Bytes), unit)
-			ADDQ(vec.Imm(w.Bytes), rows)
-		}
-		step(VMULPD)
-		cols := vec.Int("cols")
-		SUBQ(vec.Imm(lanes(w)), cols)
-		JZ(LabelRef("multiplied"))
-		vec.Loop("columns", cols, lanes(w), func() { step(VFMADD231PD) })
-		Label("multiplied")
-		total := products[0]
-		for p := 0; p < pairGroup; p += lanes(w) {
-			sumEach(w, products[p:p+lanes(w)], spare)
-			VMOVUPD(products[p], vec.At(dots, 8*p))
-			if p > 0 {
-				VADDPD(products[p], total, total)
+			VMOVUPD(vec.At(unit, offset), weights)
+			for p, row := range rows {
+				step(vec.At(row, offset), weights, products[p])
 			}
+		})
+		ADDQ(vec.Imm(4*pairGroup), pairs)
+	}
+	halve := func() {
+		for i, half := range halves {
+			sumPieces(w, 1, products[2*i], products[2*i+1], spare, half)
 		}
-		sum := unitOf(pairs)
+	}
+	// finish completes the group that lies so many before the next.
+	finish := func(groupsBack int) {
+		parts := halves
+		for piece := 2; piece < lanes(w); piece *= 2 {
+			for i := range len(parts) / 2 {
+				sumPieces(w, piece, parts[2*i], parts[2*i+1], spare, parts[i])
+			}
+			parts = parts[:len(parts)/2]
+		}
+		for i, part := range parts {
+			VMOVUPD(part, vec.At(dots, i*w.Bytes))
+		}
+		ADDQ(vec.Imm(8*pairGroup), dots)
+		sum := unitOf(vec.At(pairs, -4*pairGroup*groupsBack))
 		IMUL3Q(vec.Imm(w.Bytes), sum, sum)
 		ADDQ(vec.Pointer("sums"), sum)
-		VADDPD(vec.At(sum, 0), total, total)
-		VMOVUPD(total, vec.At(sum, 0))
-		ADDQ(vec.Imm(8*pairGroup), dots)
-		ADDQ(vec.Imm(4*pairGroup), pairs)
+		VMOVUPD(vec.At(sum, 0), spare)
+		addAll(parts, spare)
+		VMOVUPD(spare, vec.At(sum, 0))
+	}
+
+	// Adding up lanes is a long chain, so it runs beside the next group's products.
+	multiply("first")
+	SUBQ(vec.Imm(pairGroup), groups)
+	JZ(LabelRef("last"))
+	vec.Loop("group", groups, pairGroup, func() {
+		halve()
+		multiply("next")
+		finish(2)
 	})
+	Label("last")
+	halve()
+	finish(1)
 	vec.Return()
 }
 
-// rowOffsets returns where the rows of a group of pairs begin, in bytes.
-func rowOffsets(pairs reg.Register, stride Mem) (offsets []reg.Register) {
-	held := vec.Copy(stride)
-	for p := range pairGroup {
-		offset := GP64()
-		MOVBQZX(vec.At(pairs, 4*p), offset)
-		IMULQ(held, offset)
-		offsets = append(offsets, offset)
+// eachVector runs body for every vector of so many columns, with its offset
+// from the pointers. Only the first has the offset 0. The loop is unrolled,
+// since it is mostly short and moving the pointers would cost as much as body.
+func eachVector(w vec.Width, label string, cols reg.Register, pointers []reg.Register, body func(offset int)) {
+	const unrolled = 8
+	left := vec.Copy(cols)
+	body(0)
+	Label(label)
+	for v := 1; v <= unrolled; v++ {
+		SUBQ(vec.Imm(lanes(w)), left)
+		JZ(LabelRef(label + "_done"))
+		body(v * w.Bytes)
 	}
-	return offsets
+	for _, pointer := range pointers {
+		ADDQ(vec.Imm(unrolled*w.Bytes), pointer)
+	}
+	JMP(LabelRef(label))
+	Label(label + "_done")
+}
+
+// rowAddresses returns where a group of pairs has its rows in the parameter rows.
+func rowAddresses(pairs reg.Register, stride Mem) (rows []reg.Register) {
+	held, first := vec.Copy(stride), vec.Pointer("rows")
+	for p := range pairGroup {
+		row := GP64()
+		MOVBQZX(vec.At(pairs, 4*p), row)
+		IMULQ(held, row)
+		ADDQ(first, row)
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // unitOf returns the unit that a group of pairs shares.
-func unitOf(pairs reg.Register) reg.Register {
+func unitOf(group Mem) reg.Register {
 	unit := GP64()
-	MOVL(vec.At(pairs, 0), unit.As32())
+	MOVL(group, unit.As32())
 	SHRQ(U8(8), unit)
 	return unit
 }
 
 // unitAddress returns the address of that unit's row in a matrix parameter.
 func unitAddress(pairs reg.Register, matrix string, stride Mem) reg.Register {
-	address := unitOf(pairs)
+	address := unitOf(vec.At(pairs, 0))
 	IMULQ(stride, address)
 	ADDQ(vec.Pointer(matrix), address)
 	return address

@@ -40,12 +40,9 @@ func transposeSquare(w vec.Width, rows []reg.VecPhysical, spare reg.VecPhysical)
 	return square
 }
 
-// sumEach leaves the sum of the lanes of square[i] in lane i of square[0].
-func sumEach(w vec.Width, square []reg.VecPhysical, spare reg.VecPhysical) {
-	for piece := 1; piece < len(square); piece *= 2 {
-		for i := 0; i < len(square); i += 2 * piece {
-			deal(w, piece, square[i], square[i+piece], spare)
-			VADDPD(spare, square[i+piece], square[i])
-		}
-	}
+// sumPieces adds neighbouring pieces of a and of b into sum, and overwrites b.
+// Doing so for pieces of 1, 2 and then 4 lanes leaves each vector's total in a lane.
+func sumPieces(w vec.Width, piece int, a, b, spare, sum reg.VecPhysical) {
+	deal(w, piece, a, b, spare)
+	VADDPD(spare, b, sum)
 }
