@@ -1,7 +1,7 @@
 package classic
 
 import (
-	"math"
+	"slices"
 
 	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
@@ -15,6 +15,8 @@ type layout struct {
 	m      matrix    // scored × (features+1): the transpose of M, for the shortcut
 	// smallScores is true if M proves that no score can exceed kernel.SmallScore.
 	smallScores bool
+	ranges      []float64 // bounds the features and the bias's 1, laid out as a row of w
+	scoreBounds []float64 // one for each row of m
 }
 
 // biasLast gives the place in a layout of row i of V or W, which has so many inputs.
@@ -31,7 +33,12 @@ func (s *workspace) load(w Weights) {
 	s.v = zeroMatrix(s.v, s.hidden+1, s.kernels.Pad(s.scored))
 	s.w = zeroMatrix(s.w, s.hidden, inputs)
 	if s.shortcut {
-		s.m = reuseMatrix(s.m, s.scored, inputs)
+		s.m, s.scoreBounds = reuseMatrix(s.m, s.scored, inputs), reuse(s.scoreBounds, s.scored)
+		s.ranges = zeros(s.ranges, inputs)
+		for i, r := range s.shard.ranges {
+			s.ranges[i] = max(r, smallestRange)
+		}
+		s.ranges[s.features] = 1
 	}
 	s.eachRunOfW(func(column []float64, from, to int) {
 		for j, v := range w.W[from:to] {
@@ -85,19 +92,6 @@ func (s *workspace) deriveScoring(scale float64) {
 	for c, bias := range s.v.Row(s.hidden)[:s.scored] {
 		s.m.Row(c)[s.features] += bias
 	}
-	s.smallScores = s.largestScore() <= kernel.SmallScore
-}
-
-// largestScore bounds the magnitude of the shard's scores. It may be NaN.
-func (s *workspace) largestScore() float64 {
-	largest := 0.0
-	for c := range s.scored {
-		row := s.m.Row(c)
-		bound := math.Abs(row[s.features])
-		for i, v := range row[:len(s.shard.ranges)] {
-			bound += math.Abs(v) * s.shard.ranges[i]
-		}
-		largest = max(largest, bound)
-	}
-	return largest
+	s.kernels.WeighMagnitudes(s.scoreBounds, s.m, s.ranges)
+	s.smallScores = !slices.ContainsFunc(s.scoreBounds, func(bound float64) bool { return !(bound <= kernel.SmallScore) })
 }

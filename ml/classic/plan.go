@@ -51,7 +51,7 @@ func planScoring(isa kernel.ISA, w Weights, shard *Shard) plan {
 func (p *plan) choose(plainCost, shortcutCost float64, rows int) {
 	const (
 		widest      = 4096    // for full blocks: the buffers grow with the model's width
-		leastCost   = 300_000 // of a chunk, so that handing it out costs little
+		leastCost   = 900_000 // of a chunk, so that handing it out costs little
 		leastBlocks = 2       // in a chunk, so that adding up its gradient costs little
 		mostChunks  = 256
 	)

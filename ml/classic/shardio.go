@@ -14,7 +14,7 @@ import (
 const (
 	shardVersion = 1
 	shardHeader  = 1 + 4 + 8
-	streamBuffer = 32 << 10
+	streamBuffer = 8 << 10
 )
 
 // WriteTo writes the form that [ReadShard] reads.

@@ -1,10 +1,6 @@
 package classic
 
-import (
-	"math"
-
-	"github.com/gaggle/gaggle/ml/internal/kernel"
-)
+import "github.com/gaggle/gaggle/ml/internal/kernel"
 
 // The shortcut needs only the signs of H, and float32 gives most of them at half
 // the cost. Each unit's weights are divided by a bound on the rounding error, so
@@ -27,46 +23,38 @@ func signsFitFloat32(shard *Shard) bool {
 
 // signs is what all threads need to find the minorities.
 type signs struct {
-	typical, ranges []float64 // of the features and the bias's 1
-	usuallyOn       []bool    // a guess: a wrong one costs only time
-	weights         kernel.Matrix[float32]
+	typical   []float64 // features and the bias's 1, laid out as a row of layout.w
+	usuallyOn []bool    // a guess: a wrong one costs only time
+	weights   kernel.Matrix[float32]
+
+	sample, usual, scales []float64
 }
 
 func (g *signs) begin(s *workspace) {
 	const samples = 31
-	inputs := s.features + 1
-	g.typical, g.ranges = zeros(g.typical, inputs), zeros(g.ranges, inputs)
-	g.usuallyOn, g.weights = reuse(g.usuallyOn, s.hidden), reuseMatrix(g.weights, s.hidden, inputs)
-	row := g.ranges[:s.features]
+	g.typical, g.sample = zeros(g.typical, s.w.Stride), zeros(g.sample, s.w.Stride)
+	g.usuallyOn, g.weights = reuse(g.usuallyOn, s.hidden), reuseMatrix(g.weights, s.hidden, s.w.Stride)
+	g.usual, g.scales = reuse(g.usual, s.hidden), reuse(g.scales, s.hidden)
 	for i := range samples {
-		s.shard.Row(i*s.shard.Rows()/samples, row)
-		addScaled(g.typical[:s.features], 1.0/samples, row)
+		s.shard.Row(i*s.shard.Rows()/samples, g.sample)
+		s.kernels.AddScaled(g.typical, 1.0/samples, g.sample)
 	}
-	for i, r := range s.shard.ranges {
-		g.ranges[i] = max(r, smallestRange)
-	}
-	g.typical[s.features], g.ranges[s.features] = 1, 1
+	g.typical[s.features] = 1
 }
 
 func (g *signs) derive(s *workspace) {
 	// Both factors of a term are rounded too, and one more step covers second-order effects.
 	relativeError := float64(kernel.RoundingSteps(s.features)+3) * 0x1p-24
-	typical, ranges := g.typical, g.ranges[:len(g.typical)]
-	for j := range s.hidden {
-		w, scaled := s.w.Row(j)[:len(typical)], g.weights.Row(j)[:len(typical)]
-		var usual, largest float64
-		for i, v := range w {
-			usual += v * typical[i]
-			largest += math.Abs(v) * ranges[i]
-		}
+	s.kernels.Weigh(g.usual, s.w, g.typical)
+	s.kernels.WeighMagnitudes(g.scales, s.w, s.ranges)
+	for j, largest := range g.scales {
 		scale := 1 / (relativeError*largest + 1e-300)
-		if g.usuallyOn[j] = usual >= 0; g.usuallyOn[j] {
+		if g.usuallyOn[j] = g.usual[j] >= 0; g.usuallyOn[j] {
 			scale = -scale
 		}
-		for i, v := range w {
-			scaled[i] = float32(v * scale)
-		}
+		g.scales[j] = scale
 	}
+	s.kernels.NarrowScaled(g.weights.Data, s.w, g.scales)
 }
 
 // A signSearch is one thread's memory for finding the minorities of a block.

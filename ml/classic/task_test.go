@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -166,9 +167,10 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		task, shard := s.problem(3)
 		eachPath(t, func(t *testing.T, p path) {
 			forced := p.plan(task.Weights, shard)
-			require.Greater(t, shard.Rows(), 3*forced.chunkPanels*panelRows)
+			forced.chunkPanels = 2 * forced.blockPanels
 			forced.cost = math.Inf(1) // worth any helper
-			want := p.run(t, ml.NewWorkers(1), task, shard)
+			var want ml.Delta
+			require.NoError(t, task.run(t.Context(), ml.NewWorkers(1), shard, forced, &want))
 			for _, threads := range []int{2, 7} {
 				workers := ml.NewWorkers(threads)
 				var tasks sync.WaitGroup
@@ -176,7 +178,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 					tasks.Go(func() {
 						var delta ml.Delta
 						assert.NoError(t, task.run(t.Context(), workers, shard, forced, &delta))
-						assert.Equal(t, want, delta.F64)
+						assert.True(t, slices.Equal(want.F64, delta.F64), "%d threads", threads)
 					})
 				}
 				tasks.Wait()

@@ -159,6 +159,38 @@ func TestNarrow(t *testing.T) {
 	})
 }
 
+func TestNarrowScaled(t *testing.T) {
+	eachSet(t, func(t trial) {
+		rows, cols := t.between(1, 5, "rows"), t.lanes*t.between(1, 5, "vectors")
+		src, scales := values[float64](t, rows*cols), values[float64](t, rows)
+		got, want := values[float32](t, len(src)), make([]float32, len(src))
+		for i := range src {
+			src[i] /= 3
+			want[i] = float32(src[i] * scales[i/cols])
+		}
+		t.NarrowScaled(got, Matrix[float64]{src, cols}, scales)
+		requireSame(t, want, got)
+	})
+}
+
+func TestWeigh(t *testing.T) {
+	eachSet(t, func(t trial) {
+		rows, cols := t.between(1, 5, "rows"), t.lanes*t.between(1, 5, "vectors")
+		m, weights, got := matrixOf[float64](t, rows, cols), values[float64](t, cols), values[float64](t, rows)
+		want, wantMagnitudes := make([]float64, rows), make([]float64, rows)
+		for i := range rows {
+			for j, weight := range weights {
+				want[i] += m.Data[i*m.Stride+j] * weight
+				wantMagnitudes[i] += math.Abs(m.Data[i*m.Stride+j]) * weight
+			}
+		}
+		t.Weigh(got, m, weights)
+		requireSame(t, want, got)
+		t.WeighMagnitudes(got, m, weights)
+		requireSame(t, wantMagnitudes, got)
+	})
+}
+
 func TestGate(t *testing.T) {
 	eachSet(t, func(t trial) {
 		n := t.lanes * t.between(1, 9, "vectors")

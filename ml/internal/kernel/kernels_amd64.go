@@ -96,6 +96,27 @@ func transposeScaledAVX512(dst []float64, src []float64, scales []float64, sums 
 //go:noescape
 func narrowAVX512(dst []float32, panel []float64, dstStride int)
 
+// narrowScaledAVX512 equals narrowScaledGo:
+//
+//	for i := range len(scales) * cols {
+//		dst[i] = float32(src[i] * scales[i/cols])
+//	}
+//
+//go:noescape
+func narrowScaledAVX512(dst []float32, src []float64, scales []float64, cols int)
+
+// weighAVX512 equals weighGo:
+//
+//	for i := range sums {
+//		sums[i] = 0
+//		for j, weight := range weights {
+//			sums[i] += (m[i*stride+j] & keptBits) * weight
+//		}
+//	}
+//
+//go:noescape
+func weighAVX512(sums []float64, m []float64, weights []float64, stride int, keptBits uint64)
+
 // selectPairsAVX512 equals selectPairsGo:
 //
 //	for unit := range doubts {
@@ -271,6 +292,27 @@ func transposeScaledAVX2(dst []float64, src []float64, scales []float64, sums []
 //
 //go:noescape
 func narrowAVX2(dst []float32, panel []float64, dstStride int)
+
+// narrowScaledAVX2 equals narrowScaledGo:
+//
+//	for i := range len(scales) * cols {
+//		dst[i] = float32(src[i] * scales[i/cols])
+//	}
+//
+//go:noescape
+func narrowScaledAVX2(dst []float32, src []float64, scales []float64, cols int)
+
+// weighAVX2 equals weighGo:
+//
+//	for i := range sums {
+//		sums[i] = 0
+//		for j, weight := range weights {
+//			sums[i] += (m[i*stride+j] & keptBits) * weight
+//		}
+//	}
+//
+//go:noescape
+func weighAVX2(sums []float64, m []float64, weights []float64, stride int, keptBits uint64)
 
 // selectPairsAVX2 equals selectPairsGo:
 //

@@ -6034,6 +6034,68 @@ feature:
 	VZEROUPPER
 	RET
 
+// func narrowScaledAVX512(dst []float32, src []float64, scales []float64, cols int)
+// Requires: AVX, AVX512F
+TEXT ·narrowScaledAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ scales_base+48(FP), DX
+	MOVQ scales_len+56(FP), BX
+
+row:
+	VBROADCASTSD (DX), Z0
+	MOVQ         cols+72(FP), SI
+
+column:
+	VMULPD    (CX), Z0, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000008, SI
+	JG        column
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000001, BX
+	JG        row
+	VZEROUPPER
+	RET
+
+// func weighAVX512(sums []float64, m []float64, weights []float64, stride int, keptBits uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·weighAVX512(SB), NOSPLIT, $0-88
+	VBROADCASTSD keptBits+80(FP), Z0
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         m_base+24(FP), CX
+	MOVQ         stride+72(FP), DX
+	IMUL3Q       $0x00000008, DX, DX
+	MOVQ         sums_len+8(FP), BX
+
+row:
+	MOVQ   CX, SI
+	MOVQ   weights_base+48(FP), DI
+	VPXORQ Z2, Z2, Z2
+	MOVQ   weights_len+56(FP), R8
+
+column:
+	VANDPD        (SI), Z0, Z1
+	VFMADD231PD   (DI), Z1, Z2
+	ADDQ          $0x00000040, SI
+	ADDQ          $0x00000040, DI
+	SUBQ          $0x00000008, R8
+	JG            column
+	VEXTRACTF64X4 $0x01, Z2, Y1
+	VADDPD        Y1, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X1
+	VADDPD        X1, X2, X2
+	VHADDPD       X2, X2, X2
+	VMOVSD        X2, (AX)
+	ADDQ          $0x00000008, AX
+	ADDQ          DX, CX
+	SUBQ          $0x00000001, BX
+	JG            row
+	VZEROUPPER
+	RET
+
 // func selectPairsAVX512(pairs []uint32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
 TEXT ·selectPairsAVX512(SB), NOSPLIT, $0-97
@@ -10077,6 +10139,66 @@ feature:
 	ADDQ       DX, AX
 	SUBQ       $0x00000020, BX
 	JG         feature
+	VZEROUPPER
+	RET
+
+// func narrowScaledAVX2(dst []float32, src []float64, scales []float64, cols int)
+// Requires: AVX
+TEXT ·narrowScaledAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ scales_base+48(FP), DX
+	MOVQ scales_len+56(FP), BX
+
+row:
+	VBROADCASTSD (DX), Y0
+	MOVQ         cols+72(FP), SI
+
+column:
+	VMULPD     (CX), Y0, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (AX)
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000010, AX
+	SUBQ       $0x00000004, SI
+	JG         column
+	ADDQ       $0x00000008, DX
+	SUBQ       $0x00000001, BX
+	JG         row
+	VZEROUPPER
+	RET
+
+// func weighAVX2(sums []float64, m []float64, weights []float64, stride int, keptBits uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weighAVX2(SB), NOSPLIT, $0-88
+	VBROADCASTSD keptBits+80(FP), Y0
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         m_base+24(FP), CX
+	MOVQ         stride+72(FP), DX
+	IMUL3Q       $0x00000008, DX, DX
+	MOVQ         sums_len+8(FP), BX
+
+row:
+	MOVQ  CX, SI
+	MOVQ  weights_base+48(FP), DI
+	VPXOR Y2, Y2, Y2
+	MOVQ  weights_len+56(FP), R8
+
+column:
+	VANDPD       (SI), Y0, Y1
+	VFMADD231PD  (DI), Y1, Y2
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, R8
+	JG           column
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPD       X1, X2, X2
+	VHADDPD      X2, X2, X2
+	VMOVSD       X2, (AX)
+	ADDQ         $0x00000008, AX
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, BX
+	JG           row
 	VZEROUPPER
 	RET
 

@@ -17,3 +17,20 @@ func narrowGo(dst []float32, panel []float64, dstStride int) {
 		}
 	}
 }
+
+// NarrowScaled multiplies each row of src by its scale and rounds it to float32.
+// The stride is a whole number of vectors, and dst gets the same.
+func (s *Set) NarrowScaled(dst []float32, src Matrix[float64], scales []float64) {
+	src.holds(len(scales), src.Stride)
+	_ = dst[len(scales)*src.Stride-1]
+	s.narrowScaled(dst, src.Data, scales, src.Stride)
+}
+
+func narrowScaledGo(dst []float32, src, scales []float64, cols int) {
+	for i, scale := range scales {
+		to := dst[i*cols:][:cols]
+		for j, v := range src[i*cols:][:cols] {
+			to[j] = float32(v * scale)
+		}
+	}
+}

@@ -20,6 +20,8 @@ type Set struct {
 	transpose       func(dst, src []float64, dstStride, srcStride, rows, cols int)
 	transposeScaled func(dst, src, scales, sums []float64, dstStride, srcStride, rows, cols int)
 	narrow          func(dst []float32, panel []float64, dstStride int)
+	narrowScaled    func(dst []float32, src, scales []float64, cols int)
+	weigh           func(sums, m, weights []float64, stride int, keptBits uint64)
 	selectPairs     func(pairs []uint32, doubts []bool, signs []float32, stride, rows int) (int, bool)
 	pairDots        func(dots, sums []float64, pairs []uint32, rows, units []float64, stride, cols int)
 	addPairs        func(units, factors []float64, pairs []uint32, rows []float64, unitStride, rowStride, cols int)
@@ -37,6 +39,7 @@ func goSet() Set {
 	return Set{
 		lanes: goLanes, multiply64: multiplyGo[float64], multiply32: multiplyGo[float32], softmax: softmaxGo,
 		transpose: transposeGo, transposeScaled: transposeScaledGo, narrow: narrowGo,
+		narrowScaled: narrowScaledGo, weigh: weighGo,
 		selectPairs: selectPairsGo, pairDots: pairDotsGo, addPairs: addPairsGo,
 		gate: gateGo, addScaled: addScaledGo, argmax: argmaxGo, peak: peakGo, peakLanes: 1,
 	}

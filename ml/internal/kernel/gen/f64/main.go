@@ -24,6 +24,8 @@ func main() {
 		transpose(w, false)
 		transpose(w, true)
 		narrow(w)
+		narrowScaled(w)
+		weigh(w)
 		selectPairs(w)
 		pairDots(w)
 		addPairs(w)

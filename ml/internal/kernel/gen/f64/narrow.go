@@ -2,6 +2,8 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
 )
@@ -16,17 +18,43 @@ func narrow(w vec.Width) {
 	half := w.File().One()
 	vec.Loop("feature", vec.Len("panel"), panelRows, func() {
 		for v := range panelRows / lanes(w) {
-			from, to := vec.At(panel, v*w.Bytes), vec.At(dst, v*w.Bytes/2)
-			if w.Wide() {
-				VCVTPD2PS(from, half.AsY())
-				VMOVUPS(half.AsY(), to)
-			} else {
-				VCVTPD2PSY(from, half.AsX())
-				VMOVUPS(half.AsX(), to)
-			}
+			storeNarrow(w, vec.At(panel, v*w.Bytes), half, vec.At(dst, v*w.Bytes/2))
 		}
 		ADDQ(vec.Imm(8*panelRows), panel)
 		ADDQ(stride, dst)
 	})
 	vec.Return()
+}
+
+func narrowScaled(w vec.Width) {
+	w.Function("narrowScaled", "func(dst []float32, src, scales []float64, cols int)",
+		"equals narrowScaledGo:", "",
+		"\tfor i := range len(scales) * cols {",
+		"\t\tdst[i] = float32(src[i] * scales[i/cols])",
+		"\t}")
+	file := w.File()
+	scale, v := file.One(), file.One()
+	dst, src, scales := vec.Pointer("dst"), vec.Pointer("src"), vec.Pointer("scales")
+	vec.Loop("row", vec.Len("scales"), 1, func() {
+		VBROADCASTSD(vec.At(scales, 0), scale)
+		vec.Loop("column", vec.Int("cols"), lanes(w), func() {
+			VMULPD(vec.At(src, 0), scale, v)
+			storeNarrow(w, v, v, vec.At(dst, 0))
+			ADDQ(vec.Imm(w.Bytes), src)
+			ADDQ(vec.Imm(w.Bytes/2), dst)
+		})
+		ADDQ(vec.Imm(8), scales)
+	})
+	vec.Return()
+}
+
+// storeNarrow rounds a vector to float32, by way of a spare register.
+func storeNarrow(w vec.Width, from Op, spare reg.VecPhysical, to Mem) {
+	if w.Wide() {
+		VCVTPD2PS(from, spare.AsY())
+		VMOVUPS(spare.AsY(), to)
+	} else {
+		VCVTPD2PSY(from, spare.AsX())
+		VMOVUPS(spare.AsX(), to)
+	}
 }
