@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/gaggle/gaggle/internal/footprint"
 	"github.com/gaggle/gaggle/internal/version"
 )
 
@@ -34,13 +35,21 @@ func commands() []*cli.Command {
 		evalCommand(),
 		splitCommand(),
 		sweepCommand(),
-		computeCommand(),
-		coordinatorCommand(),
+		asServer(computeCommand()),
+		asServer(coordinatorCommand()),
 		jobsCommand(),
 		doctorCommand(),
 		nodesCommand(),
 		certsCommand(),
 	}
+}
+
+func asServer(command *cli.Command) *cli.Command {
+	action := command.Action
+	command.Action = func(c *cli.Context) error {
+		return footprint.Serve(func() error { return action(c) })
+	}
+	return command
 }
 
 // run carries out one command line and returns the exit status.

@@ -10,6 +10,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/client"
 	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/footprint"
 	"github.com/gaggle/gaggle/internal/params"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -57,6 +58,7 @@ type trainDetails struct {
 
 func train(c *cli.Context) error {
 	start := time.Now()
+	footprint.PostponeCollection()
 	if err := needArgs(c, 0, 1); err != nil {
 		return err
 	}

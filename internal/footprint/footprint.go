@@ -1,8 +1,10 @@
-// Package footprint keeps a long-running process small.
+// Package footprint keeps what a process spends on itself small, in memory and in time.
+// It tunes the whole process, so only commands should call it.
 package footprint
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -10,7 +12,28 @@ import (
 // collector does not scan, so collecting twice as often costs little.
 const gcPercent = 50
 
-// Shrink tunes the whole process, so only a command should call it, once it has started.
+// Serve runs a server whose jobs may be over in a fraction of a second.
+func Serve(serve func() error) error {
+	// The ballast is never touched, so it takes up no memory. But the collector
+	// counts it, and then lets a small heap grow by megabytes between its runs.
+	ballast := make([]byte, 8<<20)
+	defer runtime.KeepAlive(ballast)
+	relaxTimers()
+	return serve()
+}
+
+// PostponeCollection spares a short command the collector, until its heap reaches 12 MB.
+func PostponeCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const usual, atFirst = 100, 300
+	debug.SetGCPercent(atFirst)
+	// The first collection finds this object unused.
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
+// Shrink makes a node smaller, once it has started.
 func Shrink() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/work"
@@ -19,7 +20,7 @@ const (
 )
 
 // trainBlock names the rows by their hash, and sends them only if the node lacks them.
-func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta) error {
+func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta, buffers *sync.Pool) error {
 	encoded, err := task.encoded()
 	if err != nil {
 		return shard.failed("the task cannot be sent: " + err.Error())
@@ -40,7 +41,7 @@ func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, delta *
 			if uploads == maxUploads {
 				return shard.failed("the node drops the rows before it trains on them; give it a larger cache")
 			}
-			if err := c.putBlock(ctx, shard); err != nil {
+			if err := c.putBlock(ctx, shard, buffers); err != nil {
 				return err
 			}
 		default:
@@ -49,9 +50,15 @@ func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, delta *
 	}
 }
 
-func (c *conn) putBlock(ctx context.Context, shard *Shard) error {
+func (c *conn) putBlock(ctx context.Context, shard *Shard, buffers *sync.Pool) error {
+	size := min(shard.size, pieceBytes)
+	buffer, ok := buffers.Get().(*[]byte)
+	if !ok || int64(cap(*buffer)) < size {
+		buffer = new(make([]byte, size))
+	}
+	defer buffers.Put(buffer)
 	pieces := &pieceWriter{
-		piece: make([]byte, 0, min(shard.size, pieceBytes)),
+		piece: (*buffer)[:0],
 		send: func(offset int64, piece []byte) error {
 			return c.client.PutBlock(ctx, shard.hash[:], shard.size, offset, piece)
 		},

@@ -51,6 +51,8 @@ type Node struct {
 
 	// turn is held by the one connection that may be open to a Python node.
 	turn chan struct{}
+	// pieces keeps the buffers of uploads, as *[]byte.
+	pieces sync.Pool
 
 	mu       sync.Mutex
 	idle     []*conn

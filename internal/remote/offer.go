@@ -74,7 +74,7 @@ func (n *Node) train(ctx context.Context, c *conn, task *Task, shard *Shard, del
 		}
 		task.fit(delta)
 		if c.info.Go && shard.Part.Block != nil {
-			return c.trainBlock(ctx, task, shard, delta)
+			return c.trainBlock(ctx, task, shard, delta, &n.pieces)
 		}
 		return n.trainPath(ctx, c, task, shard, delta)
 	})
