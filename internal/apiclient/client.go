@@ -11,11 +11,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/gaggle/gaggle/internal/atomicfile"
@@ -86,12 +88,14 @@ func (c *Client) Submit(ctx context.Context, p params.Params) (jobs.Job, error) 
 // again under the same key, so the job is made once.
 func (c *Client) Post(ctx context.Context, route string, body []byte) (job jobs.Job, err error) {
 	header := http.Header{"Idempotency-Key": {rand.Text()}, "Content-Type": {"application/json"}}
+	// The error cannot tell whether anything was sent, since net/http may have dialled again by itself.
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	send := func() error {
 		return c.do(ctx, call{method: http.MethodPost, route: route, header: header, body: bytes.NewReader(body)}, intoJob(&job))
 	}
-	err = send()
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		return job, err // Nothing was sent.
+	if err = send(); !connected.Load() {
+		return job, err
 	}
 	for deadline := time.Now().Add(lostAnswerPatience); errors.Is(err, ErrNoAnswer) && time.Now().Before(deadline); {
 		if err = pause(ctx, retryInterval); err == nil {

@@ -2,8 +2,10 @@ package apiclient_test
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -61,4 +63,43 @@ func TestAnotherKindOfServerIsNotTakenForACoordinator(t *testing.T) {
 		}).Submit(t.Context(), params.Params{})
 		assert.ErrorContains(t, err, "--http address", "status %d", status)
 	}
+}
+
+// net/http repeats a keyed request by itself when a kept connection dies, so a
+// failure to dial does not show that nothing was sent.
+func TestAJobSentJustBeforeARestartIsAskedForAgain(t *testing.T) {
+	keys := make(chan string, 2)
+	var dying *httptest.Server
+	dying = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			keys <- r.Header.Get("Idempotency-Key")
+			dying.Listener.Close()
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, `{"jobs": []}`)
+	}))
+	defer dying.Close()
+	restarted := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		keys <- r.Header.Get("Idempotency-Key")
+		_, _ = io.WriteString(w, `{"id": "7"}`)
+	})}
+	defer restarted.Close()
+
+	client, err := apiclient.New(dying.URL, "")
+	require.NoError(t, err)
+	_, err = client.List(t.Context(), "")
+	require.NoError(t, err)
+	restartOnRefusal := &httptrace.ClientTrace{ConnectDone: func(network, address string, refused error) {
+		if refused == nil {
+			return
+		}
+		if listener, err := net.Listen(network, address); err == nil {
+			go func() { _ = restarted.Serve(listener) }()
+		}
+	}}
+	job, err := client.Submit(httptrace.WithClientTrace(t.Context(), restartOnRefusal), params.Params{})
+	require.NoError(t, err)
+	assert.Equal(t, "7", job.ID)
+	first := <-keys
+	assert.Equal(t, first, <-keys)
 }
