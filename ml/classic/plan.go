@@ -35,7 +35,7 @@ func planTraining(isa kernel.ISA, w Weights, shard *Shard) plan {
 	plain := n * (h*(d+paddedD+2*k+paddedK+perGate) + perClass*k)
 	shortcut := n*(k*(d+paddedD+perClass)+h*(d/2+perSign+perPairTerm*(paddedD+paddedK))+perFeature*d) + d*h*(3*k+perWeight)
 	p.choose(plain, shortcut, shard.Rows())
-	p.shortcut = p.shortcut && signsFitFloat32(shard) && p.hidden < kernel.MaxPairUnits
+	p.shortcut = p.shortcut && signsFitFloat32(shard)
 	p.keepCopies = n*paddedD <= 1<<15
 	return p
 }
@@ -56,7 +56,7 @@ func (p *plan) choose(plainCost, shortcutCost float64, rows int) {
 		mostChunks  = 256
 	)
 	p.shortcut, p.cost = shortcutCost < plainCost, min(shortcutCost, plainCost)
-	p.blockPanels = 4
+	p.blockPanels = kernel.MaxPairRows / panelRows
 	if max(p.features, p.hidden, p.classes) > widest {
 		p.blockPanels = 1
 	}

@@ -74,23 +74,9 @@ func (t *seat) forward(i int, errs matrix, g *gradient) {
 	clear(t.scores[t.scored*panelRows:])
 	t.kernels.Softmax(t.scores, t.classes, t.smallScores, &t.sums, &t.scales)
 	clear(t.scales[rows:])
-	g.likelihood.multiply(subtractTruth(t.scores, p.labels[:rows], &t.sums, &t.scales))
+	// The floor keeps the product of one panel from underflowing.
+	g.likelihood.multiply(t.kernels.SubtractTruth(t.scores, p.labels, &t.sums, &t.scales, lossFloor))
 	t.kernels.TransposeScaled(errs, t.scores, t.scored, &t.scales, g.classSums)
-}
-
-// subtractTruth turns powers, which times −scales are Y, into what times scales
-// is R − Y. It returns the product of the loss's terms, which cannot underflow
-// within a panel.
-func subtractTruth(powers []float64, labels []int32, sums, scales *[panelRows]float64) float64 {
-	product, other := 1.0, 1.0 // two chains hide the latency
-	for r, label := range labels[:min(len(labels), panelRows)] {
-		// A label that is no class falls outside the panel.
-		if at := uint64(uint32(label))*panelRows + uint64(r); at < uint64(len(powers)) {
-			product, other = other, product*(lossFloor-powers[at]*scales[r])
-			powers[at] -= sums[r]
-		}
-	}
-	return product * other
 }
 
 // addOuter adds errsᵀ·x, over so many rows, to sum.

@@ -61,31 +61,32 @@ func (g *signs) derive(s *workspace) {
 type signSearch struct {
 	results kernel.Matrix[float32] // a row for each unit
 	doubts  []bool
-	pairs   []uint32
+	pairs   kernel.Pairs
 }
 
 func (f *signSearch) size(p *plan) {
 	rows := p.blockRows()
 	f.results = reuseMatrix(f.results, p.hidden, rows)
-	f.doubts, f.pairs = reuse(f.doubts, p.hidden), reuse(f.pairs, kernel.PairsRoom(p.hidden, rows))
+	f.doubts = reuse(f.doubts, p.hidden)
+	forRows, forUnits := kernel.PairsRoom(p.hidden, rows)
+	f.pairs = kernel.Pairs{Rows: reuse(f.pairs.Rows, forRows), Units: reuse(f.pairs.Units, forUnits)}
 }
 
 // minorities lists, for the panels from first to end, each unit and row where
 // the unit is not in its usual state.
-func (t *seat) minorities(first, end int) []uint32 {
+func (t *seat) minorities(first, end int) *kernel.Pairs {
 	f, rows := &t.search, (end-first)*panelRows
 	t.kernels.Multiply32(t.ctx, &kernel.Product[float32]{
 		C: f.results, A: t.signs.weights.Factor(), B: t.narrow(first, end),
 		Rows: t.hidden, Cols: rows, Depth: t.features, Mode: kernel.Bias,
 	})
-	pairs, doubt := t.kernels.SelectPairs(f.pairs, f.doubts, f.results, rows)
-	if doubt {
+	if doubt := t.kernels.SelectPairs(&f.pairs, f.doubts, f.results, rows); doubt {
 		for i := first; i < end; i++ {
 			t.settleDoubts(i, f.results.From(0, (i-first)*panelRows))
 		}
-		pairs, _ = t.kernels.SelectPairs(f.pairs, f.doubts, f.results, rows)
+		t.kernels.SelectPairs(&f.pairs, f.doubts, f.results, rows)
 	}
-	return pairs
+	return &f.pairs
 }
 
 // settleDoubts replaces the doubtful results of panel i by ±2.

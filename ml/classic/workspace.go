@@ -23,7 +23,7 @@ type workspace struct {
 	plan
 	ctx   context.Context // the running task's
 	shard *Shard
-	last  panel // the shard's last rows, filled up with zeros
+	last  panel // the shard's last rows, filled up with zeros whose label is no class
 
 	kept   copies // of the whole shard, if the plan says so
 	copied bool   // kept is filled
@@ -62,6 +62,9 @@ func (s *workspace) begin(ctx context.Context, p plan, shard *Shard, w Weights) 
 	s.plan, s.ctx, s.shard = p, ctx, shard
 	if len(shard.lastLabels) > 0 {
 		s.last.x = zeros(s.last.x, p.features*panelRows)
+		for r := range s.last.labels {
+			s.last.labels[r] = -1
+		}
 		s.last.fill(shard.lastX, shard.lastLabels)
 	}
 	for _, t := range s.seats {

@@ -110,6 +110,27 @@ func TestSoftmaxSpoilsOnlyTheRowThatIsNotFinite(t *testing.T) {
 	})
 }
 
+func TestSubtractTruth(t *testing.T) {
+	eachSet(t, func(t trial) {
+		classes := t.between(1, 5, "classes")
+		powers := values[float64](t, classes*PanelRows)
+		want, wantProduct := slices.Clone(powers), 1.0
+		var labels [PanelRows]int32
+		var sums, scales [PanelRows]float64
+		for r := range labels {
+			labels[r] = []int32{-1, int32(classes), 1 << 27, math.MinInt32}[t.random.IntN(4)]
+			sums[r], scales[r] = t.random.Float64(), t.random.Float64()
+			if label := t.random.IntN(classes + 1); label < classes {
+				labels[r] = int32(label)
+				wantProduct *= 9 - want[label*PanelRows+r]*scales[r]
+				want[label*PanelRows+r] -= sums[r]
+			}
+		}
+		require.InEpsilon(t, wantProduct, t.SubtractTruth(powers, &labels, &sums, &scales, 9), 1e-13)
+		requireSame(t, want, powers)
+	})
+}
+
 func TestTranspose(t *testing.T) {
 	eachSet(t, func(t trial) {
 		rows, cols := t.between(1, 26, "rows"), t.lanes*t.between(1, 4, "vectors")

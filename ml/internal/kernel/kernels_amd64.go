@@ -64,6 +64,19 @@ func multiply32AVX512(c []float32, a []float32, b []float32, cStride int, aRow i
 //go:noescape
 func softmaxAVX512(scores []float64, sums []float64, scales []float64, small bool)
 
+// subtractTruthAVX512 equals subtractTruthGo:
+//
+//	product := 1.0
+//	for r := range PanelRows {
+//		if at := uint32(labels[r])*PanelRows + r; at < len(powers) {
+//			product *= floor - powers[at]*scales[r]
+//			powers[at] -= sums[r]
+//		}
+//	}
+//
+//go:noescape
+func subtractTruthAVX512(powers []float64, labels []int32, sums []float64, scales []float64, floor float64) float64
+
 // transposeAVX512 equals transposeGo, which takes rows past the last as zeros:
 //
 //	for i := range Pad(rows) {
@@ -123,23 +136,23 @@ func weighAVX512(sums []float64, m []float64, weights []float64, stride int, kep
 //		doubts[unit] = false
 //		for row, sign := range signs[unit*stride:][:rows] {
 //			if sign > 1 {
-//				pairs[count], count = unit<<8|row, count+1
+//				pairRows[count], pairUnits[count/PairGroup], count = row, unit, count+1
 //			} else if sign >= -1 {
 //				doubts[unit], doubt = true, true
 //			}
 //		}
 //		for count%PairGroup != 0 {
-//			pairs[count], count = unit<<8|stride, count+1
+//			pairRows[count], count = stride, count+1
 //		}
 //	}
 //
 //go:noescape
-func selectPairsAVX512(pairs []uint32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
+func selectPairsAVX512(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 
 // pairDotsAVX512 equals pairDotsGo:
 //
-//	for p, pair := range pairs {
-//		unit, row := pair>>8, pair&255
+//	for p, row := range pairRows {
+//		unit := pairUnits[p/PairGroup]
 //		dots[p] = 0
 //		for j := range cols {
 //			dots[p] += rows[row*stride+j] * units[unit*stride+j]
@@ -148,19 +161,19 @@ func selectPairsAVX512(pairs []uint32, doubts []bool, signs []float32, stride in
 //	}
 //
 //go:noescape
-func pairDotsAVX512(dots []float64, sums []float64, pairs []uint32, rows []float64, units []float64, stride int, cols int)
+func pairDotsAVX512(dots []float64, sums []float64, pairRows []uint8, pairUnits []int32, rows []float64, units []float64, stride int, cols int)
 
 // addPairsAVX512 equals addPairsGo:
 //
-//	for p, pair := range pairs {
-//		unit, row := pair>>8, pair&255
+//	for p, row := range pairRows {
+//		unit := pairUnits[p/PairGroup]
 //		for j := range cols {
 //			units[unit*unitStride+j] += factors[p] * rows[row*rowStride+j]
 //		}
 //	}
 //
 //go:noescape
-func addPairsAVX512(units []float64, factors []float64, pairs []uint32, rows []float64, unitStride int, rowStride int, cols int)
+func addPairsAVX512(units []float64, factors []float64, pairRows []uint8, pairUnits []int32, rows []float64, unitStride int, rowStride int, cols int)
 
 // gateAVX512 equals gateGo:
 //
@@ -261,6 +274,19 @@ func multiply32AVX2(c []float32, a []float32, b []float32, cStride int, aRow int
 //go:noescape
 func softmaxAVX2(scores []float64, sums []float64, scales []float64, small bool)
 
+// subtractTruthAVX2 equals subtractTruthGo:
+//
+//	product := 1.0
+//	for r := range PanelRows {
+//		if at := uint32(labels[r])*PanelRows + r; at < len(powers) {
+//			product *= floor - powers[at]*scales[r]
+//			powers[at] -= sums[r]
+//		}
+//	}
+//
+//go:noescape
+func subtractTruthAVX2(powers []float64, labels []int32, sums []float64, scales []float64, floor float64) float64
+
 // transposeAVX2 equals transposeGo, which takes rows past the last as zeros:
 //
 //	for i := range Pad(rows) {
@@ -320,23 +346,23 @@ func weighAVX2(sums []float64, m []float64, weights []float64, stride int, keptB
 //		doubts[unit] = false
 //		for row, sign := range signs[unit*stride:][:rows] {
 //			if sign > 1 {
-//				pairs[count], count = unit<<8|row, count+1
+//				pairRows[count], pairUnits[count/PairGroup], count = row, unit, count+1
 //			} else if sign >= -1 {
 //				doubts[unit], doubt = true, true
 //			}
 //		}
 //		for count%PairGroup != 0 {
-//			pairs[count], count = unit<<8|stride, count+1
+//			pairRows[count], count = stride, count+1
 //		}
 //	}
 //
 //go:noescape
-func selectPairsAVX2(pairs []uint32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
+func selectPairsAVX2(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 
 // pairDotsAVX2 equals pairDotsGo:
 //
-//	for p, pair := range pairs {
-//		unit, row := pair>>8, pair&255
+//	for p, row := range pairRows {
+//		unit := pairUnits[p/PairGroup]
 //		dots[p] = 0
 //		for j := range cols {
 //			dots[p] += rows[row*stride+j] * units[unit*stride+j]
@@ -345,19 +371,19 @@ func selectPairsAVX2(pairs []uint32, doubts []bool, signs []float32, stride int,
 //	}
 //
 //go:noescape
-func pairDotsAVX2(dots []float64, sums []float64, pairs []uint32, rows []float64, units []float64, stride int, cols int)
+func pairDotsAVX2(dots []float64, sums []float64, pairRows []uint8, pairUnits []int32, rows []float64, units []float64, stride int, cols int)
 
 // addPairsAVX2 equals addPairsGo:
 //
-//	for p, pair := range pairs {
-//		unit, row := pair>>8, pair&255
+//	for p, row := range pairRows {
+//		unit := pairUnits[p/PairGroup]
 //		for j := range cols {
 //			units[unit*unitStride+j] += factors[p] * rows[row*rowStride+j]
 //		}
 //	}
 //
 //go:noescape
-func addPairsAVX2(units []float64, factors []float64, pairs []uint32, rows []float64, unitStride int, rowStride int, cols int)
+func addPairsAVX2(units []float64, factors []float64, pairRows []uint8, pairUnits []int32, rows []float64, unitStride int, rowStride int, cols int)
 
 // gateAVX2 equals gateGo:
 //

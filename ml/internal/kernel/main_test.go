@@ -40,7 +40,7 @@ func (t trial) between(low, high int, name string) int {
 
 // values returns small integers, whose sums are exact in any order. A guard
 // page follows them, and the sentinels before them are checked after the trial.
-func values[T float32 | float64 | uint32 | int64](t trial, n int) []T {
+func values[T float32 | float64 | uint8 | int32 | int64](t trial, n int) []T {
 	const sentinels = 16
 	all := atEdge[T](t.T, sentinels+n)
 	for i := range all {

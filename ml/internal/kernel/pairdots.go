@@ -2,22 +2,20 @@ package kernel
 
 // PairDots gives each pair the dot product of its row in rows and its unit's
 // row in units, and adds that to the unit's vector in sums, whose lanes the
-// caller adds up. The two matrices
-// have the same stride, and cols is a whole number of vectors. pairs comes from
-// SelectPairs, and the caller answers for rows having room for the spare row.
-func (s *Set) PairDots(dots, sums []float64, pairs []uint32, rows, units Matrix[float64], cols int) {
-	if len(pairs) == 0 {
+// caller adds up. The two matrices have the same stride, and cols is a whole
+// number of vectors. The caller answers for rows having room for the spare row.
+func (s *Set) PairDots(dots, sums []float64, pairs *Pairs, rows, units Matrix[float64], cols int) {
+	if len(pairs.Rows) == 0 {
 		return
 	}
-	lastUnit := PairUnit(pairs[len(pairs)-1])
-	units.holds(lastUnit+1, cols)
-	_, _ = dots[len(pairs)-1], sums[(lastUnit+1)*s.lanes-1]
-	s.pairDots(dots, sums, pairs, rows.Data, units.Data, units.Stride, cols)
+	units.holds(pairs.unitsUsed(), cols)
+	_, _ = dots[len(pairs.Rows)-1], sums[pairs.unitsUsed()*s.lanes-1]
+	s.pairDots(dots, sums, pairs.Rows, pairs.Units, rows.Data, units.Data, units.Stride, cols)
 }
 
-func pairDotsGo(dots, sums []float64, pairs []uint32, rows, units []float64, stride, cols int) {
-	for p := 0; p < len(pairs); p += 4 {
-		four, unit := (*[4]uint32)(pairs[p:]), PairUnit(pairs[p])
+func pairDotsGo(dots, sums []float64, pairRows []uint8, pairUnits []int32, rows, units []float64, stride, cols int) {
+	for p := 0; p < len(pairRows); p += 4 {
+		four, unit := (*[4]uint8)(pairRows[p:]), int(pairUnits[p/PairGroup])
 		r0, r1 := rowOf(rows, four[0], stride, cols), rowOf(rows, four[1], stride, cols)
 		r2, r3 := rowOf(rows, four[2], stride, cols), rowOf(rows, four[3], stride, cols)
 		var d0, d1, d2, d3 float64
@@ -31,6 +29,6 @@ func pairDotsGo(dots, sums []float64, pairs []uint32, rows, units []float64, str
 	}
 }
 
-func rowOf(rows []float64, pair uint32, stride, cols int) []float64 {
-	return rows[int(pair&pairRowMask)*stride:][:cols]
+func rowOf(rows []float64, row uint8, stride, cols int) []float64 {
+	return rows[int(row)*stride:][:cols]
 }

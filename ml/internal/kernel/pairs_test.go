@@ -11,7 +11,7 @@ func TestSelectPairs(t *testing.T) {
 	eachSet(t, func(t trial) {
 		units, rows := t.between(1, 5, "units"), PanelRows*t.between(1, 4, "panels")
 		signs, doubts := matrixOf[float32](t, units, rows), make([]bool, units)
-		want, wantDoubts := []uint32{}, make([]bool, units)
+		want, wantDoubts := Pairs{[]uint8{}, []int32{}}, make([]bool, units)
 		for unit := range units {
 			share, doubtful := float64(t.between(0, 4, "share"))/4, t.between(-rows, rows-1, "doubtful")
 			for row := range rows {
@@ -20,31 +20,39 @@ func TestSelectPairs(t *testing.T) {
 				case row == doubtful:
 					*sign, wantDoubts[unit] = float32(t.between(-2, 2, "sign"))/2, true
 				case t.random.Float64() < share:
-					*sign, want = 1.0000001, append(want, uint32(unit<<8|row))
+					*sign, want.Rows = 1.0000001, append(want.Rows, uint8(row))
 				default:
 					*sign = -1.0000001
 				}
 			}
-			for len(want)%PairGroup != 0 {
-				want = append(want, uint32(unit<<8|signs.Stride))
+			for len(want.Rows)%PairGroup != 0 {
+				want.Rows = append(want.Rows, uint8(signs.Stride))
+			}
+			for len(want.Units) < len(want.Rows)/PairGroup {
+				want.Units = append(want.Units, int32(unit))
 			}
 			doubts[unit] = !wantDoubts[unit]
 		}
-		got, doubt := t.SelectPairs(values[uint32](t, PairsRoom(units, rows)), doubts, signs, rows)
-		requireSame(t, want, got)
+		forRows, forUnits := PairsRoom(units, rows)
+		got := Pairs{values[uint8](t, forRows), values[int32](t, forUnits)}
+		doubt := t.SelectPairs(&got, doubts, signs, rows)
+		requireSame(t, want.Rows, got.Rows)
+		requireSame(t, want.Units, got.Units)
 		requireSame(t, wantDoubts, doubts)
 		require.Equal(t, slices.Contains(wantDoubts, true), doubt)
 	})
 }
 
-func randomPairs(t trial, units, rows int) []uint32 {
-	var pairs []uint32
+func randomPairs(t trial, units, rows int) *Pairs {
+	var groups []int32
 	for unit := range units {
-		for range PairGroup * t.between(0, 3, "groups") {
-			pairs = append(pairs, uint32(unit<<8|t.random.IntN(rows)))
-		}
+		groups = append(groups, slices.Repeat([]int32{int32(unit)}, t.between(0, 3, "groups"))...)
 	}
-	return append(values[uint32](t, len(pairs))[:0], pairs...)
+	pairs := &Pairs{values[uint8](t, len(groups)*PairGroup), append(values[int32](t, len(groups))[:0], groups...)}
+	for p := range pairs.Rows {
+		pairs.Rows[p] = uint8(t.random.IntN(rows))
+	}
+	return pairs
 }
 
 func TestPairDots(t *testing.T) {
@@ -53,10 +61,10 @@ func TestPairDots(t *testing.T) {
 		rows := matrixOf[float64](t, t.between(1, 129, "rows"), cols)
 		weights := Matrix[float64]{values[float64](t, (units-1)*rows.Stride+cols), rows.Stride}
 		pairs := randomPairs(t, units, (len(rows.Data)-cols)/rows.Stride+1)
-		dots, sums := values[float64](t, len(pairs)), values[float64](t, units*t.lanes)
-		want, wantSums := make([]float64, len(pairs)), slices.Clone(sums)
-		for p, pair := range pairs {
-			unit, row := int(pair>>8), int(pair&255)
+		dots, sums := values[float64](t, len(pairs.Rows)), values[float64](t, units*t.lanes)
+		want, wantSums := make([]float64, len(pairs.Rows)), slices.Clone(sums)
+		for p := range pairs.Rows {
+			unit, row := int(pairs.Units[p/PairGroup]), int(pairs.Rows[p])
 			for j := range cols {
 				want[p] += rows.Data[row*rows.Stride+j] * weights.Data[unit*rows.Stride+j]
 			}
@@ -72,10 +80,10 @@ func TestAddPairs(t *testing.T) {
 	eachSet(t, func(t trial) {
 		units, height, cols := t.between(1, 5, "units"), t.between(1, 129, "rows"), t.lanes*t.between(1, 19, "vectors")
 		rows, sums, pairs := matrixOf[float64](t, height, cols), matrixOf[float64](t, units, cols), randomPairs(t, units, height)
-		factors, want := values[float64](t, len(pairs)), slices.Clone(sums.Data)
-		for p, pair := range pairs {
+		factors, want := values[float64](t, len(pairs.Rows)), slices.Clone(sums.Data)
+		for p, row := range pairs.Rows {
 			for j := range cols {
-				want[int(pair>>8)*sums.Stride+j] += factors[p] * rows.Data[int(pair&255)*rows.Stride+j]
+				want[int(pairs.Units[p/PairGroup])*sums.Stride+j] += factors[p] * rows.Data[int(row)*rows.Stride+j]
 			}
 		}
 		t.AddPairs(sums, factors, pairs, rows, cols)

@@ -1,38 +1,43 @@
 package kernel
 
-// A pair names a hidden unit and a row of a block, as unit<<8 | row. A list of
-// pairs is made of groups that share their unit. Groups are filled up with a
-// spare row that lies after the block's last, and which the caller keeps zero.
-const (
-	PairGroup    = 8
-	MaxPairUnits = 1 << 24
-	pairRowBits  = 8
-	pairRowMask  = 1<<pairRowBits - 1
-)
+// PairGroup is how many pairs the kernels take at a time.
+const PairGroup = 8
 
-// PairUnit is a pair's unit.
-func PairUnit(pair uint32) int { return int(pair >> pairRowBits) }
-
-// PairsRoom is the room that SelectPairs needs for its list.
-func PairsRoom(units, rows int) int { return units*rows + 2*PairGroup }
-
-// SelectPairs lists in room the pairs whose sign is above 1. signs has a row
-// for each unit in doubts, and its stride, at most 224, is the spare row's
-// number. rows is a whole number of panels. doubts marks each unit that has a
-// sign from −1 to 1, and doubt says whether there is such a unit.
-func (s *Set) SelectPairs(room []uint32, doubts []bool, signs Matrix[float32], rows int) (pairs []uint32, doubt bool) {
-	signs.holds(len(doubts), rows)
-	_ = room[PairsRoom(len(doubts), rows)-1]
-	count, doubt := s.selectPairs(room, doubts, signs.Data, signs.Stride, rows)
-	return room[:count], doubt
+// Pairs lists pairs of a hidden unit and a row of a block, in groups that share
+// their unit. Groups are filled up with a spare row that lies after the block's
+// last, and which the caller keeps zero.
+type Pairs struct {
+	Rows  []uint8 // one for each pair
+	Units []int32 // one for each group, rising
 }
 
-func selectPairsGo(pairs []uint32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool) {
+// MaxPairRows is the most rows in a block.
+const MaxPairRows = 128
+
+// PairsRoom is the room that SelectPairs needs for a list's Rows and Units.
+func PairsRoom(units, rows int) (forRows, forUnits int) {
+	return units*rows + 2*PairGroup, (units*rows + MaxPairRows) / PairGroup
+}
+
+// SelectPairs lists the pairs whose sign is above 1, within the capacity of
+// pairs. signs has a row for each unit in doubts, and its stride is the spare
+// row's number. rows is a whole number of panels. doubts marks each unit that has
+// a sign from −1 to 1, and doubt says whether there is such a unit.
+func (s *Set) SelectPairs(pairs *Pairs, doubts []bool, signs Matrix[float32], rows int) (doubt bool) {
+	signs.holds(len(doubts), rows)
+	forRows, forUnits := PairsRoom(len(doubts), rows)
+	count, doubt := s.selectPairs(pairs.Rows[:forRows], pairs.Units[:forUnits], doubts, signs.Data, signs.Stride, rows)
+	pairs.Rows, pairs.Units = pairs.Rows[:count], pairs.Units[:count/PairGroup]
+	return doubt
+}
+
+func selectPairsGo(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool) {
 	for unit := range doubts {
 		doubts[unit] = false
+		group := count / PairGroup
 		for row, sign := range signs[unit*stride:][:rows] {
-			// Storing every pair and counting some needs no branch to predict.
-			pairs[count] = uint32(unit<<pairRowBits | row)
+			// Storing every row and counting some needs no branch to predict.
+			pairRows[count] = uint8(row)
 			above := 0
 			if sign > 1 {
 				above = 1
@@ -43,8 +48,14 @@ func selectPairsGo(pairs []uint32, doubts []bool, signs []float32, stride, rows 
 			}
 		}
 		for ; count%PairGroup != 0; count++ {
-			pairs[count] = uint32(unit<<pairRowBits | stride)
+			pairRows[count] = uint8(stride)
+		}
+		for ; group < count/PairGroup; group++ {
+			pairUnits[group] = int32(unit)
 		}
 	}
 	return count, doubt
 }
+
+// unitsUsed is one more than the highest unit. The list may not be empty.
+func (p *Pairs) unitsUsed() int { return int(p.Units[len(p.Rows)/PairGroup-1]) + 1 }

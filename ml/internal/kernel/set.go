@@ -17,14 +17,15 @@ type Set struct {
 	multiply64      multiplyFunc[float64]
 	multiply32      multiplyFunc[float32]
 	softmax         func(scores, sums, scales []float64, small bool)
+	subtractTruth   func(powers []float64, labels []int32, sums, scales []float64, floor float64) float64
 	transpose       func(dst, src []float64, dstStride, srcStride, rows, cols int)
 	transposeScaled func(dst, src, scales, sums []float64, dstStride, srcStride, rows, cols int)
 	narrow          func(dst []float32, panel []float64, dstStride int)
 	narrowScaled    func(dst []float32, src, scales []float64, cols int)
 	weigh           func(sums, m, weights []float64, stride int, keptBits uint64)
-	selectPairs     func(pairs []uint32, doubts []bool, signs []float32, stride, rows int) (int, bool)
-	pairDots        func(dots, sums []float64, pairs []uint32, rows, units []float64, stride, cols int)
-	addPairs        func(units, factors []float64, pairs []uint32, rows []float64, unitStride, rowStride, cols int)
+	selectPairs     func(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride, rows int) (int, bool)
+	pairDots        func(dots, sums []float64, pairRows []uint8, pairUnits []int32, rows, units []float64, stride, cols int)
+	addPairs        func(units, factors []float64, pairRows []uint8, pairUnits []int32, rows []float64, unitStride, rowStride, cols int)
 	gate            func(values, gates []float64)
 	addScaled       func(dst, src []float64, factor float64)
 	argmax          func(classes []int64, scores []float64)
@@ -39,7 +40,7 @@ func goSet() Set {
 	return Set{
 		lanes: goLanes, multiply64: multiplyGo[float64], multiply32: multiplyGo[float32], softmax: softmaxGo,
 		transpose: transposeGo, transposeScaled: transposeScaledGo, narrow: narrowGo,
-		narrowScaled: narrowScaledGo, weigh: weighGo,
+		narrowScaled: narrowScaledGo, weigh: weighGo, subtractTruth: subtractTruthGo,
 		selectPairs: selectPairsGo, pairDots: pairDotsGo, addPairs: addPairsGo,
 		gate: gateGo, addScaled: addScaledGo, argmax: argmaxGo, peak: peakGo, peakLanes: 1,
 	}

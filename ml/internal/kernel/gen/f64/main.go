@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	panelRows = 32 // kernel.PanelRows
-	pairGroup = 8  // kernel.PairGroup
+	panelRows   = 32  // kernel.PanelRows
+	pairGroup   = 8   // kernel.PairGroup
+	maxPairRows = 128 // kernel.MaxPairRows
 )
 
 func main() {
@@ -21,6 +22,7 @@ func main() {
 		multiply(w, double())
 		multiply(w, single())
 		softmax(w)
+		subtractTruth(w)
 		transpose(w, false)
 		transpose(w, true)
 		narrow(w)

@@ -180,9 +180,8 @@ func (m product) startSums(name string, sums [][]reg.VecPhysical, bases []reg.Re
 		ADDQ(m.toBias, biases[i])
 	}
 	for i, row := range sums {
-		m.broadcast(m.element(biases, i), row[0])
-		for _, sum := range row[1:] {
-			VMOVAPD(row[0], sum)
+		for _, sum := range row {
+			m.broadcast(m.element(biases, i), sum)
 		}
 	}
 	Label(name + "_started")

@@ -17,68 +17,74 @@ const (
 	greaterThan    = 0x1e
 )
 
+const inEveryByte = 0x0101010101010101
+
 // A selector holds the state of the selectPairs kernel.
 type selector struct {
 	vec.Width
 	out, count              reg.Register
-	pairs                   reg.VecPhysical // of the current vector of signs
 	signs, one, chosen      reg.VecPhysical
 	magnitudes, noSign, low reg.VecPhysical // low is the least magnitude so far, as an integer
 }
 
 func selectPairs(w vec.Width) {
-	w.Function("selectPairs", "func(pairs []uint32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool)",
+	w.Function("selectPairs", "func(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool)",
 		"equals selectPairsGo:", "",
 		"\tfor unit := range doubts {",
 		"\t\tdoubts[unit] = false",
 		"\t\tfor row, sign := range signs[unit*stride:][:rows] {",
 		"\t\t\tif sign > 1 {",
-		"\t\t\t\tpairs[count], count = unit<<8|row, count+1",
+		"\t\t\t\tpairRows[count], pairUnits[count/PairGroup], count = row, unit, count+1",
 		"\t\t\t} else if sign >= -1 {",
 		"\t\t\t\tdoubts[unit], doubt = true, true",
 		"\t\t\t}",
 		"\t\t}",
 		"\t\tfor count%PairGroup != 0 {",
-		"\t\t\tpairs[count], count = unit<<8|stride, count+1",
+		"\t\t\tpairRows[count], count = stride, count+1",
 		"\t\t}",
 		"\t}")
 	singles := w.Bytes / 4
 	file := w.File()
 	s := selector{
-		Width: w, out: vec.Pointer("pairs"), count: vec.Copy(vec.Imm(0)),
-		pairs: file.One(), signs: file.One(), one: file.One(), chosen: file.One(),
+		Width: w, out: vec.Pointer("pairRows"), count: vec.Copy(vec.Imm(0)),
+		signs: file.One(), one: file.One(), chosen: file.One(),
 		magnitudes: file.One(), noSign: file.One(), low: file.One(),
 	}
-	firstPairs, filler, nextRows, nextUnit := file.One(), file.One(), file.One(), file.One()
-	values := []U32{U32(math.Float32bits(1)), math.MaxInt32, U32(singles), 1 << 8}
-	for row := range singles {
-		values = append(values, U32(row))
-	}
-	constants := vec.Table("selectConstants"+w.Name, values...)
-	for i, r := range []reg.VecPhysical{s.one, s.noSign, nextRows, nextUnit} {
+	unit, nextUnit := file.One(), file.One()
+	constants := vec.Table("selectConstants"+w.Name, U32(math.Float32bits(1)), math.MaxInt32, 1)
+	for i, r := range []reg.VecPhysical{s.one, s.noSign, nextUnit} {
 		VPBROADCASTD(constants.Offset(4*i), r)
 	}
-	VMOVUPS(constants.Offset(16), firstPairs)
-	VMOVQ(vec.Int("stride"), filler.AsX())
-	VPBROADCASTD(filler.AsX(), filler)
-	unitSigns, doubts, stride := vec.Pointer("signs"), vec.Pointer("doubts"), vec.Bytes("stride", 4)
+	w.Zero(unit)
+	spareRows := vec.Copy(U64(inEveryByte))
+	IMULQ(vec.Int("stride"), spareRows)
+	filler := vec.Spill(spareRows)
+	unitSigns, doubts, stride := vec.Pointer("signs"), vec.Pointer("doubts"), vec.Spill(vec.Bytes("stride", 4))
 	doubt, anyDoubt := GP8(), GP8()
 	MOVB(U8(0), anyDoubt)
-	keep := s.newKeep()
+	restart, keep := s.newKeep(file)
 
-	vec.Loop("unit", vec.Len("doubts"), 1, func() {
+	vec.Loop("unit", vec.Spill(vec.Len("doubts")), 1, func() {
+		// The unit marks as many groups as it could have, and the next overwrites the rest.
+		groups := vec.Copy(s.count)
+		SHRQ(U8(1), groups) // four bytes for eight pairs
+		ADDQ(vec.Pointer("pairUnits"), groups)
+		for at := 0; at < 4*maxPairRows/pairGroup; at += w.Bytes {
+			VMOVUPS(unit, vec.At(groups, at))
+		}
 		signs := vec.Copy(unitSigns)
-		VMOVAPS(firstPairs, s.pairs)
+		restart()
 		VMOVAPS(s.noSign, s.low)
-		vec.Loop("rows", vec.Int("rows"), singles, func() {
-			VMOVUPS(vec.At(signs, 0), s.signs)
-			keep()
-			VANDPS(s.noSign, s.signs, s.magnitudes)
-			VPMINSD(s.magnitudes, s.low, s.low)
-			VPADDD(nextRows, s.pairs, s.pairs)
-			ADDQ(vec.Imm(w.Bytes), signs)
+		vec.Loop("rows", vec.Int("rows"), 2*singles, func() {
+			for v := range 2 {
+				VMOVUPS(vec.At(signs, v*w.Bytes), s.signs)
+				keep()
+				VANDPS(s.noSign, s.signs, s.magnitudes)
+				VPMINSD(s.magnitudes, s.low, s.low)
+			}
+			ADDQ(vec.Imm(2*w.Bytes), signs)
 		})
-		VMOVUPS(filler.AsY(), s.end())
+		MOVQ(vec.Copy(filler), s.end())
 		ADDQ(vec.Imm(pairGroup-1), s.count)
 		ANDQ(I8(-pairGroup), s.count)
 		s.testDoubt()
@@ -87,30 +93,38 @@ func selectPairs(w vec.Width) {
 		ORB(doubt, anyDoubt)
 		INCQ(doubts)
 		ADDQ(stride, unitSigns)
-		VPADDD(nextUnit, firstPairs, firstPairs)
-		VPADDD(nextUnit, filler, filler)
+		VPADDD(nextUnit, unit, unit)
 	})
 	Store(s.count, Return("count"))
 	Store(anyDoubt, Return("doubt"))
 	vec.Return()
 }
 
-func (s selector) end() Mem { return vec.At(s.out, 0).Idx(s.count, 4) }
+func (s selector) end() Mem { return vec.At(s.out, 0).Idx(s.count, 1) }
 
-// newKeep returns a function that appends the pairs whose sign is above 1.
-func (s selector) newKeep() func() {
+// newKeep returns a function that goes back to row 0, and one that appends
+// the rows of s.signs that are above 1 and moves past them.
+func (s selector) newKeep(file *vec.File) (restart, keep func()) {
 	bits := GP64()
 	advance := func() {
-		VMOVUPS(s.chosen, s.end())
 		POPCNTQ(bits, bits)
 		ADDQ(bits, s.count)
 	}
 	if s.Wide() {
-		return func() {
+		var numbers []U32
+		for row := range 17 {
+			numbers = append(numbers, U32(row))
+		}
+		table, rows, step := vec.Table("rowNumbers", numbers...), file.One(), file.One()
+		VPBROADCASTD(table.Offset(4*16), step)
+		return func() { VMOVUPS(table, rows) }, func() {
 			mask := K()
 			VCMPPS(U8(greaterThan), s.one, s.signs, mask)
 			s.Zero(s.chosen) // or Zen waits for the register's old value
-			VPCOMPRESSD_Z(s.pairs, mask, s.chosen)
+			VPCOMPRESSD_Z(rows, mask, s.chosen)
+			VPMOVDB(s.chosen, s.chosen.AsX())
+			VMOVUPS(s.chosen.AsX(), s.end())
+			VPADDD(step, rows, rows)
 			KMOVW(mask, bits.As32())
 			advance()
 		}
@@ -124,13 +138,15 @@ func (s selector) newKeep() func() {
 			}
 		}
 	}
-	table := GP64()
+	table, firstRow, step := GP64(), GP64(), vec.Copy(U64(8*inEveryByte))
 	LEAQ(vec.Table("setBits", places...), table)
-	return func() {
+	return func() { MOVQ(vec.Imm(0), firstRow) }, func() {
 		VCMPPS(U8(greaterThan), s.one, s.signs, s.chosen)
 		VMOVMSKPS(s.chosen, bits.As32())
-		VPMOVZXBD(vec.At(table, 0).Idx(bits, 8), s.chosen)
-		VPERMD(s.pairs, s.chosen, s.chosen)
+		rows := vec.Copy(vec.At(table, 0).Idx(bits, 8))
+		ADDQ(firstRow, rows)
+		MOVQ(rows, s.end())
+		ADDQ(step, firstRow)
 		advance()
 	}
 }
