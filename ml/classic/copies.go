@@ -28,13 +28,15 @@ func (c *copies) size(p *plan, blocks, strips int) {
 	}
 }
 
+func (s *workspace) mustCopy() bool { return s.firstPass || !s.keepCopies }
+
 // strip returns the features from feature on, as rows, of the block of panels from first to end.
 func (t *seat) strip(first, end, feature int) (rows matrix, cols int) {
 	rows, cols = matrix{Data: t.own.strips, Stride: t.stripStride()}, min(stripWidth, t.features-feature)
 	if t.keepCopies {
 		rows.Data = t.kept.strips[(first/t.blockPanels*t.stripsPerBlock()+feature/stripWidth)*t.stripSize():]
 	}
-	if !t.copied {
+	if t.mustCopy() {
 		for i := first; i < end; i++ {
 			p, _ := t.panel(i)
 			t.kernels.Transpose(rows.From((i-first)*panelRows, 0), asPanel(p.x[feature*panelRows:]), cols, panelRows)
@@ -50,7 +52,7 @@ func (t *seat) narrow(first, end int) kernel.Matrix[float32] {
 	if t.keepCopies {
 		x.Data = t.kept.narrow[first*panelRows*t.features:]
 	}
-	for i := first; i < end && !t.copied && t.features > 0; i++ {
+	for i := first; i < end && t.mustCopy() && t.features > 0; i++ {
 		p, _ := t.panel(i)
 		t.kernels.Narrow(x.From(0, (i-first)*panelRows), p.x, t.features)
 	}

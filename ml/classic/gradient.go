@@ -10,8 +10,10 @@ type gradient struct {
 	classSums []float64 // of E's columns
 	// w is the transpose of Xᵀ·((E·Vᵀ) ∘ mask), with V as in layout.v. In the
 	// shortcut, the mask is that of each unit's minority.
-	w          matrix
-	unitSums   []float64 // w's bias; in the shortcut, a vector of parts for each unit
+	w        matrix
+	unitSums []float64 // w's bias; in the shortcut, a vector of parts for each unit
+	// listed is positive for each unit that has a minority. Only the shortcut's first pass fills it.
+	listed     []float64
 	likelihood likelihood
 }
 
@@ -21,7 +23,7 @@ func (g *gradient) reset(s *workspace) {
 	if s.shortcut {
 		topRows, topStride, units = s.scored, s.w.Stride, s.hidden*s.kernels.Lanes()
 	}
-	g.all = zeros(g.all, topRows*topStride+s.v.Stride+len(s.w.Data)+units)
+	g.all = zeros(g.all, topRows*topStride+s.v.Stride+len(s.w.Data)+units+s.kernels.Pad(s.hidden))
 	rest := g.all
 	cut := func(n int) (part []float64) {
 		part, rest = rest[:n:n], rest[n:]
@@ -29,6 +31,7 @@ func (g *gradient) reset(s *workspace) {
 	}
 	g.top, g.classSums = matrix{Data: cut(topRows * topStride), Stride: topStride}, cut(s.v.Stride)
 	g.w, g.unitSums = matrix{Data: cut(len(s.w.Data)), Stride: s.w.Stride}, cut(units)
+	g.listed = rest
 	g.likelihood = likelihood{fraction: 1}
 }
 

@@ -17,6 +17,11 @@ type backward struct {
 // shortcutBlock adds the panels from first to end to g.
 func (t *seat) shortcutBlock(first, end int, g *gradient) {
 	pairs := t.minorities(first, end)
+	if t.firstPass {
+		for _, unit := range pairs.Units {
+			g.listed[unit] = 1
+		}
+	}
 	for i := first; i < end; i++ {
 		t.forward(i, t.errs.From((i-first)*panelRows, 0), g)
 	}
@@ -41,6 +46,9 @@ func (s *workspace) updateShortcut(eta float64) {
 	s.multiply(&product{C: b.hiddenErrs, A: s.w.Factor(), B: b.g, Rows: s.hidden, Cols: classes, Depth: s.features + 1})
 	s.multiply(&product{C: b.allOn, A: s.v.Factor(), B: g.top, Rows: s.hidden, Cols: inputs, Depth: s.scored})
 	s.stepV(eta, b.hiddenErrs)
+	if s.firstPass {
+		s.signs.dropDeadUnits(g.listed)
+	}
 	for j, usuallyOn := range s.signs.usuallyOn {
 		step := g.w.Row(j)
 		if usuallyOn {

@@ -1,6 +1,10 @@
 package classic
 
-import "github.com/gaggle/gaggle/ml/internal/kernel"
+import (
+	"slices"
+
+	"github.com/gaggle/gaggle/ml/internal/kernel"
+)
 
 // The shortcut needs only the signs of H, and float32 gives most of them at half
 // the cost. Each unit's weights are divided by a bound on the rounding error, so
@@ -23,9 +27,10 @@ func signsFitFloat32(shard *Shard) bool {
 
 // signs is what all threads need to find the minorities.
 type signs struct {
-	typical   []float64 // features and the bias's 1, laid out as a row of layout.w
-	usuallyOn []bool    // a guess: a wrong one costs only time
-	weights   kernel.Matrix[float32]
+	typical   []float64              // features and the bias's 1, laid out as a row of layout.w
+	usuallyOn []bool                 // a guess: a wrong one costs only time
+	live      []int32                // the units that may have a minority
+	weights   kernel.Matrix[float32] // a row for each of live
 
 	sample, usual, scales []float64
 }
@@ -35,6 +40,10 @@ func (g *signs) begin(s *workspace) {
 	g.typical, g.sample = zeros(g.typical, s.w.Stride), zeros(g.sample, s.w.Stride)
 	g.usuallyOn, g.weights = reuse(g.usuallyOn, s.hidden), reuseMatrix(g.weights, s.hidden, s.w.Stride)
 	g.usual, g.scales = reuse(g.usual, s.hidden), reuse(g.scales, s.hidden)
+	g.live = reuse(g.live, s.hidden)
+	for j := range g.live {
+		g.live[j] = int32(j)
+	}
 	for i := range samples {
 		s.shard.Row(i*s.shard.Rows()/samples, g.sample)
 		s.kernels.AddScaled(g.typical, 1.0/samples, g.sample)
@@ -55,11 +64,22 @@ func (g *signs) derive(s *workspace) {
 		g.scales[j] = scale
 	}
 	s.kernels.NarrowScaled(g.weights.Data, s.w, g.scales)
+	for i, j := range g.live {
+		if i != int(j) {
+			copy(g.weights.Row(i), g.weights.Row(int(j)))
+		}
+	}
+}
+
+// dropDeadUnits forgets those that are off in every row. They have no gradient,
+// so their weights stay as they are, and they stay off until the task ends.
+func (g *signs) dropDeadUnits(listed []float64) {
+	g.live = slices.DeleteFunc(g.live, func(j int32) bool { return !g.usuallyOn[j] && listed[j] == 0 })
 }
 
 // A signSearch is one thread's memory for finding the minorities of a block.
 type signSearch struct {
-	results kernel.Matrix[float32] // a row for each unit
+	results kernel.Matrix[float32] // a row for each live unit
 	doubts  []bool
 	pairs   kernel.Pairs
 }
@@ -75,16 +95,20 @@ func (f *signSearch) size(p *plan) {
 // minorities lists, for the panels from first to end, each unit and row where
 // the unit is not in its usual state.
 func (t *seat) minorities(first, end int) *kernel.Pairs {
-	f, rows := &t.search, (end-first)*panelRows
+	f, live, rows := &t.search, t.signs.live, (end-first)*panelRows
+	if len(live) == 0 {
+		f.pairs.Rows, f.pairs.Units = f.pairs.Rows[:0], f.pairs.Units[:0]
+		return &f.pairs
+	}
 	t.kernels.Multiply32(t.ctx, &kernel.Product[float32]{
 		C: f.results, A: t.signs.weights.Factor(), B: t.narrow(first, end),
-		Rows: t.hidden, Cols: rows, Depth: t.features, Mode: kernel.Bias,
+		Rows: len(live), Cols: rows, Depth: t.features, Mode: kernel.Bias,
 	})
-	if doubt := t.kernels.SelectPairs(&f.pairs, f.doubts, f.results, rows); doubt {
+	if doubt := t.kernels.SelectPairs(&f.pairs, live, f.doubts, f.results, rows); doubt {
 		for i := first; i < end; i++ {
 			t.settleDoubts(i, f.results.From(0, (i-first)*panelRows))
 		}
-		t.kernels.SelectPairs(&f.pairs, f.doubts, f.results, rows)
+		t.kernels.SelectPairs(&f.pairs, live, f.doubts, f.results, rows)
 	}
 	return &f.pairs
 }
@@ -93,20 +117,20 @@ func (t *seat) minorities(first, end int) *kernel.Pairs {
 func (t *seat) settleDoubts(i int, results kernel.Matrix[float32]) {
 	p, _ := t.panel(i)
 	doubtful, haveAll := 0, false
-	for j, doubt := range t.search.doubts {
-		unit := results.From(j, 0).Data[:panelRows]
-		if !doubt || !anyDoubtful(unit) || t.ctx.Err() != nil {
+	for at, j := range t.signs.live {
+		unit := results.From(at, 0).Data[:panelRows]
+		if !t.search.doubts[at] || !anyDoubtful(unit) || t.ctx.Err() != nil {
 			continue
 		}
 		// One unit alone takes several times its share of a product for all.
-		exact := t.units[j*panelRows:][:panelRows]
+		exact := t.units[int(j)*panelRows:][:panelRows]
 		switch doubtful++; {
 		case haveAll:
 		case doubtful > 1+t.hidden/8:
 			t.affine(t.units, t.hidden, t.w.Factor(), p.x, t.features)
 			haveAll = true
 		default:
-			t.affine(exact, 1, t.w.From(j, 0).Factor(), p.x, t.features)
+			t.affine(exact, 1, t.w.From(int(j), 0).Factor(), p.x, t.features)
 		}
 		for r, h := range exact {
 			minority := 0

@@ -106,6 +106,21 @@ func TestSignsThatFloat32CannotTell(t *testing.T) {
 	}
 }
 
+func TestDeadUnitsAmongLiveOnes(t *testing.T) {
+	s := shape{300, 6, 12, 5}
+	for _, every := range []int{1, 2, 5} {
+		task, _ := s.problem(6)
+		rows := s.rowsOf(rand.New(rand.NewPCG(3, 4)))
+		rows[299][0] = 200 // the only row in which unit 10 comes on below
+		for j := 0; j < s.hidden; j += every {
+			task.Weights.W[j], task.Weights.W[s.hidden+j] = -1, 0
+		}
+		requireLikeReference(t, ml.NewWorkers(1), task, shardOf(rows))
+		task.Weights.W[s.hidden+10] = 0.02
+		requireLikeReference(t, ml.NewWorkers(1), task, shardOf(rows))
+	}
+}
+
 func TestHugeScoresStayFinite(t *testing.T) {
 	for _, scale := range []float64{1e4, 1e6, 1e20, 1e200} {
 		task, shard := shape{100, 5, 7, 9}.problem(1)

@@ -23,7 +23,7 @@ func (s *workspace) train(eta float64, epochs int) {
 		if s.shortcut {
 			s.signs.derive(s)
 		}
-		s.copied = s.keepCopies && epoch > 0
+		s.firstPass = epoch == 0
 		s.crew.Run((*training)(s), s.chunks(), s.worthHelpers(epochs-epoch))
 		loss := s.total.likelihood.loss()
 		if s.ctx.Err() != nil || epoch > 0 && math.Abs(before-loss) <= settled {

@@ -25,8 +25,8 @@ type workspace struct {
 	shard *Shard
 	last  panel // the shard's last rows, filled up with zeros whose label is no class
 
-	kept   copies // of the whole shard, if the plan says so
-	copied bool   // kept is filled
+	kept      copies // of the whole shard, if the plan says so
+	firstPass bool
 
 	layout
 	signs    signs

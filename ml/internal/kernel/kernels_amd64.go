@@ -132,13 +132,13 @@ func weighAVX512(sums []float64, m []float64, weights []float64, stride int, kep
 
 // selectPairsAVX512 equals selectPairsGo:
 //
-//	for unit := range doubts {
-//		doubts[unit] = false
-//		for row, sign := range signs[unit*stride:][:rows] {
+//	for i, unit := range units {
+//		doubts[i] = false
+//		for row, sign := range signs[i*stride:][:rows] {
 //			if sign > 1 {
 //				pairRows[count], pairUnits[count/PairGroup], count = row, unit, count+1
 //			} else if sign >= -1 {
-//				doubts[unit], doubt = true, true
+//				doubts[i], doubt = true, true
 //			}
 //		}
 //		for count%PairGroup != 0 {
@@ -147,7 +147,7 @@ func weighAVX512(sums []float64, m []float64, weights []float64, stride int, kep
 //	}
 //
 //go:noescape
-func selectPairsAVX512(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
+func selectPairsAVX512(pairRows []uint8, pairUnits []int32, units []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 
 // pairDotsAVX512 equals pairDotsGo:
 //
@@ -342,13 +342,13 @@ func weighAVX2(sums []float64, m []float64, weights []float64, stride int, keptB
 
 // selectPairsAVX2 equals selectPairsGo:
 //
-//	for unit := range doubts {
-//		doubts[unit] = false
-//		for row, sign := range signs[unit*stride:][:rows] {
+//	for i, unit := range units {
+//		doubts[i] = false
+//		for row, sign := range signs[i*stride:][:rows] {
 //			if sign > 1 {
 //				pairRows[count], pairUnits[count/PairGroup], count = row, unit, count+1
 //			} else if sign >= -1 {
-//				doubts[unit], doubt = true, true
+//				doubts[i], doubt = true, true
 //			}
 //		}
 //		for count%PairGroup != 0 {
@@ -357,7 +357,7 @@ func weighAVX2(sums []float64, m []float64, weights []float64, stride int, keptB
 //	}
 //
 //go:noescape
-func selectPairsAVX2(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
+func selectPairsAVX2(pairRows []uint8, pairUnits []int32, units []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 
 // pairDotsAVX2 equals pairDotsGo:
 //

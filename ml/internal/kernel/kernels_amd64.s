@@ -6471,91 +6471,90 @@ column:
 	VZEROUPPER
 	RET
 
-// func selectPairsAVX512(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
+// func selectPairsAVX512(pairRows []uint8, pairUnits []int32, units []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
-TEXT ·selectPairsAVX512(SB), NOSPLIT, $24-121
+TEXT ·selectPairsAVX512(SB), NOSPLIT, $24-145
 	MOVQ         pairRows_base+0(FP), AX
 	MOVQ         $0x00000000, CX
+	MOVQ         units_base+48(FP), DX
 	VPBROADCASTD selectConstantsAVX512<>+0(SB), Z1
 	VPBROADCASTD selectConstantsAVX512<>+4(SB), Z4
-	VPBROADCASTD selectConstantsAVX512<>+8(SB), Z7
-	VPXORQ       Z6, Z6, Z6
-	MOVQ         $0x0101010101010101, DX
-	MOVQ         stride+96(FP), BX
-	IMULQ        BX, DX
-	MOVQ         DX, (SP)
-	MOVQ         signs_base+72(FP), DX
-	MOVQ         doubts_base+48(FP), BX
-	MOVQ         stride+96(FP), SI
-	IMUL3Q       $0x00000004, SI, SI
-	MOVQ         SI, 8(SP)
-	MOVB         $0x00, DI
-	VPBROADCASTD rowNumbers<>+64(SB), Z9
-	MOVQ         doubts_len+56(FP), SI
-	MOVQ         SI, 16(SP)
+	MOVQ         $0x0101010101010101, BX
+	MOVQ         stride+120(FP), SI
+	IMULQ        SI, BX
+	MOVQ         BX, (SP)
+	MOVQ         signs_base+96(FP), BX
+	MOVQ         doubts_base+72(FP), SI
+	MOVQ         stride+120(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
+	MOVQ         DI, 8(SP)
+	MOVB         $0x00, R8
+	VPBROADCASTD rowNumbers<>+64(SB), Z8
+	MOVQ         doubts_len+80(FP), DI
+	MOVQ         DI, 16(SP)
 
 unit:
-	MOVQ    CX, SI
-	SHRQ    $0x01, SI
-	MOVQ    pairUnits_base+24(FP), R8
-	ADDQ    R8, SI
-	VMOVUPS Z6, (SI)
-	MOVQ    DX, R8
-	VMOVUPS rowNumbers<>+0(SB), Z8
-	VMOVAPS Z4, Z5
-	MOVQ    rows+104(FP), R9
+	VPBROADCASTD (DX), Z6
+	MOVQ         CX, DI
+	SHRQ         $0x01, DI
+	MOVQ         pairUnits_base+24(FP), R9
+	ADDQ         R9, DI
+	VMOVUPS      Z6, (DI)
+	MOVQ         BX, R9
+	VMOVUPS      rowNumbers<>+0(SB), Z7
+	VMOVAPS      Z4, Z5
+	MOVQ         rows+128(FP), R10
 
 rows:
-	VMOVUPS       (R8), Z0
+	VMOVUPS       (R9), Z0
 	VCMPPS        $0x1e, Z1, Z0, K1
 	VPXORQ        Z2, Z2, Z2
-	VPCOMPRESSD.Z Z8, K1, Z2
+	VPCOMPRESSD.Z Z7, K1, Z2
 	VPMOVDB       Z2, X2
 	VMOVUPS       X2, (AX)(CX*1)
-	VPADDD        Z9, Z8, Z8
-	KMOVW         K1, SI
-	POPCNTQ       SI, SI
-	ADDQ          SI, CX
+	VPADDD        Z8, Z7, Z7
+	KMOVW         K1, DI
+	POPCNTQ       DI, DI
+	ADDQ          DI, CX
 	VANDPS        Z4, Z0, Z3
 	VPMINSD       Z3, Z5, Z5
-	VMOVUPS       64(R8), Z0
+	VMOVUPS       64(R9), Z0
 	VCMPPS        $0x1e, Z1, Z0, K1
 	VPXORQ        Z2, Z2, Z2
-	VPCOMPRESSD.Z Z8, K1, Z2
+	VPCOMPRESSD.Z Z7, K1, Z2
 	VPMOVDB       Z2, X2
 	VMOVUPS       X2, (AX)(CX*1)
-	VPADDD        Z9, Z8, Z8
-	KMOVW         K1, SI
-	POPCNTQ       SI, SI
-	ADDQ          SI, CX
+	VPADDD        Z8, Z7, Z7
+	KMOVW         K1, DI
+	POPCNTQ       DI, DI
+	ADDQ          DI, CX
 	VANDPS        Z4, Z0, Z3
 	VPMINSD       Z3, Z5, Z5
-	ADDQ          $0x00000080, R8
-	SUBQ          $0x00000020, R9
+	ADDQ          $0x00000080, R9
+	SUBQ          $0x00000020, R10
 	JG            rows
-	MOVQ          (SP), SI
-	MOVQ          SI, (AX)(CX*1)
+	MOVQ          (SP), DI
+	MOVQ          DI, (AX)(CX*1)
 	ADDQ          $0x00000007, CX
 	ANDQ          $-8, CX
 	VCMPPS        $0x1a, Z1, Z5, K1
 	KORTESTW      K1, K1
-	SETNE         SI
-	MOVB          SI, (BX)
-	ORB           SI, DI
-	INCQ          BX
-	ADDQ          8(SP), DX
-	VPADDD        Z7, Z6, Z6
+	SETNE         DI
+	MOVB          DI, (SI)
+	ORB           DI, R8
+	INCQ          SI
+	ADDQ          8(SP), BX
+	ADDQ          $0x00000004, DX
 	SUBQ          $0x00000001, 16(SP)
 	JG            unit
-	MOVQ          CX, count+112(FP)
-	MOVB          DI, doubt+120(FP)
+	MOVQ          CX, count+136(FP)
+	MOVB          R8, doubt+144(FP)
 	VZEROUPPER
 	RET
 
 DATA selectConstantsAVX512<>+0(SB)/4, $0x3f800000
 DATA selectConstantsAVX512<>+4(SB)/4, $0x7fffffff
-DATA selectConstantsAVX512<>+8(SB)/4, $0x00000001
-GLOBL selectConstantsAVX512<>(SB), RODATA|NOPTR, $12
+GLOBL selectConstantsAVX512<>(SB), RODATA|NOPTR, $8
 
 DATA rowNumbers<>+0(SB)/4, $0x00000000
 DATA rowNumbers<>+4(SB)/4, $0x00000001
@@ -10997,91 +10996,90 @@ column:
 	VZEROUPPER
 	RET
 
-// func selectPairsAVX2(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
+// func selectPairsAVX2(pairRows []uint8, pairUnits []int32, units []int32, doubts []bool, signs []float32, stride int, rows int) (count int, doubt bool)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·selectPairsAVX2(SB), NOSPLIT, $24-121
+TEXT ·selectPairsAVX2(SB), NOSPLIT, $24-145
 	MOVQ         pairRows_base+0(FP), AX
 	MOVQ         $0x00000000, CX
+	MOVQ         units_base+48(FP), DX
 	VPBROADCASTD selectConstantsAVX2<>+0(SB), Y1
 	VPBROADCASTD selectConstantsAVX2<>+4(SB), Y4
-	VPBROADCASTD selectConstantsAVX2<>+8(SB), Y7
-	VPXOR        Y6, Y6, Y6
-	MOVQ         $0x0101010101010101, DX
-	MOVQ         stride+96(FP), BX
-	IMULQ        BX, DX
-	MOVQ         DX, (SP)
-	MOVQ         signs_base+72(FP), DX
-	MOVQ         doubts_base+48(FP), BX
-	MOVQ         stride+96(FP), SI
-	IMUL3Q       $0x00000004, SI, SI
-	MOVQ         SI, 8(SP)
-	MOVB         $0x00, DI
-	MOVQ         $0x0808080808080808, R9
-	LEAQ         setBits<>+0(SB), R8
-	MOVQ         doubts_len+56(FP), SI
-	MOVQ         SI, 16(SP)
+	MOVQ         $0x0101010101010101, BX
+	MOVQ         stride+120(FP), SI
+	IMULQ        SI, BX
+	MOVQ         BX, (SP)
+	MOVQ         signs_base+96(FP), BX
+	MOVQ         doubts_base+72(FP), SI
+	MOVQ         stride+120(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
+	MOVQ         DI, 8(SP)
+	MOVB         $0x00, R8
+	MOVQ         $0x0808080808080808, R10
+	LEAQ         setBits<>+0(SB), R9
+	MOVQ         doubts_len+80(FP), DI
+	MOVQ         DI, 16(SP)
 
 unit:
-	MOVQ    CX, SI
-	SHRQ    $0x01, SI
-	MOVQ    pairUnits_base+24(FP), R10
-	ADDQ    R10, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y6, 32(SI)
-	MOVQ    DX, R11
-	MOVQ    $0x00000000, R10
-	VMOVAPS Y4, Y5
-	MOVQ    rows+104(FP), R12
+	VPBROADCASTD (DX), Y6
+	MOVQ         CX, DI
+	SHRQ         $0x01, DI
+	MOVQ         pairUnits_base+24(FP), R11
+	ADDQ         R11, DI
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y6, 32(DI)
+	MOVQ         BX, R12
+	MOVQ         $0x00000000, R11
+	VMOVAPS      Y4, Y5
+	MOVQ         rows+128(FP), R13
 
 rows:
-	VMOVUPS   (R11), Y0
+	VMOVUPS   (R12), Y0
 	VCMPPS    $0x1e, Y1, Y0, Y2
-	VMOVMSKPS Y2, SI
-	MOVQ      (R8)(SI*8), R13
-	ADDQ      R10, R13
-	MOVQ      R13, (AX)(CX*1)
-	ADDQ      R9, R10
-	POPCNTQ   SI, SI
-	ADDQ      SI, CX
+	VMOVMSKPS Y2, DI
+	MOVQ      (R9)(DI*8), R14
+	ADDQ      R11, R14
+	MOVQ      R14, (AX)(CX*1)
+	ADDQ      R10, R11
+	POPCNTQ   DI, DI
+	ADDQ      DI, CX
 	VANDPS    Y4, Y0, Y3
 	VPMINSD   Y3, Y5, Y5
-	VMOVUPS   32(R11), Y0
+	VMOVUPS   32(R12), Y0
 	VCMPPS    $0x1e, Y1, Y0, Y2
-	VMOVMSKPS Y2, SI
-	MOVQ      (R8)(SI*8), R13
-	ADDQ      R10, R13
-	MOVQ      R13, (AX)(CX*1)
-	ADDQ      R9, R10
-	POPCNTQ   SI, SI
-	ADDQ      SI, CX
+	VMOVMSKPS Y2, DI
+	MOVQ      (R9)(DI*8), R14
+	ADDQ      R11, R14
+	MOVQ      R14, (AX)(CX*1)
+	ADDQ      R10, R11
+	POPCNTQ   DI, DI
+	ADDQ      DI, CX
 	VANDPS    Y4, Y0, Y3
 	VPMINSD   Y3, Y5, Y5
-	ADDQ      $0x00000040, R11
-	SUBQ      $0x00000010, R12
+	ADDQ      $0x00000040, R12
+	SUBQ      $0x00000010, R13
 	JG        rows
-	MOVQ      (SP), SI
-	MOVQ      SI, (AX)(CX*1)
+	MOVQ      (SP), DI
+	MOVQ      DI, (AX)(CX*1)
 	ADDQ      $0x00000007, CX
 	ANDQ      $-8, CX
 	VCMPPS    $0x1a, Y1, Y5, Y5
 	VTESTPS   Y5, Y5
-	SETNE     SI
-	MOVB      SI, (BX)
-	ORB       SI, DI
-	INCQ      BX
-	ADDQ      8(SP), DX
-	VPADDD    Y7, Y6, Y6
+	SETNE     DI
+	MOVB      DI, (SI)
+	ORB       DI, R8
+	INCQ      SI
+	ADDQ      8(SP), BX
+	ADDQ      $0x00000004, DX
 	SUBQ      $0x00000001, 16(SP)
 	JG        unit
-	MOVQ      CX, count+112(FP)
-	MOVB      DI, doubt+120(FP)
+	MOVQ      CX, count+136(FP)
+	MOVB      R8, doubt+144(FP)
 	VZEROUPPER
 	RET
 
 DATA selectConstantsAVX2<>+0(SB)/4, $0x3f800000
 DATA selectConstantsAVX2<>+4(SB)/4, $0x7fffffff
-DATA selectConstantsAVX2<>+8(SB)/4, $0x00000001
-GLOBL selectConstantsAVX2<>(SB), RODATA|NOPTR, $12
+GLOBL selectConstantsAVX2<>(SB), RODATA|NOPTR, $8
 
 DATA setBits<>+0(SB)/8, $0x0000000000000000
 DATA setBits<>+8(SB)/8, $0x0000000000000000

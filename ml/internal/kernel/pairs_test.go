@@ -12,6 +12,7 @@ func TestSelectPairs(t *testing.T) {
 		units, rows := t.between(1, 5, "units"), PanelRows*t.between(1, 4, "panels")
 		signs, doubts := matrixOf[float32](t, units, rows), make([]bool, units)
 		want, wantDoubts := Pairs{[]uint8{}, []int32{}}, make([]bool, units)
+		names := values[int32](t, units)
 		for unit := range units {
 			share, doubtful := float64(t.between(0, 4, "share"))/4, t.between(-rows, rows-1, "doubtful")
 			for row := range rows {
@@ -29,13 +30,13 @@ func TestSelectPairs(t *testing.T) {
 				want.Rows = append(want.Rows, uint8(signs.Stride))
 			}
 			for len(want.Units) < len(want.Rows)/PairGroup {
-				want.Units = append(want.Units, int32(unit))
+				want.Units = append(want.Units, names[unit])
 			}
 			doubts[unit] = !wantDoubts[unit]
 		}
 		forRows, forUnits := PairsRoom(units, rows)
 		got := Pairs{values[uint8](t, forRows), values[int32](t, forUnits)}
-		doubt := t.SelectPairs(&got, doubts, signs, rows)
+		doubt := t.SelectPairs(&got, names, doubts, signs, rows)
 		requireSame(t, want.Rows, got.Rows)
 		requireSame(t, want.Units, got.Units)
 		requireSame(t, wantDoubts, doubts)

@@ -20,22 +20,22 @@ func PairsRoom(units, rows int) (forRows, forUnits int) {
 }
 
 // SelectPairs lists the pairs whose sign is above 1, within the capacity of
-// pairs. signs has a row for each unit in doubts, and its stride is the spare
-// row's number. rows is a whole number of panels. doubts marks each unit that has
+// pairs. signs has a row for each of units, and its stride is the spare row's
+// number. rows is a whole number of panels. doubts marks each of units that has
 // a sign from −1 to 1, and doubt says whether there is such a unit.
-func (s *Set) SelectPairs(pairs *Pairs, doubts []bool, signs Matrix[float32], rows int) (doubt bool) {
-	signs.holds(len(doubts), rows)
-	forRows, forUnits := PairsRoom(len(doubts), rows)
-	count, doubt := s.selectPairs(pairs.Rows[:forRows], pairs.Units[:forUnits], doubts, signs.Data, signs.Stride, rows)
+func (s *Set) SelectPairs(pairs *Pairs, units []int32, doubts []bool, signs Matrix[float32], rows int) (doubt bool) {
+	signs.holds(len(units), rows)
+	forRows, forUnits := PairsRoom(len(units), rows)
+	count, doubt := s.selectPairs(pairs.Rows[:forRows], pairs.Units[:forUnits], units, doubts[:len(units)], signs.Data, signs.Stride, rows)
 	pairs.Rows, pairs.Units = pairs.Rows[:count], pairs.Units[:count/PairGroup]
 	return doubt
 }
 
-func selectPairsGo(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool) {
-	for unit := range doubts {
-		doubts[unit] = false
+func selectPairsGo(pairRows []uint8, pairUnits, units []int32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool) {
+	for i, unit := range units {
+		doubts[i] = false
 		group := count / PairGroup
-		for row, sign := range signs[unit*stride:][:rows] {
+		for row, sign := range signs[i*stride:][:rows] {
 			// Storing every row and counting some needs no branch to predict.
 			pairRows[count] = uint8(row)
 			above := 0
@@ -44,14 +44,14 @@ func selectPairsGo(pairRows []uint8, pairUnits []int32, doubts []bool, signs []f
 			}
 			count += above
 			if sign*sign <= 1 {
-				doubts[unit], doubt = true, true
+				doubts[i], doubt = true, true
 			}
 		}
 		for ; count%PairGroup != 0; count++ {
 			pairRows[count] = uint8(stride)
 		}
 		for ; group < count/PairGroup; group++ {
-			pairUnits[group] = int32(unit)
+			pairUnits[group] = unit
 		}
 	}
 	return count, doubt

@@ -23,7 +23,7 @@ type Set struct {
 	narrow          func(dst []float32, panel []float64, dstStride int)
 	narrowScaled    func(dst []float32, src, scales []float64, cols int)
 	weigh           func(sums, m, weights []float64, stride int, keptBits uint64)
-	selectPairs     func(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride, rows int) (int, bool)
+	selectPairs     func(pairRows []uint8, pairUnits, units []int32, doubts []bool, signs []float32, stride, rows int) (int, bool)
 	pairDots        func(dots, sums []float64, pairRows []uint8, pairUnits []int32, rows, units []float64, stride, cols int)
 	addPairs        func(units, factors []float64, pairRows []uint8, pairUnits []int32, rows []float64, unitStride, rowStride, cols int)
 	gate            func(values, gates []float64)

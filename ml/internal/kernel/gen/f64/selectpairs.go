@@ -28,15 +28,15 @@ type selector struct {
 }
 
 func selectPairs(w vec.Width) {
-	w.Function("selectPairs", "func(pairRows []uint8, pairUnits []int32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool)",
+	w.Function("selectPairs", "func(pairRows []uint8, pairUnits, units []int32, doubts []bool, signs []float32, stride, rows int) (count int, doubt bool)",
 		"equals selectPairsGo:", "",
-		"\tfor unit := range doubts {",
-		"\t\tdoubts[unit] = false",
-		"\t\tfor row, sign := range signs[unit*stride:][:rows] {",
+		"\tfor i, unit := range units {",
+		"\t\tdoubts[i] = false",
+		"\t\tfor row, sign := range signs[i*stride:][:rows] {",
 		"\t\t\tif sign > 1 {",
 		"\t\t\t\tpairRows[count], pairUnits[count/PairGroup], count = row, unit, count+1",
 		"\t\t\t} else if sign >= -1 {",
-		"\t\t\t\tdoubts[unit], doubt = true, true",
+		"\t\t\t\tdoubts[i], doubt = true, true",
 		"\t\t\t}",
 		"\t\t}",
 		"\t\tfor count%PairGroup != 0 {",
@@ -50,12 +50,11 @@ func selectPairs(w vec.Width) {
 		signs: file.One(), one: file.One(), chosen: file.One(),
 		magnitudes: file.One(), noSign: file.One(), low: file.One(),
 	}
-	unit, nextUnit := file.One(), file.One()
-	constants := vec.Table("selectConstants"+w.Name, U32(math.Float32bits(1)), math.MaxInt32, 1)
-	for i, r := range []reg.VecPhysical{s.one, s.noSign, nextUnit} {
+	unit, units := file.One(), vec.Pointer("units")
+	constants := vec.Table("selectConstants"+w.Name, U32(math.Float32bits(1)), math.MaxInt32)
+	for i, r := range []reg.VecPhysical{s.one, s.noSign} {
 		VPBROADCASTD(constants.Offset(4*i), r)
 	}
-	w.Zero(unit)
 	spareRows := vec.Copy(U64(inEveryByte))
 	IMULQ(vec.Int("stride"), spareRows)
 	filler := vec.Spill(spareRows)
@@ -66,6 +65,7 @@ func selectPairs(w vec.Width) {
 
 	vec.Loop("unit", vec.Spill(vec.Len("doubts")), 1, func() {
 		// The unit marks as many groups as it could have, and the next overwrites the rest.
+		VPBROADCASTD(vec.At(units, 0), unit)
 		groups := vec.Copy(s.count)
 		SHRQ(U8(1), groups) // four bytes for eight pairs
 		ADDQ(vec.Pointer("pairUnits"), groups)
@@ -93,7 +93,7 @@ func selectPairs(w vec.Width) {
 		ORB(doubt, anyDoubt)
 		INCQ(doubts)
 		ADDQ(stride, unitSigns)
-		VPADDD(nextUnit, unit, unit)
+		ADDQ(vec.Imm(4), units)
 	})
 	Store(s.count, Return("count"))
 	Store(anyDoubt, Return("doubt"))
