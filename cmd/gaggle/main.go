@@ -21,6 +21,9 @@ const (
 	exitMisuse  = 2
 )
 
+// A node stays under 30 MB on the standard job, so it has less to spare.
+const nodeSpareBytes, coordinatorSpareBytes = 3 << 20, 12 << 20
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop; a second one then ends the process.
@@ -35,8 +38,8 @@ func commands() []*cli.Command {
 		evalCommand(),
 		splitCommand(),
 		sweepCommand(),
-		asServer(computeCommand()),
-		asServer(coordinatorCommand()),
+		asServer(computeCommand(), nodeSpareBytes),
+		asServer(coordinatorCommand(), coordinatorSpareBytes),
 		jobsCommand(),
 		doctorCommand(),
 		nodesCommand(),
@@ -44,10 +47,10 @@ func commands() []*cli.Command {
 	}
 }
 
-func asServer(command *cli.Command) *cli.Command {
+func asServer(command *cli.Command, spareBytes int) *cli.Command {
 	action := command.Action
 	command.Action = func(c *cli.Context) error {
-		return footprint.Serve(func() error { return action(c) })
+		return footprint.Serve(spareBytes, func() error { return action(c) })
 	}
 	return command
 }

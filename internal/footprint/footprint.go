@@ -12,12 +12,13 @@ import (
 // collector does not scan, so collecting twice as often costs little.
 const gcPercent = 50
 
-// Serve runs a server whose jobs may be over in a fraction of a second.
-func Serve(serve func() error) error {
-	// The ballast is never touched, so it takes up no memory. But the collector
-	// counts it, and then lets a small heap grow by megabytes between its runs.
-	ballast := make([]byte, 8<<20)
+// Serve runs a server whose jobs may be over in a fraction of a second. Its
+// heap may grow by up to spareBytes more between two collections.
+func Serve(spareBytes int, serve func() error) error {
+	// The ballast is never touched, so it takes up no memory, but the collector counts it.
+	ballast := make([]byte, spareBytes)
 	defer runtime.KeepAlive(ballast)
+	unmapZeros(ballast)
 	relaxTimers()
 	return serve()
 }

@@ -22,6 +22,9 @@ func unmapStartUpPages() {
 	}
 }
 
+// unmapZeros gives back the pages of zeros that the allocator has written, if it has.
+func unmapZeros(zeros []byte) { _ = unix.Madvise(zeros, unix.MADV_DONTNEED) }
+
 type mapping struct{ start, end uintptr }
 
 // pristineMappings returns those that equal their file and always will: they are

@@ -3,3 +3,5 @@
 package footprint
 
 func unmapStartUpPages() {}
+
+func unmapZeros([]byte) {}
