@@ -21,8 +21,8 @@ const (
 	exitMisuse  = 2
 )
 
-// A node stays under 30 MB on the standard job, so it has less to spare.
-const nodeSpareBytes, coordinatorSpareBytes = 3 << 20, 12 << 20
+// A node stays under 30 MB on the standard job, so it has nothing to spare.
+const nodeSpareBytes, coordinatorSpareBytes = 0, 12 << 20
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
