@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -31,6 +33,17 @@ func (b *bench) right(m measurement) measurement {
 
 func (b *bench) numpy(args ...string) measurement {
 	return b.peer(b.python, 1, "classic_numpy.py", args...)
+}
+
+// numpyWithoutAVX512 is the peer that an AVX2 machine would have. It runs only
+// where GAGGLE_KERNEL makes this machine stand in for one.
+func (b *bench) numpyWithoutAVX512() float64 {
+	if ml.Kernel() != "avx2" || !cpu.X86.HasAVX512F {
+		return math.Inf(1)
+	}
+	return b.right(b.command(twoCores, "env", "OPENBLAS_NUM_THREADS=1", "OPENBLAS_CORETYPE=Haswell",
+		"NPY_DISABLE_CPU_FEATURES=AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL",
+		b.python, "-B", filepath.Join(b.peers, "classic_numpy.py"), b.standardShards)).Seconds
 }
 
 func (b *bench) standard() {
@@ -63,6 +76,7 @@ func (b *bench) standard() {
 		cluster,
 		func() float64 { return b.right(b.trainTwice(dir)).wall },
 		func() float64 { return 1 / ml.PeakFLOPS() },
+		b.numpyWithoutAVX512,
 	)
 	numpy, peak := best[0], 1/best[6]
 
@@ -80,6 +94,9 @@ func (b *bench) standard() {
 		}
 		flops := standardFLOP / best[i]
 		b.row("%s\t%.3f\t%.1f\t%.0f\t%.0f%%", row.name, best[i], numpy/best[i], flops/1e9, 100*flops/(peak*row.cores))
+	}
+	if held := best[7]; !math.IsInf(held, 1) {
+		b.row("NumPy held to AVX2 as well takes %.3f s, which makes gaggle's rows %.1f×, %.1f× and %.1f×.", held, held/best[2], held/best[3], held/best[4])
 	}
 	b.row("GFLOP/s count the job's nominal arithmetic, of which gaggle skips a part. One core's FMA peak: %.0f GFLOP/s.", peak/1e9)
 	b.row("Two independent processes scale by %.2f×. A compute node peaks at %.1f MB resident.", 2*best[2]/best[5], nodeMB)
