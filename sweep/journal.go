@@ -22,7 +22,9 @@ const journalVersion = 1
 
 // A score is what training with some values for some rounds gave.
 type score struct {
+	// Error was measured after Round.
 	Error float64 `json:"error"`
+	Round int     `json:"round"`
 	// Cause is why there is no error to rank by.
 	Cause string `json:"diverged,omitzero"`
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
@@ -19,7 +20,7 @@ type search struct {
 	tournament *hyperband.Tournament
 	journal    *journal
 	values     []values
-	causes     map[int]string
+	scores     map[int]score // each trial's latest
 	budget     int
 }
 
@@ -82,8 +83,7 @@ func (s *search) parallel() int {
 }
 
 func (s *search) record(trial int, result score) {
-	if result.Cause != "" {
-		s.causes[trial] = result.Cause
+	if s.scores[trial] = result; result.Cause != "" {
 		s.tournament.Fail(trial)
 		return
 	}
@@ -102,9 +102,22 @@ func (s *search) measure(ctx context.Context, trial, rounds int) trained {
 	case err != nil:
 		ended.err = fmt.Errorf("trial %d (%s): %w", trial+1, s.values[trial], err)
 	default:
-		ended.score.Error = result.ValidationError()
+		ended.score = scoreOf(result)
 	}
 	return ended
+}
+
+// scoreOf takes a classic trial at its best round. That model's step never shrinks,
+// so its error swings from round to round by more than good trials differ. An mlp
+// settles as its rate falls, and choosing among its rounds would only fit the noise.
+func scoreOf(result *coordinator.Result) score {
+	best := result.Round
+	for round := best - 1; round > 0 && result.Params.Model == ml.Classic; round-- {
+		if result.Errors[round] < result.Errors[best] {
+			best = round
+		}
+	}
+	return score{Error: result.Errors[best], Round: best}
 }
 
 func (s *search) train(ctx context.Context, trial, rounds int) (*coordinator.Result, error) {
@@ -121,11 +134,11 @@ func (s *search) train(ctx context.Context, trial, rounds int) (*coordinator.Res
 // noWinner explains a sweep whose trials all lost.
 func (s *search) noWinner() error {
 	for trial := range s.values {
-		if s.causes[trial] == diverged {
+		if s.scores[trial].Cause == diverged {
 			return errors.New("every trial that could train diverged; search lower values of eta")
 		}
 	}
-	return fmt.Errorf("no trial could train; trial 1 (%s): %s", s.values[0], s.causes[0])
+	return fmt.Errorf("no trial could train; trial 1 (%s): %s", s.values[0], s.scores[0].Cause)
 }
 
 func (s *search) status() Status {
@@ -133,7 +146,7 @@ func (s *search) status() Status {
 	for i, standing := range s.tournament.Standings() {
 		trial := Trial{
 			ID: i + 1, Bracket: standing.Bracket + 1, Values: s.values[i],
-			State: string(standing.State), Rounds: standing.Rounds, Cause: s.causes[i],
+			State: string(standing.State), Rounds: standing.Rounds, BestRound: s.scores[i].Round, Cause: s.scores[i].Cause,
 		}
 		if standing.Rounds > 0 && standing.State != hyperband.Failed {
 			trial.Error = &standing.Error

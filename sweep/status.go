@@ -29,10 +29,11 @@ type Trial struct {
 	Values map[string]string `json:"values"`
 	// State is pending, running, waiting (for its rung), stopped (not promoted), finished or failed.
 	State string `json:"state"`
-	// Error is on the held-out rows, after Rounds rounds.
-	Rounds int      `json:"rounds"`
-	Error  *float64 `json:"error,omitzero"`
-	Cause  string   `json:"cause,omitzero"`
+	// It has trained for Rounds rounds. Error is on the held-out rows, after BestRound of them.
+	Rounds    int      `json:"rounds"`
+	BestRound int      `json:"best_round"`
+	Error     *float64 `json:"error,omitzero"`
+	Cause     string   `json:"cause,omitzero"`
 }
 
 // Flags gives the trial's values as flags of `gaggle train`.
@@ -44,7 +45,7 @@ func (s Status) WriteCSV(w io.Writer) error {
 	if len(s.Trials) > 0 {
 		names = slices.Sorted(maps.Keys(s.Trials[0].Values))
 	}
-	records := [][]string{slices.Concat([]string{"trial", "bracket"}, names, []string{"rounds", "held_out_error", "state", "best", "cause"})}
+	records := [][]string{slices.Concat([]string{"trial", "bracket"}, names, []string{"rounds", "best_round", "held_out_error", "state", "best", "cause"})}
 	for _, trial := range s.Trials {
 		record := []string{strconv.Itoa(trial.ID), strconv.Itoa(trial.Bracket)}
 		for _, name := range names {
@@ -55,7 +56,7 @@ func (s Status) WriteCSV(w io.Writer) error {
 			rate = strconv.FormatFloat(*trial.Error, 'f', -1, 64)
 		}
 		records = append(records, append(record,
-			strconv.Itoa(trial.Rounds), rate, trial.State, strconv.FormatBool(trial.ID == s.Best), csvsafe.Cell(trial.Cause)))
+			strconv.Itoa(trial.Rounds), strconv.Itoa(trial.BestRound), rate, trial.State, strconv.FormatBool(trial.ID == s.Best), csvsafe.Cell(trial.Cause)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

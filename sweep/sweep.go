@@ -72,8 +72,8 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 		return nil, search.noWinner()
 	}
 	best := result.Trials[result.Best-1]
-	// The winner's checkpoint makes this a matter of reading it.
-	if result.Winner, err = search.train(ctx, best.ID-1, best.Rounds); err != nil {
+	// Training repeats exactly, so this reads the winner's checkpoint or else makes the same model again.
+	if result.Winner, err = search.train(ctx, best.ID-1, best.BestRound); err != nil {
 		return nil, err
 	}
 	result.ValidationError, err = result.Winner.Learner.ErrorRate(ctx, ml.NewWorkers(1), all.Validation.Block)
@@ -125,7 +125,7 @@ func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 	s.Job.QuietResume, s.Job.PlannedRounds = true, s.Spec.MaxRounds
 
 	plan := s.Spec.plan()
-	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), causes: map[int]string{}}
+	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{}}
 	for _, bracket := range plan {
 		search.values = append(search.values, space.deal(seed, len(search.values), bracket[0].Trials)...)
 	}

@@ -61,7 +61,7 @@ func TestTheBestTrialWinsAndNoRoundIsTrainedTwice(t *testing.T) {
 		}
 		require.Equal(t, *best.Error, result.Winner.ValidationError())
 		require.Equal(t, result.Budget, result.Spent)
-		require.LessOrEqual(t, len(s.Coordinator.Timeline()), result.Budget*result.Winner.Shards, "promoted trials go on from their checkpoints")
+		require.LessOrEqual(t, len(s.Coordinator.Timeline()), (result.Budget+best.BestRound)*result.Winner.Shards, "promoted trials go on from their checkpoints")
 	}
 }
 
@@ -142,7 +142,7 @@ func TestAnInterruptedSweepResumes(t *testing.T) {
 	got := run(t, second)
 	require.Equal(t, want.Status, got.Status)
 	require.Equal(t, want.ValidationError, got.ValidationError)
-	require.LessOrEqual(t, len(second.Coordinator.Timeline()), (got.Budget-spent)*got.Winner.Shards)
+	require.LessOrEqual(t, len(second.Coordinator.Timeline()), (got.Budget-spent+got.Winner.Round)*got.Winner.Shards)
 }
 
 // The sample was written by the first release. Never regenerate it.
@@ -189,14 +189,14 @@ func TestTheCSVHasEveryTrial(t *testing.T) {
 	var status sweep.Status
 	require.NoError(t, json.Unmarshal([]byte(`{"best":2,"trials":[
 		{"id":1,"bracket":1,"values":{"hidden":"8,4","eta":"9"},"state":"failed","cause":"=diverged"},
-		{"id":2,"bracket":2,"values":{"hidden":"8","eta":"1e-05"},"state":"finished","rounds":9,"error":0.25}]}`), &status))
+		{"id":2,"bracket":2,"values":{"hidden":"8","eta":"1e-05"},"state":"finished","rounds":9,"best_round":7,"error":0.25}]}`), &status))
 	var text strings.Builder
 	require.NoError(t, status.WriteCSV(&text))
 	records, err := csv.NewReader(strings.NewReader(text.String())).ReadAll()
 	require.NoError(t, err)
 	require.Equal(t, [][]string{
-		{"trial", "bracket", "eta", "hidden", "rounds", "held_out_error", "state", "best", "cause"},
-		{"1", "1", "9", "8,4", "0", "", "failed", "false", "'=diverged"},
-		{"2", "2", "1e-05", "8", "9", "0.25", "finished", "true", ""},
+		{"trial", "bracket", "eta", "hidden", "rounds", "best_round", "held_out_error", "state", "best", "cause"},
+		{"1", "1", "9", "8,4", "0", "0", "", "failed", "false", "'=diverged"},
+		{"2", "2", "1e-05", "8", "9", "7", "0.25", "finished", "true", ""},
 	}, records)
 }

@@ -101,7 +101,7 @@ func runSweep(c *cli.Context) error {
 		return printJSON(c, report)
 	}
 	_, err = fmt.Fprintf(c.App.Writer, "best of %d trials: %s --rounds %d\nheld-out error %.4g\nvalidation error %.4g\n",
-		len(report.Trials), best.Flags(), best.Rounds, *best.Error, report.ValidationError)
+		len(report.Trials), best.Flags(), best.BestRound, *best.Error, report.ValidationError)
 	return err
 }
 
