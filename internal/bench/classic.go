@@ -172,15 +172,19 @@ func (b *bench) scheduling() {
 	b.row("%d runs: %.2f to %.2f s", len(seconds), slices.Min(seconds), slices.Max(seconds))
 }
 
+// checkpoints takes the median of paired runs, since the cost is smaller than the
+// difference between two best times of the same command.
 func (b *bench) checkpoints() {
+	const pairs = 61
 	saved := filepath.Join(b.scratch, "checkpoints")
 	for _, on := range []cores{firstCore, twoCores} {
-		best := bestOf(4*tries,
-			func() float64 { return b.right(b.train(on, b.standardShards)).wall },
-			func() float64 {
-				b.fail(os.RemoveAll(saved))
-				return b.right(b.train(on, b.standardShards, "--checkpoint", saved)).wall
-			})
-		b.row("cores %s:\t%.4f s without\t%.4f s with\t%+.1f%%", on, best[0], best[1], 100*(best[1]/best[0]-1))
+		var ratios []float64
+		for range pairs {
+			b.fail(os.RemoveAll(saved))
+			without := b.right(b.train(on, b.standardShards)).wall
+			ratios = append(ratios, b.right(b.train(on, b.standardShards, "--checkpoint", saved)).wall/without)
+		}
+		slices.Sort(ratios)
+		b.row("cores %s:\t%+.1f%%, the median of %d pairs", on, 100*(ratios[pairs/2]-1), pairs)
 	}
 }
