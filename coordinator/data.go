@@ -1,7 +1,6 @@
 package coordinator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,7 @@ func (c *Coordinator) source(p params.Params) dataset.Source {
 		Path:     p.Data,
 		Model:    p.Model,
 		Label:    p.Label,
-		Holdout:  cmp.Or(p.Holdout, params.DefaultHoldout),
+		Holdout:  p.Holdout,
 		Validate: p.Validate,
 		Seed:     uint64(valueOr(p.Seed, params.DefaultSeed)),
 		Shards:   p.Shards,

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -19,11 +20,8 @@ const (
 	StandardEta     = 0.0001
 )
 
-// Defaults of both models.
-const (
-	DefaultSeed    = 1
-	DefaultHoldout = 0.2
-)
+// DefaultSeed serves both models.
+const DefaultSeed = 1
 
 const (
 	maxRounds = 1_000_000
@@ -110,7 +108,7 @@ func Definitions() []Definition {
 		text("label", Text, "the column to predict, by name or by position from 1; found if left out",
 			func(p *Params) *string { return &p.Label }).forData(Table),
 		number("holdout", "share of the rows kept for validation", 0.0001, 0.9,
-			func(p *Params) *float64 { return &p.Holdout }).byDefault(DefaultHoldout).forData(Table),
+			func(p *Params) *float64 { return &p.Holdout }).byDefault(dataset.DefaultHoldout).forData(Table),
 		text("validate", Path, "a file of validation rows",
 			func(p *Params) *string { return &p.Validate }),
 		integer("shards", "shards to cut the table into", 100_000,
