@@ -6,7 +6,7 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 .PHONY: build run test bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
+	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
 
 run: build
 	@bash scripts/run.sh
@@ -15,7 +15,7 @@ test:
 	go test $(RACE) ./...
 
 bench: build
-	go run ./internal/bench $(BENCH)
+	go run ./internal/dev/bench $(BENCH)
 
 simulate:
 	go test ./coordinator/internal/sched -run TestSimulation -count=1 -timeout 30m -v -args -schedules 100000

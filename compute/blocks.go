@@ -9,7 +9,7 @@ import (
 	"io"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/ml"
 )
 

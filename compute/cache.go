@@ -4,7 +4,7 @@ import (
 	"container/list"
 	"sync"
 
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/version"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/ml"
 )
 

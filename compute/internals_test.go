@@ -14,7 +14,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/ml"
 )
 

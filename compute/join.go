@@ -12,7 +12,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 )
 
 const (

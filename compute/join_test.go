@@ -16,9 +16,9 @@ import (
 	"github.com/gaggle/gaggle/compute"
 	"github.com/gaggle/gaggle/gen-go/coordinator_node"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/certs"
-	"github.com/gaggle/gaggle/internal/gaggletest"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/certs"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // A registrar is the part of a coordinator that hears joins. It refuses all tokens but "secret".

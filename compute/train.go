@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gaggle/gaggle/gen-go/coordinator_node"
-	"github.com/gaggle/gaggle/internal/wire"
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )

@@ -21,8 +21,8 @@ import (
 
 	"github.com/gaggle/gaggle/compute"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/gaggletest"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/mlp"
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/remote"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 // Check settles a job's model by what its data is, without reading the data. A

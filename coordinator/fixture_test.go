@@ -19,8 +19,8 @@ import (
 	"github.com/gaggle/gaggle/compute"
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/cluster/work"
 )
 
 // follow trains on a folder as its shards arrive. Each arrival starts the job's

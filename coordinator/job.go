@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/model"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 	"github.com/gaggle/gaggle/ml/mlp"

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
-	"github.com/gaggle/gaggle/internal/params"
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
-	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
 

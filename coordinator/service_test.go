@@ -18,8 +18,8 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/nodetest"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/dev/nodetest"
 	"github.com/gaggle/gaggle/model"
 )
 

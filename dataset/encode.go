@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // Encode fills features, of length [Schema.Features], from one cell for each of the

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gaggle/gaggle/dataset/internal/grid"
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/grid"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // A columnEncoder turns the cells of one column into features.

@@ -3,7 +3,7 @@ package dataset
 import (
 	"context"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // Header returns the names of a table's columns, or nil if it has no header. It

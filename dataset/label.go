@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gaggle/gaggle/dataset/internal/grid"
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/grid"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // chooseLabel returns the column that the user named, or else the last, or else the first

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // expectations lets the text reader tell a header from a row even in a file of one line.

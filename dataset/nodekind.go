@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
-	"github.com/gaggle/gaggle/internal/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 var lineAndEnd = text.Pattern(`([^\r\n]*)(\r\n|\r|\n|$)`)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // A nodeLine is a line that names a node.

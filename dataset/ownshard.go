@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 var splitFileName = text.Pattern(`^(train_letters[0-9]+|validate_letters)\.txt(\.gz)?$`)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // DefaultMaxFileBytes bounds a file's size unless a [Reader] says otherwise.

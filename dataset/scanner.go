@@ -6,7 +6,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // A Scanner encodes the rows of a file one at a time, as its schema's training rows were.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/ml/classic"
 )
 

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gaggle/gaggle/internal/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/atomicfile"
 	"github.com/gaggle/gaggle/ml"
 )
 

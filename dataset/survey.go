@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gaggle/gaggle/dataset/internal/grid"
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/grid"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // maxDistinct bounds the different values that are remembered of one column.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gaggle/gaggle/dataset/internal/text"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/mlp"
 )

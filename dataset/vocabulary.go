@@ -1,6 +1,6 @@
 package dataset
 
-import "github.com/gaggle/gaggle/dataset/internal/text"
+import "github.com/gaggle/gaggle/internal/data/text"
 
 // A vocabulary finds a label or a text value: one that is a number in any spelling, and a word
 // in any case, since a spreadsheet saves True as TRUE.

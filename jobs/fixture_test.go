@@ -14,9 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/gaggletest"
-	"github.com/gaggle/gaggle/internal/nodetest"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/nodetest"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

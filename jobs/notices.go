@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/jobs/internal/store"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 func TestAJobEndsWithTheModelThatItGivesAlone(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs/internal/store"
 )
 

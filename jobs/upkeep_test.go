@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/internal/nodetest"
+	"github.com/gaggle/gaggle/internal/dev/nodetest"
 )
 
 func waitsForShards(job Job) bool { return job.WaitingFor == "shards" && job.Round > 0 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 func TestAnUploadTrainsBesideARootAndGoesWithItsLastJob(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/atomicfile"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/atomicfile"
-	"github.com/gaggle/gaggle/internal/params"
-	"github.com/gaggle/gaggle/internal/work"
+	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 const journalVersion = 1

@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )

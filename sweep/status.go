@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gaggle/gaggle/internal/csvsafe"
+	"github.com/gaggle/gaggle/internal/base/csvsafe"
 )
 
 // Status is a snapshot of a sweep.

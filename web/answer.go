@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 )
 

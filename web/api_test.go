@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 	"github.com/gaggle/gaggle/model"
 	"github.com/gaggle/gaggle/web"

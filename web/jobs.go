@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gaggle/gaggle/internal/params"
-	"github.com/gaggle/gaggle/internal/version"
+	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 )
 

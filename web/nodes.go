@@ -11,7 +11,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/fleet"
+	"github.com/gaggle/gaggle/internal/cluster/fleet"
 )
 
 // shutdownTimeout bounds the wait for a node that does not answer.

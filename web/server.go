@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/remote"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/jobs"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/certs"
+	"github.com/gaggle/gaggle/internal/cluster/certs"
 )
 
 const maxCertificateDays = 36500

@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 )
 
 func coordinatorCommand() *cli.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/doctor"
+	"github.com/gaggle/gaggle/internal/cluster/doctor"
 )
 
 func doctorCommand() *cli.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/internal/doctor"
-	"github.com/gaggle/gaggle/internal/gaggletest"
+	"github.com/gaggle/gaggle/internal/cluster/doctor"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // writeNodesFile writes dir/nodes.txt from lines of the form PORT[,COLUMNS], all on loopback.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/chart"
-	"github.com/gaggle/gaggle/internal/console"
-	"github.com/gaggle/gaggle/internal/evaluate"
+	"github.com/gaggle/gaggle/internal/front/chart"
+	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/model"
 )
 
@@ -39,7 +39,7 @@ func eval(c *cli.Context) error {
 	if err := checkOutputs(c, c.Args().Slice()...); err != nil {
 		return err
 	}
-	tally, unlabelled := evaluate.NewTally(trained.Labels()), 0
+	tally, unlabelled := metric.NewTally(trained.Labels()), 0
 	err = predictTable(c, trained, func() {}, func(row model.Row) error {
 		if !row.Labelled {
 			unlabelled++
@@ -71,7 +71,7 @@ func eval(c *cli.Context) error {
 	return printEvaluation(c.App.Writer, report)
 }
 
-func printEvaluation(w io.Writer, report *evaluate.Report) error {
+func printEvaluation(w io.Writer, report *metric.Report) error {
 	share := func(value *float64) string {
 		if value == nil {
 			return "-"

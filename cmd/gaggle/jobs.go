@@ -13,9 +13,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/apiclient"
-	"github.com/gaggle/gaggle/internal/console"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/front/apiclient"
+	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 )
 

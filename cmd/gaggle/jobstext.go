@@ -7,7 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/jobs"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/gaggle/gaggle/internal/base/version"
 	"github.com/gaggle/gaggle/internal/footprint"
-	"github.com/gaggle/gaggle/internal/version"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/fleet"
+	"github.com/gaggle/gaggle/internal/cluster/fleet"
 )
 
 func nodesCommand() *cli.Command {

@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/fleet"
-	"github.com/gaggle/gaggle/internal/remote"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/fleet"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 )
 
 // The flags that `doctor` and `nodes` share.

@@ -11,9 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/atomicfile"
-	"github.com/gaggle/gaggle/internal/chart"
-	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/front/chart"
+	"github.com/gaggle/gaggle/internal/front/console"
 )
 
 // checkOutputs finds out before the work, not after it, whether --out, --plot and --trials can be written.

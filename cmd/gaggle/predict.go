@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/console"
-	"github.com/gaggle/gaggle/internal/csvsafe"
+	"github.com/gaggle/gaggle/internal/base/csvsafe"
+	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/model"
 )

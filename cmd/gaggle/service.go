@@ -10,8 +10,8 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/remote"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/jobs"
 	"github.com/gaggle/gaggle/sweep"
 	"github.com/gaggle/gaggle/web"

@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/console"
+	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/sweep"
 )
 

@@ -8,10 +8,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/client"
-	"github.com/gaggle/gaggle/internal/console"
 	"github.com/gaggle/gaggle/internal/footprint"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/front/thriftclient"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -132,7 +132,7 @@ func trainAsClient(c *cli.Context, p params.Params) (trainReport, error) {
 		return trainReport{}, misuse(c, "--coordinator needs --nodes FILE, a path on the coordinator's machine")
 	}
 	for _, name := range c.LocalFlagNames() {
-		if !client.Carries(name) && !slices.Contains([]string{"coordinator", "nodes", "tls", "json"}, name) {
+		if !thriftclient.Carries(name) && !slices.Contains([]string{"coordinator", "nodes", "tls", "json"}, name) {
 			return trainReport{}, misuse(c, "the call to a coordinator cannot carry --%s; leave out --coordinator to coordinate the nodes from here", name)
 		}
 	}
@@ -147,6 +147,6 @@ func trainAsClient(c *cli.Context, p params.Params) (trainReport, error) {
 	if err != nil {
 		return trainReport{}, err
 	}
-	rate, err := client.Client{Address: c.String("coordinator"), Dialer: dialer}.Train(c.Context, c.String("nodes"), p)
+	rate, err := thriftclient.Client{Address: c.String("coordinator"), Dialer: dialer}.Train(c.Context, c.String("nodes"), p)
 	return trainReport{ValidationError: rate}, err
 }

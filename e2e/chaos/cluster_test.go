@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/e2e/internal/rig"
-	"github.com/gaggle/gaggle/internal/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // A node is a Go node that has no files, behind its proxy.

@@ -17,7 +17,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/e2e/internal/rig"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 // names stands in for DNS in this process.

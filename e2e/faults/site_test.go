@@ -12,8 +12,8 @@ import (
 
 	"github.com/gaggle/gaggle/e2e/internal/rig"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
-	"github.com/gaggle/gaggle/internal/gaggletest"
-	"github.com/gaggle/gaggle/internal/wire"
+	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 func TestMain(m *testing.M) {

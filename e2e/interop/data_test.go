@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/e2e/internal/rig"
-	"github.com/gaggle/gaggle/internal/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // smallCluster has four small shards and one Python node.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/internal/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // newInstallSite has no binary but those that its test installs.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/internal/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // A terminalJob has a process group of its own, as a command typed at a terminal does.

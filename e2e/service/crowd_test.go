@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gaggle/gaggle/internal/apiclient"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/front/apiclient"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 	"github.com/gaggle/gaggle/ml"
 )

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/apiclient"
-	"github.com/gaggle/gaggle/internal/gaggletest"
-	"github.com/gaggle/gaggle/internal/nodetest"
-	"github.com/gaggle/gaggle/internal/params"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/nodetest"
+	"github.com/gaggle/gaggle/internal/front/apiclient"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 )
 

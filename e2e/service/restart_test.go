@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/internal/gaggletest"
-	"github.com/gaggle/gaggle/internal/nodetest"
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
+	"github.com/gaggle/gaggle/internal/dev/nodetest"
 	"github.com/gaggle/gaggle/jobs"
 )
 

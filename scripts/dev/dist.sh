@@ -32,7 +32,7 @@ stage() {
 	mkdir "$3"
 	# The caller's GOFLAGS come last, so that -trimpath=false can reuse the packages of a plain build.
 	CGO_ENABLED=0 GOOS=$1 GOARCH=$2 GOFLAGS="-trimpath $(go env GOFLAGS)" go build \
-		-ldflags "-s -w -X $module/internal/version.stamped=$version" -o "$3/gaggle$suffix" ./cmd/gaggle
+		-ldflags "-s -w -X $module/internal/base/version.stamped=$version" -o "$3/gaggle$suffix" ./cmd/gaggle
 	cp -R LICENSE compute_nodes.txt docs "$3"
 	[[ ! -f README.md ]] || cp README.md "$3"
 	[[ $1 != windows ]] || return 0

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/gaggle/gaggle/internal/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/atomicfile"
 )
 
 const suffix = ".ckpt"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
-	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
-	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/remote"
-	"github.com/gaggle/gaggle/internal/version"
+	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
 

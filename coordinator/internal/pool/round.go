@@ -1,7 +1,7 @@
 package pool
 
 import (
-	"github.com/gaggle/gaggle/internal/remote"
+	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
 

@@ -1,0 +1,102 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+func (b *bench) mlp() {
+	var errors, seconds []float64
+	for seed := 1; seed <= 5; seed++ {
+		m := b.train(twoCores, b.standardShards, "--model", "mlp", "--seed", strconv.Itoa(seed))
+		errors, seconds = append(errors, 100*m.ValidationError), append(seconds, m.wall)
+	}
+	ours := stat.Mean(seconds, nil)
+	b.row("\terror\tseconds\tgaggle's share of that time")
+	b.row("gaggle, mean of seeds 1 to 5\t%.2f%% %.2f\t%.2f\t", stat.Mean(errors, nil), errors, ours)
+	for _, threads := range []int{1, 2} {
+		peer := b.peer(b.python, threads, "mlp_sklearn.py", b.standardShards)
+		b.row("mlp_sklearn.py, BLAS threads: %d\t%.2f%%\t%.2f\t%.2f", threads, 100*peer.ValidationError, peer.Seconds, ours/peer.Seconds)
+	}
+}
+
+// publicTables is what tables.py prints.
+type publicTables struct {
+	Tables []struct {
+		Name, Train, Test string
+		Features, Classes int
+		TrainRows         int       `json:"train_rows"`
+		TestRows          int       `json:"test_rows"`
+		Errors            []float64 `json:"sklearn_errors"`
+	}
+	Skipped map[string]string
+}
+
+func (b *bench) tables() {
+	const seeds = 3
+	scored := b.command(twoCores, b.python, "-B", "internal/dev/bench/tables.py", filepath.Join(b.scratch, "tables"),
+		"--seeds", strconv.Itoa(seeds), "--root", cmp.Or(os.Getenv("TABLES_ROOT"), "/"))
+	var public publicTables
+	b.fail(json.Unmarshal(scored.stdout, &public))
+
+	b.row("table\ttraining rows\tcolumns\tclasses\tgaggle\tscikit-learn\tstandard error")
+	for _, table := range public.Tables {
+		var errors []float64
+		for seed := 1; seed <= seeds; seed++ {
+			errors = append(errors, b.train(twoCores, table.Train, "--validate", table.Test, "--seed", strconv.Itoa(seed)).ValidationError)
+		}
+		theirs := stat.Mean(table.Errors, nil)
+		// A test set with no error still leaves the doubt of one row.
+		rate := max(theirs, 1/float64(table.TestRows))
+		noise := stat.StdErr(math.Sqrt(rate*(1-rate)), float64(table.TestRows))
+		b.row("%s\t%d\t%d\t%d\t%.2f%%\t%.2f%%\t%.2f",
+			table.Name, table.TrainRows, table.Features, table.Classes, 100*stat.Mean(errors, nil), 100*theirs, 100*noise)
+	}
+	if len(public.Skipped) > 0 {
+		b.row("Left out, for want of their packages: %v", slices.Sorted(maps.Keys(public.Skipped)))
+	}
+}
+
+func (b *bench) million() {
+	const features, classes = 20, 10
+	table := filepath.Join(b.scratch, "million.csv")
+	// The defaults give a larger table fewer rounds, so these are fixed to show the growth.
+	job := []string{table, "--rounds", "5", "--epochs", "1", "--hidden", "256,256"}
+
+	b.row("rows\t5 rounds: seconds\tµs a row\tdefaults: seconds\tpeak MB\tbound: 3 × matrix + 100 MB")
+	for _, rows := range []int{100_000, 1_000_000} {
+		b.writeClusters(table, rows, features, classes, 0, 1)
+		fixed, defaults := b.train(twoCores, job...), b.train(twoCores, table)
+		b.row("%d\t%.2f\t%.1f\t%.1f\t%.0f\t%.0f", rows, fixed.wall, 1e6*fixed.wall/float64(rows),
+			defaults.wall, max(fixed.peakMB, defaults.peakMB), 3*float64(rows*features*4)/1e6+100)
+	}
+	b.nodeGain("a million rows", job...)
+	b.nodeGain("the standard shards", b.standardShards, "--model", "mlp")
+}
+
+// nodeGain compares what a second node adds with what the machine's second core can add at best.
+func (b *bench) nodeGain(name string, job ...string) {
+	defer b.stopServers()
+	first, second := b.serve(firstCore, "compute", "0", "--threads", "1"), b.serve(secondCore, "compute", "0", "--threads", "1")
+	on := func(nodes ...*server) func() float64 {
+		return func() float64 {
+			return b.train(twoCores, slices.Concat(job, []string{"--nodes", b.nodesFile(nodes...)})...).TrainingSeconds
+		}
+	}
+	best := bestOf(2, on(first), on(first, second),
+		func() float64 { return b.train(firstCore, job...).TrainingSeconds },
+		func() float64 { return b.trainTwice(job...).TrainingSeconds })
+	nodes, processes := best[0]/best[1], 2*best[2]/best[3]
+	b.row("On %s, two one-thread nodes run %.2f× one, and two independent processes %.2f× one: %.0f%% of the speed-up, %.0f%% of what it adds.",
+		name, nodes, processes, 100*nodes/processes, 100*(nodes-1)/(processes-1))
+}
