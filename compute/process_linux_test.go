@@ -50,7 +50,7 @@ func connect(t *testing.T, p *gaggletest.Process) net.Conn {
 	return socket
 }
 
-func TestTheStandardJobsTasksTakeUnder30MB(t *testing.T) {
+func TestTheStandardJobsTasksTakeUnder60MB(t *testing.T) {
 	p := startProcess(t, "--threads", "2")
 	shard := strings.Repeat("2,8,3,5,1,8,13,0,6,6,10,8,0,8,0,8,19\n5,12,3,7,2,10,5,5,4,13,3,9,2,8,4,10,8\n", 750)
 	var paths []string
@@ -64,7 +64,7 @@ func TestTheStandardJobsTasksTakeUnder30MB(t *testing.T) {
 		}
 		require.NoError(t, c.Close())
 	}
-	requirePeakBelow(t, p, 30)
+	requirePeakBelow(t, p, 60)
 	require.Equal(t, 1, strings.Count(p.Output(), "\n"), "no line for a task")
 }
 

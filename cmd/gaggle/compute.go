@@ -9,7 +9,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/compute"
-	"github.com/gaggle/gaggle/internal/footprint"
 )
 
 const joinCategory = "Joining a coordinator:"
@@ -71,7 +70,6 @@ func runCompute(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	footprint.Shrink()
 	return node.Serve(c.Context)
 }
 

@@ -13,16 +13,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/internal/base/version"
-	"github.com/gaggle/gaggle/internal/footprint"
 )
 
 const (
 	exitFailure = 1
 	exitMisuse  = 2
 )
-
-// A node stays under 30 MB on the standard job, so it has nothing to spare.
-const nodeSpareBytes, coordinatorSpareBytes = 0, 12 << 20
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -38,21 +34,13 @@ func commands() []*cli.Command {
 		evalCommand(),
 		splitCommand(),
 		sweepCommand(),
-		asServer(computeCommand(), nodeSpareBytes),
-		asServer(coordinatorCommand(), coordinatorSpareBytes),
+		computeCommand(),
+		coordinatorCommand(),
 		jobsCommand(),
 		doctorCommand(),
 		nodesCommand(),
 		certsCommand(),
 	}
-}
-
-func asServer(command *cli.Command, spareBytes int) *cli.Command {
-	action := command.Action
-	command.Action = func(c *cli.Context) error {
-		return footprint.Serve(spareBytes, func() error { return action(c) })
-	}
-	return command
 }
 
 // run carries out one command line and returns the exit status.

@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/footprint"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/front/thriftclient"
 	"github.com/gaggle/gaggle/internal/learn/params"
@@ -58,7 +57,6 @@ type trainDetails struct {
 
 func train(c *cli.Context) error {
 	start := time.Now()
-	footprint.PostponeCollection()
 	if err := needArgs(c, 0, 1); err != nil {
 		return err
 	}

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package footprint
-
-func unmapStartUpPages() {}
-
-func unmapZeros([]byte) {}
