@@ -110,7 +110,7 @@ func (c *call) make() (event sched.Event, over bool) {
 	case sched.Ask:
 		o, accepted, err := c.node.client.ask(c.ctx)
 		c.offer = o
-		return sched.Answered{Call: c.id, Accepted: accepted, Err: err, Changed: errors.Is(err, remote.ErrChanged)}, err != nil
+		return sched.Asked{Call: c.id, Accepted: accepted, Err: err, Changed: errors.Is(err, remote.ErrChanged)}, err != nil
 	default:
 		if c.delta == nil {
 			c.delta = c.round.task.Task.NewDelta()

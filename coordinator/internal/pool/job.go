@@ -38,7 +38,7 @@ type Job struct {
 
 	// Only the goroutine in Round uses these.
 	kind      ml.Kind
-	described []sched.Shard // for tasks of that kind
+	described []sched.ShardSpec // for tasks of that kind
 
 	// The pool's lock guards these.
 	round  *round
@@ -60,7 +60,7 @@ func (p *Pool) Open(config JobConfig) *Job {
 		open.Nodes = append(open.Nodes, p.nodeAt(address).ref())
 	}
 	if config.Local {
-		open.Nodes = append(open.Nodes, sched.Node{ID: sched.Self})
+		open.Nodes = append(open.Nodes, sched.NodeRef{ID: sched.Self})
 	}
 	p.step(open)
 	return j

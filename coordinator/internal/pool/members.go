@@ -20,7 +20,7 @@ type node struct {
 	joinID  string // "" unless it has joined
 }
 
-func (n *node) ref() sched.Node { return sched.Node{ID: n.id, Name: n.name} }
+func (n *node) ref() sched.NodeRef { return sched.NodeRef{ID: n.id, Name: n.name} }
 
 // An endpoint is what makes two entries the same node. TLS is part of it, so
 // that a node marked TLS is never reached on another entry's plain connection.

@@ -43,12 +43,19 @@ func (p inProcess) Train(ctx context.Context, task *remote.Task, shard *remote.S
 
 func (inProcess) Drop() {}
 
+// The abilities that the scheduler is told of, which are also the words of NodeStatus.Kind.
+const (
+	pythonNode  sched.Abilities = "python"
+	goNode      sched.Abilities = "go"
+	thisProcess sched.Abilities = "local"
+)
+
 func infoOf(info remote.Info) sched.Info {
-	kind := sched.Python
-	if info.Go {
-		kind = sched.Go
+	told := sched.Info{Abilities: goNode, Slots: info.Slots, Version: info.Version, Kernel: info.Kernel}
+	if !info.Go {
+		told.Abilities, told.Label, told.Serial = pythonNode, "Python nodes", true
 	}
-	return sched.Info{Kind: kind, Slots: info.Slots, Version: info.Version, Kernel: info.Kernel}
+	return told
 }
 
 // resultOf sorts out what Train returned.
@@ -67,16 +74,20 @@ func resultOf(delta *ml.Delta, err error) (sched.Result, error) {
 	return sched.Finite, nil
 }
 
-// describe tells the scheduler which kinds of node can run a task on each shard.
-func describe(task *remote.Task, shards []*remote.Shard) []sched.Shard {
-	described := make([]sched.Shard, len(shards))
+// describe tells the scheduler which nodes can run a task on each shard. The
+// reasons are found here, since the scheduler asks for them under the pool's lock.
+func describe(task *remote.Task, shards []*remote.Shard) []sched.ShardSpec {
+	described := make([]sched.ShardSpec, len(shards))
 	for i, shard := range shards {
 		d := &described[i]
 		d.Name = shard.Part.Name
-		d.Unfit[sched.Python] = remote.Fits(remote.Info{}, task, shard)
-		d.Unfit[sched.Go] = remote.Fits(remote.Info{Go: true}, task, shard)
+		unfit := map[sched.Abilities]string{
+			pythonNode: remote.Fits(remote.Info{}, task, shard),
+			goNode:     remote.Fits(remote.Info{Go: true}, task, shard),
+		}
+		d.Unfit = func(a sched.Abilities) string { return unfit[a] }
 		if shard.Part.Block == nil {
-			d.Unfit[sched.Local] = "it cannot be read on this machine"
+			unfit[thisProcess] = "it cannot be read on this machine"
 		} else {
 			d.Rows = shard.Part.Block.Rows()
 		}

@@ -77,7 +77,7 @@ func New(config Config) *Pool {
 		machine: sched.New(sched.Config{
 			Policy:      config.Policy,
 			TaskTimeout: cmp.Or(max(config.TaskTimeout, 0), DefaultTaskTimeout),
-			Self:        sched.Info{Slots: workers.Threads(), Version: version.String(), Kernel: ml.Kernel()},
+			Self:        sched.Info{Abilities: thisProcess, Slots: workers.Threads(), Version: version.String(), Kernel: ml.Kernel()},
 		}),
 		armedFor: never,
 		calls:    map[sched.CallID]*call{},

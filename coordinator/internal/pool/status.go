@@ -44,13 +44,10 @@ func (p *Pool) Nodes() []NodeStatus {
 	for i, s := range known {
 		n := p.nodes[s.Node]
 		list[i] = NodeStatus{
-			Address: n.name, ID: n.joinID, Version: s.Info.Version, Kernel: s.Info.Kernel,
+			Address: n.name, ID: n.joinID, Kind: string(s.Info.Abilities), Version: s.Info.Version, Kernel: s.Info.Kernel,
 			State: string(s.State), Member: n.listed || n.joinID != "", Slow: s.Slow, Slots: s.Info.Slots,
 			Running: s.Running, Done: s.Done, Refusals: s.Refusals, Failures: s.Failures,
 			RowsPerSecond: s.RowsPerSecond, Node: n.address,
-		}
-		if s.Known {
-			list[i].Kind = s.Info.Kind.String()
 		}
 		if s.LastError != nil {
 			list[i].LastError = s.LastError.Error()

@@ -57,7 +57,7 @@ func (m *Machine) endCall(c *call) {
 	} else {
 		n.calls, n.workedAt = without(n.calls, c), m.now
 	}
-	// Jobs that overlap could keep a Python node in work, and others from it, for ever.
+	// Jobs that overlap could keep a serial node in work, and others from it, for ever.
 	if !n.concurrent() && n.connectedIn != m.roundsEnded {
 		m.hangUp(n)
 	}

@@ -9,8 +9,8 @@ package sched
 func (m *Machine) dispatch(j *job) {
 	for j.round != nil && j.round.demand() > 0 {
 		var best *seat
-		for kind := range Kind(kinds) {
-			if s := m.candidate(j, kind); s != nil && (best == nil || s.before(best)) {
+		for _, g := range j.groups {
+			if s := m.candidate(j, g); s != nil && (best == nil || s.before(best)) {
 				best = s
 			}
 		}
@@ -26,10 +26,10 @@ func (m *Machine) dispatch(j *job) {
 	}
 }
 
-// candidate is the job's next seat of a kind that is worth asking, if there is one.
-func (m *Machine) candidate(j *job, kind Kind) *seat {
-	r, ready := j.round, &j.ready[kind]
-	if len(*ready) == 0 || kind != Local && j.asking > r.demand() || !r.hasWorkFor(kind) {
+// candidate is the job's next seat in a group that is worth asking, if there is one.
+func (m *Machine) candidate(j *job, g *group) *seat {
+	r, ready := j.round, &g.ready
+	if len(*ready) == 0 || !g.self && j.asking > r.demand() || !r.hasWorkFor(g) {
 		return nil
 	}
 	for len(*ready) > 0 {
@@ -41,7 +41,7 @@ func (m *Machine) candidate(j *job, kind Kind) *seat {
 		}
 		sh := r.pick(s)
 		if sh == nil || s.aheadOfOthers() {
-			if kind == Local {
+			if g.self {
 				return nil // it is alone in its queue, and a referee's turn depends on other nodes
 			}
 			m.park(s)
@@ -70,10 +70,10 @@ func (m *Machine) candidate(j *job, kind Kind) *seat {
 // more than its share while the others' answers are on their way.
 func (s *seat) aheadOfOthers() bool {
 	j := s.job
-	if j.tally.unknown == 0 || !j.opening.armed() || s.node.id == Self {
+	if !j.awaitsProbes() || s.node.id == Self {
 		return false
 	}
-	nodes := j.tally.unknown + j.tally.up[Go] + j.tally.up[Python]
+	nodes := j.tally.unknown + j.tally.live - j.self.counted.live
 	return (s.tasks+s.node.asking)*nodes >= len(j.round.shards)
 }
 
@@ -104,7 +104,7 @@ func (m *Machine) askExpired(c *call) {
 	m.refresh(n)
 }
 
-func (e Answered) apply(m *Machine) {
+func (e Asked) apply(m *Machine) {
 	c := m.calls[e.Call]
 	n := c.node
 	if c.late {

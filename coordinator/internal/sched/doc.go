@@ -8,7 +8,7 @@
 // The caller's side of the contract:
 //   - Every Probe, Ask and Train is answered by exactly one event, also after a
 //     Cancel. Until then the call takes up its place on the node.
-//   - [Answered] leaves a connection open, and the same step returns a Train or a
+//   - [Asked] leaves a connection open, and the same step returns a Train or a
 //     Drop for it.
 //   - [Tick] is sent when the time given by [Machine.Deadline] has come.
 //
@@ -16,8 +16,9 @@
 //   - In a round, each shard is reported as [Counted] once, and the round ends in
 //     Done or GiveUp unless it is aborted. Only a job with no list of its own waits
 //     without bound, and only while no member that could serve it is alive.
-//   - A node that is not known to be a Go node has at most one call at a time.
+//   - A node that is serial, or not yet known, has at most one call at a time.
 //   - While nodes are healthy, the work for one event grows with the number of
-//     open jobs and with the logarithm of the number of nodes, and not with the
-//     number of shards.
+//     open jobs and of distinct [Abilities], with the logarithm of the number of
+//     nodes, and not with the number of shards. Each shard is asked once about
+//     each of the abilities that its job meets.
 package sched

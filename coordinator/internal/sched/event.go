@@ -13,32 +13,31 @@ type (
 // Self is the coordinator's own process, which every machine has as a node.
 const Self NodeID = 0
 
-// Kind says what a node is.
-type Kind int
-
-// The kinds of node.
-const (
-	Python Kind = iota
-	Go
-	Local
-	kinds = 3
-)
-
-func (k Kind) String() string { return [kinds]string{"python", "go", "local"}[k] }
+// Abilities stand for what a node can run. The machine only compares them: nodes
+// with equal abilities fit the same shards.
+type Abilities string
 
 // Info is what a probe tells of a node.
 type Info struct {
-	Kind            Kind
+	Abilities Abilities
+	// Label is what a warning calls all nodes with these abilities, such as
+	// "Python nodes". Without it they are named one by one.
+	Label string
+	// A Serial node serves one call at a time. It cannot be probed while it works,
+	// goes on with a cancelled task, and serves nobody else while it is connected.
+	Serial          bool
 	Slots           int // how many tasks it runs at once
 	Version, Kernel string
 }
 
-// A Shard describes a part of a job's data.
-type Shard struct {
+// A ShardSpec describes a part of a job's rows.
+type ShardSpec struct {
 	Name string
 	Rows int // 0 if unknown
-	// Unfit says, for each kind of node that cannot have the shard, why not.
-	Unfit [kinds]string
+	// Unfit says why a node with these abilities cannot run the shard, or "" if it
+	// can; nil fits every node. It is called within a step, so it must not block.
+	// What it says is kept for as long as the same slice of shards is submitted.
+	Unfit func(Abilities) string
 }
 
 // Result is how a task came back.
@@ -49,7 +48,7 @@ const (
 	Finite     Result = iota // a usable delta
 	NonFinite                // a delta with a NaN or an infinity
 	ShardError               // the node is healthy but cannot train this shard
-	Changed                  // another kind of node is behind the port now
+	Changed                  // a node with other abilities is behind the port now
 	NodeError                // anything else
 )
 
@@ -59,8 +58,8 @@ type Event interface{ apply(*Machine) }
 // Tick says only that time has passed.
 type Tick struct{}
 
-// A Node refers to a node, and introduces it if its id is new.
-type Node struct {
+// A NodeRef refers to a node, and introduces it if its id is new.
+type NodeRef struct {
 	ID   NodeID
 	Name string // for messages
 }
@@ -68,14 +67,14 @@ type Node struct {
 // SetMember adds a node to the members, which serve every job that asks for
 // them, or removes it. A task that is running there still counts.
 type SetMember struct {
-	Node   Node
+	Node   NodeRef
 	Member bool
 }
 
 // Open begins a job.
 type Open struct {
 	Job     JobID
-	Nodes   []Node // may include Self
+	Nodes   []NodeRef // may include Self
 	Members bool
 }
 
@@ -83,7 +82,7 @@ type Open struct {
 type Submit struct {
 	Job JobID
 	// Shards must not change while the job is open, but may be another slice next round.
-	Shards []Shard
+	Shards []ShardSpec
 	// Window bounds the deltas that wait for an earlier shard; 0 is no bound.
 	Window int
 }
@@ -101,12 +100,12 @@ type Probed struct {
 	Err  error
 }
 
-// Answered answers an Ask.
-type Answered struct {
+// Asked answers an Ask.
+type Asked struct {
 	Call     CallID
 	Accepted bool
 	Err      error
-	Changed  bool // Err says that another kind of node is behind the port now
+	Changed  bool // Err says that a node with other abilities is behind the port now
 }
 
 // Trained answers a Train.

@@ -26,7 +26,7 @@ func (m *Machine) checkHealth(n *node) {
 	case m.now < n.heardAt+checkEvery:
 		m.arm(&n.check, n.heardAt+checkEvery)
 	case len(n.calls) > 0 && !n.concurrent():
-		// A Python node at work cannot be told from a frozen one. The task timeout bounds the wait.
+		// A serial node at work cannot be told from a frozen one. The task timeout bounds the wait.
 		m.arm(&n.check, m.now+checkEvery)
 	default:
 		m.probe(n)
@@ -59,7 +59,7 @@ func (e Probed) apply(m *Machine) {
 
 func (m *Machine) reached(n *node, info Info) {
 	info.Slots = min(max(info.Slots, 1), maxSlots)
-	if info.Kind == Python {
+	if info.Serial {
 		info.Slots = 1
 	}
 	if n.misses > 0 || info != n.info {
@@ -104,7 +104,7 @@ func errSilent() error {
 	return fmt.Errorf("no answer in %v: it is frozen, cut off, or a Python node that serves another client", answerTimeout)
 }
 
-// reidentify probes a node that has been replaced by another kind, which is no
+// reidentify probes a node that has been replaced by one with other abilities, which is no
 // fault. It returns false if the node only ever says so, and must be blamed.
 func (m *Machine) reidentify(n *node) bool {
 	if n.state == up {

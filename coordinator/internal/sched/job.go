@@ -10,17 +10,15 @@ type job struct {
 	id      JobID
 	members bool
 	patient bool // it has only the members, and waits while there are none
-	hadGo   bool // a Go node has been up during the job
 	seats   []*seat
-	self    *seat // always there, if only to check non-finite deltas
+	groups  []*group // oldest first
+	self    *seat    // always there, if only to check non-finite deltas
 	plan    *plan
 	round   *round  // nil between rounds
 	tasks   []*call // of this round and of earlier ones
 	asking  int     // asks made for it whose answer is expected soon
 	tally   tally
 
-	// ready holds the seats whose nodes are free, by kind.
-	ready [kinds]heap[*seat]
 	// Seats wait in these lists, flagged, so that nothing has to search for them.
 	parked  []*seat // free, but to be given none of the waiting shards
 	absent  []*seat // unreachable
@@ -36,7 +34,7 @@ type job struct {
 	stalled, retry timer
 	opening        timer // runs while the first probes may be expected back
 	outage         outage
-	said           struct{ forced, leftOut, standIn, waiting bool }
+	said           struct{ forced, standIn, waiting bool }
 }
 
 func (m *Machine) job(id JobID) *job {
@@ -50,7 +48,7 @@ func (m *Machine) job(id JobID) *job {
 
 func (e Open) apply(m *Machine) {
 	j := &job{id: e.Job, members: e.Members}
-	j.patient = e.Members && !slices.ContainsFunc(e.Nodes, func(n Node) bool { return n.ID != Self })
+	j.patient = e.Members && !slices.ContainsFunc(e.Nodes, func(n NodeRef) bool { return n.ID != Self })
 	j.stalled.fire = func() {}
 	j.retry.fire = j.stalled.fire
 	j.opening.fire = func() { m.unpark(j) }
@@ -59,20 +57,18 @@ func (e Open) apply(m *Machine) {
 	for _, ref := range e.Nodes {
 		if n := m.node(ref); n.seatOf(j) == nil {
 			m.takeUp(n)
-			m.addSeat(j, n).listed = true
+			m.addSeat(&seat{job: j, node: n, listed: true})
 		}
 	}
 	for _, n := range m.roster {
 		if e.Members && n.member && n.seatOf(j) == nil {
 			m.takeUp(n)
-			m.addSeat(j, n)
+			m.addSeat(&seat{job: j, node: n})
 		}
 	}
 	self := m.nodes[Self]
 	if j.self = self.seatOf(j); j.self == nil {
-		j.self = m.addSeat(j, self)
-		j.self.referee = true
-		m.refresh(self)
+		j.self = m.addSeat(&seat{job: j, node: self, referee: true})
 	}
 }
 
@@ -82,8 +78,14 @@ func (e Submit) apply(m *Machine) {
 		m.emit(Action{Op: Done, Job: j.id})
 		return
 	}
-	if j.plan == nil || !j.plan.describes(e.Shards) {
+	changed := j.plan == nil || !j.plan.describes(e.Shards)
+	if changed {
 		j.plan = newPlan(e.Shards)
+	}
+	for _, g := range j.groups {
+		if g.next = 0; changed {
+			g.fit = nil
+		}
 	}
 	j.round, j.outage = newRound(j, e.Window, m.now), outage{}
 	m.unpark(j)
@@ -123,6 +125,9 @@ func (m *Machine) endRound(j *job) {
 		m.timers.remove(&j.retry)
 	}
 }
+
+// awaitsProbes reports whether the job has just begun, and some first probes are still out.
+func (j *job) awaitsProbes() bool { return j.tally.unknown > 0 && j.opening.armed() }
 
 // estimate is the typical time of a shard in this job, or 0 before the first timing.
 func (j *job) estimate(sh *shard) time.Duration { return time.Duration(j.typical * sh.rows) }

@@ -10,7 +10,7 @@ type Config struct {
 	// Policy 1 ignores refusals; any other respects them.
 	Policy      int
 	TaskTimeout time.Duration
-	// Self describes the coordinator's own process.
+	// Self describes the coordinator's own process, which is not serial.
 	Self Info
 }
 
@@ -36,9 +36,9 @@ type Machine struct {
 func New(config Config) *Machine {
 	config.TaskTimeout = min(config.TaskTimeout, longest)
 	m := &Machine{config: config, nodes: map[NodeID]*node{}, calls: map[CallID]*call{}}
-	self := m.node(Node{Self, "this process"})
+	self := m.node(NodeRef{Self, "this process"})
 	self.state, self.known, self.info = up, true, config.Self
-	self.info.Kind, self.info.Slots = Local, max(1, config.Self.Slots)
+	self.info.Slots = max(1, config.Self.Slots)
 	return m
 }
 

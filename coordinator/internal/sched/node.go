@@ -39,7 +39,7 @@ type node struct {
 	cause       error
 	faults      int  // failures since the last good task
 	misses      int  // failed probes in a row
-	changes     int  // of its kind, since the last good task
+	changes     int  // of its abilities, since the last good task
 	doubted     bool // a task became overdue, and the probe that followed is not back
 	lost        bool // it was reported as Lost
 	miscomputes bool // it is down for a non-finite delta
@@ -69,7 +69,7 @@ type node struct {
 	rowsPerSecond            float64
 }
 
-func (m *Machine) node(ref Node) *node {
+func (m *Machine) node(ref NodeRef) *node {
 	if n := m.nodes[ref.ID]; n != nil {
 		return n
 	}
@@ -101,7 +101,7 @@ func (e SetMember) apply(m *Machine) {
 		switch s := n.seatOf(j); {
 		case !j.members:
 		case e.Member && s == nil:
-			m.addSeat(j, n)
+			m.addSeat(&seat{job: j, node: n})
 		case !e.Member && !s.listed:
 			j.seats = without(j.seats, s)
 			m.removeSeat(s)
@@ -112,7 +112,7 @@ func (e SetMember) apply(m *Machine) {
 func (n *node) wanted() bool { return n.member || len(n.seats) > 0 }
 
 // concurrent reports whether the node is known to serve several calls at once.
-func (n *node) concurrent() bool { return n.known && n.info.Kind != Python }
+func (n *node) concurrent() bool { return n.known && !n.info.Serial }
 
 func (n *node) busy() bool { return n.probe != nil || len(n.calls) > 0 }
 
@@ -126,10 +126,10 @@ func (n *node) free() bool {
 	if n.state != up || n.rest.armed() || n.lateAsk > 0 || n.doubted {
 		return false
 	}
-	switch n.info.Kind {
-	case Python:
+	switch {
+	case n.info.Serial:
 		return !n.busy()
-	case Local:
+	case n.id == Self:
 		// One more task waits for a thread, which then never idles between two.
 		return len(n.calls) <= n.info.Slots
 	default:
@@ -147,12 +147,12 @@ func (n *node) seatOf(j *job) *seat {
 }
 
 // takeUp is called before a node gets a new use. What is known of an unused
-// node is stale, and a job must not be turned away for a Python node that has
+// node is stale, and a job must not be turned away for a serial node that has
 // just been replaced, so both are probed first.
 func (m *Machine) takeUp(n *node) {
 	n.departed = false
 	m.timers.remove(&n.forget)
-	stale := !n.wanted() || n.state == up && n.info.Kind == Python
+	stale := !n.wanted() || n.state == up && n.info.Serial
 	if n.id != Self && stale && len(n.calls) == 0 {
 		n.state = unknown
 		m.probe(n)
@@ -180,7 +180,7 @@ func (m *Machine) tidy(n *node) {
 
 func (m *Machine) hangUp(n *node) {
 	if n.connected {
-		n.connected = n.busy() // calls can be left from when it was a Go node
+		n.connected = n.busy() // calls can be left from when it was not serial
 		m.emit(Action{Op: HangUp, Node: n.id})
 	}
 }

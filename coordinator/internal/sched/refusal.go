@@ -57,7 +57,7 @@ func (m *Machine) mustForce(sh *shard) bool {
 		n := s.node
 		// A node that accepted and has kept us waiting since may be frozen.
 		live := n.state == up && !s.gone && !s.referee && (!n.stuck() || m.now < n.acceptedAt+forceAfter)
-		return live && sh.class.fits[n.info.Kind] && !sh.barred(n) && (!n.refusing || m.now < n.refusingSince+forceAfter)
+		return live && sh.fits(s.group) && !sh.barred(n) && (!n.refusing || m.now < n.refusingSince+forceAfter)
 	}
 	// The node that settled this last time mostly does so again, which spares the search.
 	if j.willing != nil && mayAccept(j.willing) {

@@ -12,23 +12,14 @@ const lookAhead = 64
 
 // A plan is what all rounds over the same shards have in common.
 type plan struct {
-	shards  []Shard
+	shards  []ShardSpec
 	rows    []float64 // the mean stands in where a shard's are unknown
 	allRows float64
-	classes []class
-	classOf []int
+	covered int // each shard before it is known to fit a live node
 }
 
-// A class holds the shards that fit the same kinds of node. Most jobs have one.
-type class struct {
-	fits  [kinds]bool
-	first int   // its first shard, as an example
-	fresh []int // those that no node has had this round, in order
-	left  int   // how many are not done
-}
-
-func newPlan(shards []Shard) *plan {
-	p := &plan{shards: shards, rows: make([]float64, len(shards)), classOf: make([]int, len(shards))}
+func newPlan(shards []ShardSpec) *plan {
+	p := &plan{shards: shards, rows: make([]float64, len(shards))}
 	rows, counted := 0, 0
 	for _, sh := range shards {
 		rows, counted = rows+sh.Rows, counted+count(sh.Rows > 0)
@@ -37,30 +28,17 @@ func newPlan(shards []Shard) *plan {
 	for i, sh := range shards {
 		p.rows[i] = cmp.Or(float64(sh.Rows), mean)
 		p.allRows += p.rows[i]
-
-		var fits [kinds]bool
-		for k, why := range sh.Unfit {
-			fits[k] = why == ""
-		}
-		c := slices.IndexFunc(p.classes, func(c class) bool { return c.fits == fits })
-		if c < 0 {
-			c, p.classes = len(p.classes), append(p.classes, class{fits: fits, first: i})
-		}
-		p.classOf[i] = c
-		p.classes[c].fresh = append(p.classes[c].fresh, i)
-		p.classes[c].left++
 	}
 	return p
 }
 
-func (p *plan) describes(shards []Shard) bool {
+func (p *plan) describes(shards []ShardSpec) bool {
 	return len(shards) == len(p.shards) && &shards[0] == &p.shards[0]
 }
 
 type round struct {
-	job     *job
-	shards  []shard
-	classes []class
+	job    *job
+	shards []shard
 	// again holds, in order, the shards that have been handed out and need another
 	// attempt, because all so far have failed, are overdue or are spare.
 	again []*shard
@@ -74,11 +52,11 @@ type round struct {
 }
 
 type shard struct {
-	*Shard
+	*ShardSpec
 	round    *round
-	class    *class
 	index    int
 	rows     float64
+	taken    bool // it has been handed out
 	done     bool
 	waiting  bool // it is in round.again
 	attempts []*call
@@ -88,11 +66,11 @@ type shard struct {
 func newRound(j *job, window int, now time.Duration) *round {
 	p := j.plan
 	r := &round{
-		job: j, shards: make([]shard, len(p.shards)), classes: slices.Clone(p.classes),
+		job: j, shards: make([]shard, len(p.shards)),
 		fresh: len(p.shards), freshRows: p.allRows, window: cmp.Or(window, len(p.shards)), movedAt: now,
 	}
 	for i := range r.shards {
-		r.shards[i] = shard{Shard: &p.shards[i], round: r, class: &r.classes[p.classOf[i]], index: i, rows: p.rows[i]}
+		r.shards[i] = shard{ShardSpec: &p.shards[i], round: r, index: i, rows: p.rows[i]}
 	}
 	return r
 }
@@ -105,22 +83,20 @@ func (r *round) demand() int { return r.fresh + len(r.again) }
 
 func (r *round) nextAgain() []*shard { return r.again[:min(len(r.again), lookAhead)] }
 
-// nextFresh is the first shard not yet handed out that fits a kind of node.
-func (r *round) nextFresh(kind Kind) *shard {
-	var next *shard
-	for i := range r.classes {
-		if c := &r.classes[i]; c.fits[kind] && len(c.fresh) > 0 && (next == nil || c.fresh[0] < next.index) {
-			next = &r.shards[c.fresh[0]]
-		}
+// nextFresh is the first shard not yet handed out that fits a group.
+func (r *round) nextFresh(g *group) *shard {
+	fitting := r.job.fitOf(g).shards
+	for g.next < len(fitting) && r.shards[fitting[g.next]].taken {
+		g.next++
 	}
-	if next != nil && r.done-r.prefix >= r.window && next.index != r.prefix {
+	if g.next == len(fitting) || r.done-r.prefix >= r.window && fitting[g.next] != r.prefix {
 		return nil
 	}
-	return next
+	return &r.shards[fitting[g.next]]
 }
 
-func (r *round) hasWorkFor(kind Kind) bool {
-	return r.nextFresh(kind) != nil || slices.ContainsFunc(r.nextAgain(), func(sh *shard) bool { return sh.class.fits[kind] })
+func (r *round) hasWorkFor(g *group) bool {
+	return r.nextFresh(g) != nil || slices.ContainsFunc(r.nextAgain(), func(sh *shard) bool { return sh.fits(g) })
 }
 
 // pick is the shard that a seat would get. Second attempts go first, since they
@@ -131,14 +107,14 @@ func (r *round) pick(s *seat) *shard {
 			return sh
 		}
 	}
-	if sh := r.nextFresh(s.node.info.Kind); sh != nil && len(r.again) <= lookAhead && sh.allows(s) {
+	if sh := r.nextFresh(s.group); sh != nil && len(r.again) <= lookAhead && sh.allows(s) {
 		return sh
 	}
 	return nil
 }
 
 func (sh *shard) allows(s *seat) bool {
-	if !sh.class.fits[s.node.info.Kind] || sh.barred(s.node) || s.referee && !sh.needsReferee() {
+	if !sh.fits(s.group) || sh.barred(s.node) || s.referee && !sh.needsReferee() {
 		return false
 	}
 	if len(sh.attempts) > 0 && s.job.typical == 0 && s.tasks > 0 {
@@ -155,8 +131,8 @@ func (sh *shard) allows(s *seat) bool {
 
 // take notes that a shard from pick is being handed out.
 func (r *round) take(sh *shard) {
-	if !sh.waiting {
-		sh.class.fresh = sh.class.fresh[1:]
+	if !sh.taken {
+		sh.taken = true
 		r.fresh--
 		r.freshRows -= sh.rows
 	}
@@ -185,7 +161,6 @@ func (m *Machine) review(sh *shard) {
 func (m *Machine) complete(sh *shard) {
 	r := sh.round
 	sh.done = true
-	sh.class.left--
 	r.done++
 	for r.prefix < len(r.shards) && r.shards[r.prefix].done {
 		r.prefix++

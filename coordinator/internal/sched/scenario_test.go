@@ -18,13 +18,14 @@ import (
 // output. A call's round trip takes 0.1 ms. The commands are:
 //
 //	cluster [policy=2] [timeout=10m] [threads=2] [jitter=0]
-//	NAME go|python|local [slots=1] [task=4ms] [load=0] [fault=F [on=SHARD]] [dead] [frozen] [member]
+//	NAME go[=ABILITIES]|python|local [slots=1] [task=4ms] [load=0] [fault=F [on=SHARD]] [dead] [frozen] [member]
 //
 // starts afresh with these nodes. A task time is for a shard of 1,000 rows.
 //
 //	run [for=DURATION] [show=(probes,asks,tasks,losses,rounds,connections,dead)]
 //	start JOB [nodes=(A,B)] [members] [shards=11] [rounds=1] [rows=(N,...)] [cost=1]
 //	          [go-only=(SHARD,...|all)] [unreadable=(SHARD,...)] [window=N] [diverges=ROUND]
+//	          [needs=(ABILITIES,...)], one for each shard or the last for the rest
 //	cancel JOB
 //	kill|freeze|thaw|join|leave NODE
 //	set|restart NODE [what a cluster line takes]
@@ -81,7 +82,7 @@ func (a arguments) has(key string) bool {
 }
 
 func value[T any](a arguments, key string, fallback T, parse func(string) (T, error)) T {
-	if !a.has(key) {
+	if len(a.values[key]) == 0 {
 		return fallback
 	}
 	v, err := parse(a.values[key][0])
@@ -127,9 +128,9 @@ func (s *scenario) cluster(args arguments, input string) {
 
 func configure(n *simNode, args arguments) {
 	if args.has("go") {
-		n.kind = sched.Go
+		n.kind = sched.Abilities(args.text("go", "go"))
 	} else if args.has("python") {
-		n.kind, n.slots = sched.Python, 1
+		n.kind, n.slots = python, 1
 	}
 	n.slots, n.task, n.load = args.int("slots", n.slots), args.duration("task", n.task), args.float("load", n.load)
 	n.fault, n.faultyOn = fault(args.text("fault", "")), args.text("on", "")
@@ -195,7 +196,7 @@ func (s *scenario) act(verb, name string, args arguments) {
 func (s *scenario) newJob(name string, args arguments) *simJob {
 	j := &simJob{
 		name: name, members: args.has("members"), rounds: args.int("rounds", 1), cost: args.float("cost", 1),
-		window: args.int("window", 0), diverges: args.int("diverges", 0), shards: make([]sched.Shard, args.int("shards", 11)),
+		window: args.int("window", 0), diverges: args.int("diverges", 0), shards: make([]sched.ShardSpec, args.int("shards", 11)),
 	}
 	for _, name := range args.values["nodes"] {
 		if name != "none" {
@@ -206,20 +207,29 @@ func (s *scenario) newJob(name string, args arguments) *simJob {
 		j.nodes = s.nodes[1:]
 	}
 	for i := range j.shards {
-		shard := &j.shards[i]
-		shard.Name, shard.Rows = fmt.Sprintf("s%d", i), usualRows
+		shard, unfit := &j.shards[i], map[sched.Abilities]string{}
+		*shard = shardSpec(i, usualRows, unfit)
 		if rows := args.values["rows"]; i < len(rows) {
 			var err error
 			shard.Rows, err = strconv.Atoi(rows[i])
 			require.NoError(s.t, err)
 		}
 		if slices.Contains(args.values["go-only"], "all") {
-			shard.Unfit[sched.Python] = "Python nodes train only the classic model"
+			unfit[python] = "Python nodes train only the classic model"
 		} else if slices.Contains(args.values["go-only"], shard.Name) {
-			shard.Unfit[sched.Python] = "Python nodes would misread it"
+			unfit[python] = "Python nodes would misread it"
 		}
 		if slices.Contains(args.values["unreadable"], shard.Name) {
-			shard.Unfit[sched.Local], shard.Rows = "it cannot be read on this machine", 0
+			unfit[local], shard.Rows = "it cannot be read on this machine", 0
+		}
+		if needs := args.values["needs"]; len(needs) > 0 {
+			needed := sched.Abilities(needs[min(i, len(needs)-1)])
+			shard.Unfit = func(a sched.Abilities) string {
+				if a == needed {
+					return ""
+				}
+				return "it needs " + string(needed)
+			}
 		}
 	}
 	return j

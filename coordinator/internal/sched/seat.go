@@ -6,19 +6,19 @@ import "time"
 type seat struct {
 	job     *job
 	node    *node
-	listed  bool // the job named the node itself, rather than having it as a member
-	referee bool // the node is Self, in a job that trains elsewhere
-	gone    bool // the job has closed or the member has left, though a task may still run
-	served  bool // the node has been up during the job
+	group   *group // nil until a probe has told of the node
+	listed  bool   // the job named the node itself, rather than having it as a member
+	referee bool   // the node is Self, in a job that trains elsewhere
+	gone    bool   // the job has closed or the member has left, though a task may still run
+	served  bool   // the node has been up during the job
 	counted tally
 
-	// In job.ready, quick seats have rank 0 and slow ones follow, the least slow
+	// In group.ready, quick seats have rank 0 and slow ones follow, the least slow
 	// first. Among equals the emptiest node goes first, and then they take turns.
 	rank   float64
 	filled float64 // the share of its slots that are taken
 	turn   int
 	index  int
-	queued Kind
 
 	parked, absent, refused bool // it is in the job's list of that name
 
@@ -42,7 +42,7 @@ func (s *seat) place() *int { return &s.index }
 
 // A tally is what seats add up to, kept so that no decision has to visit them all.
 type tally struct {
-	up          [kinds]int
+	live        int
 	unknown     int
 	down        int
 	lapsed      int // down, after having served
@@ -54,12 +54,8 @@ type tally struct {
 	rate, rateSquared float64
 }
 
-func (t *tally) live() int { return t.up[Python] + t.up[Go] + t.up[Local] }
-
 func (t *tally) add(u tally, sign int) {
-	for k := range t.up {
-		t.up[k] += sign * u.up[k]
-	}
+	t.live += sign * u.live
 	t.unknown += sign * u.unknown
 	t.down += sign * u.down
 	t.lapsed += sign * u.lapsed
@@ -83,7 +79,7 @@ func (s *seat) tally() (t tally) {
 	case n.state == down:
 		t.down, t.lapsed, t.retrying, t.miscomputes = 1, count(s.served), count(n.probe != nil), count(n.miscomputes)
 	default:
-		t.up[n.info.Kind] = 1
+		t.live = 1
 		if n.stuck() {
 			break
 		}
@@ -103,9 +99,9 @@ func count(b bool) int {
 	return 0
 }
 
-func (m *Machine) addSeat(j *job, n *node) *seat {
-	s := &seat{job: j, node: n, turn: m.nextTurn()}
-	j.seats, n.seats = append(j.seats, s), append(n.seats, s)
+func (m *Machine) addSeat(s *seat) *seat {
+	s.turn = m.nextTurn()
+	s.job.seats, s.node.seats = append(s.job.seats, s), append(s.node.seats, s)
 	m.refreshSeat(s)
 	return s
 }
@@ -128,8 +124,16 @@ func (m *Machine) refresh(n *node) {
 func (m *Machine) refreshSeat(s *seat) {
 	j, n := s.job, s.node
 	s.served = s.served || n.state == up
+	if n.known && !s.group.holds(n) {
+		if s.group != nil {
+			s.group.ready.remove(s)
+			j.addLive(s.group, -s.counted.live)
+		}
+		s.group = j.groupOf(n)
+		j.addLive(s.group, s.counted.live)
+	}
 	if t := s.tally(); t != s.counted {
-		j.hadGo = j.hadGo || t.up[Go] > 0
+		j.addLive(s.group, t.live-s.counted.live)
 		j.tally.add(s.counted, -1)
 		j.tally.add(t, +1)
 		s.counted = t
@@ -141,14 +145,11 @@ func (m *Machine) refreshSeat(s *seat) {
 		s.absent, j.absent = true, append(j.absent, s)
 	}
 
-	ready := n.free() && !s.gone && !s.parked
-	if !ready || s.queued != n.info.Kind {
-		j.ready[s.queued].remove(s)
-	}
-	if ready {
-		s.rank, s.queued = s.currentRank(), n.info.Kind
-		s.filled = float64(len(n.calls)) / float64(n.info.Slots)
-		j.ready[s.queued].put(s)
+	if n.free() && !s.gone && !s.parked {
+		s.rank, s.filled = s.currentRank(), float64(len(n.calls))/float64(n.info.Slots)
+		s.group.ready.put(s)
+	} else if s.group != nil {
+		s.group.ready.remove(s)
 	}
 }
 

@@ -16,6 +16,19 @@ const (
 	usualRows = 1000
 )
 
+// The abilities of simulated nodes. Any other value is a Go node too.
+const (
+	python sched.Abilities = "python"
+	golang sched.Abilities = "go"
+	older  sched.Abilities = "older" // a Go node that lacks a family
+	local  sched.Abilities = "local"
+)
+
+// shardSpec describes a shard that fits every node but those in unfit.
+func shardSpec(i, rows int, unfit map[sched.Abilities]string) sched.ShardSpec {
+	return sched.ShardSpec{Name: fmt.Sprintf("s%d", i), Rows: rows, Unfit: func(a sched.Abilities) string { return unfit[a] }}
+}
+
 // A fault is what a node does with a task.
 type fault string
 
@@ -31,7 +44,7 @@ const (
 // A simNode behaves as a node's process does.
 type simNode struct {
 	name     string
-	kind     sched.Kind
+	kind     sched.Abilities
 	slots    int
 	task     time.Duration // for usualRows
 	load     float64
@@ -49,7 +62,7 @@ type simNode struct {
 	// What the machine has been told, and what it has open.
 	id            sched.NodeID
 	known, member bool
-	believed      sched.Kind
+	believed      sched.Abilities
 	wasGo         bool // calls from when it was believed to be Go may be in flight
 	probed        int  // the life that it was last probed in
 	calls         []*simCall
@@ -60,14 +73,14 @@ type simNode struct {
 	sentNonFinite bool
 }
 
-func (n *simNode) believedKind() sched.Kind {
-	if n.kind == sched.Local {
-		return sched.Local
+func (n *simNode) believedKind() sched.Abilities {
+	if n.kind == local {
+		return local
 	}
 	return n.believed
 }
 
-func (n *simNode) takenForPython() bool { return n.believedKind() == sched.Python }
+func (n *simNode) takenForPython() bool { return n.believedKind() == python }
 
 type simCall struct {
 	id        sched.CallID
@@ -95,10 +108,10 @@ func (w *world) serve(c *simCall, work time.Duration, answer func()) {
 	case n.dead:
 		w.after(roundTrip, func() { w.interrupt(c, errors.New("connection refused")) })
 		return
-	case n.kind == sched.Python:
+	case n.kind == python:
 		n.busyUntil = max(n.busyUntil, w.now) + work
 		work = n.busyUntil - w.now
-	case n.kind == sched.Local:
+	case n.kind == local:
 		n.threads = append(n.threads, make([]time.Duration, n.slots-len(n.threads))...)
 		first := slices.Index(n.threads, slices.Min(n.threads))
 		n.threads[first] = max(n.threads[first], w.now) + work
@@ -129,7 +142,7 @@ func (w *world) interrupt(c *simCall, err error) {
 	case sched.Probe:
 		w.step(sched.Probed{Call: c.id, Err: err})
 	case sched.Ask:
-		w.step(sched.Answered{Call: c.id, Err: err})
+		w.step(sched.Asked{Call: c.id, Err: err})
 	default:
 		w.step(sched.Trained{Call: c.id, Result: sched.NodeError, Err: err})
 	}
@@ -142,8 +155,12 @@ func (w *world) probe(c *simCall) {
 		if !c.cancelled {
 			n.believed, n.probed = n.kind, n.life
 		}
-		w.step(sched.Probed{Call: c.id, Info: sched.Info{Kind: n.kind, Slots: n.slots}})
-		n.wasGo = n.kind == sched.Go || n.wasGo && len(n.calls) > 0
+		info := sched.Info{Abilities: n.kind, Slots: n.slots}
+		if n.kind == python {
+			info.Label, info.Serial = "Python nodes", true
+		}
+		w.step(sched.Probed{Call: c.id, Info: info})
+		n.wasGo = n.kind != python || n.wasGo && len(n.calls) > 0
 	})
 }
 
@@ -154,7 +171,7 @@ func (w *world) ask(c *simCall) {
 	w.serve(c, 0, func() {
 		if n.kind != n.believed {
 			w.endCall(c)
-			w.step(sched.Answered{Call: c.id, Err: errChanged, Changed: true})
+			w.step(sched.Asked{Call: c.id, Err: errChanged, Changed: true})
 			return
 		}
 		if c.accepted = w.random.Float64() >= n.load; c.accepted {
@@ -166,7 +183,7 @@ func (w *world) ask(c *simCall) {
 		} else if w.log("asks", "%s refuses", n.name); !n.refusing {
 			n.refusing, n.refusingSince = true, w.now
 		}
-		w.step(sched.Answered{Call: c.id, Accepted: c.accepted})
+		w.step(sched.Asked{Call: c.id, Accepted: c.accepted})
 	})
 }
 

@@ -133,8 +133,8 @@ func (s *schedule) addNode(name string, span time.Duration) {
 
 func (s *schedule) reroll(n *simNode) {
 	r := s.random
-	n.kind, n.slots = oneOf(r, sched.Go, sched.Python), 1
-	if n.kind == sched.Go {
+	n.kind, n.slots = oneOf(r, golang, python), 1
+	if n.kind == golang {
 		n.slots = oneOf(r, 1, 2, 4)
 	}
 	n.task = oneOf(r, time.Millisecond, 4*time.Millisecond, 4*time.Millisecond, 200*time.Millisecond, 9*time.Second)
@@ -168,28 +168,29 @@ func (s *schedule) planJob(name string, span time.Duration) {
 	r := s.random
 	j := &simJob{
 		name: name, members: r.IntN(3) == 0, rounds: 1 + r.IntN(3), cost: oneOf(r, 1, 1, 1, 0.1, 2),
-		window: oneOf(r, 0, 0, 2), pause: oneOf(r, 0, time.Millisecond), shards: make([]sched.Shard, oneOf(r, 1, 3, 6, 11)),
+		window: oneOf(r, 0, 0, 2), pause: oneOf(r, 0, time.Millisecond), shards: make([]sched.ShardSpec, oneOf(r, 1, 3, 6, 11)),
 	}
 	for _, n := range s.nodes {
-		if n.kind == sched.Local && r.IntN(8) == 0 || n.kind != sched.Local && r.IntN(4) > 0 && (!j.members || r.IntN(4) == 0) {
+		if n.kind == local && r.IntN(8) == 0 || n.kind != local && r.IntN(4) > 0 && (!j.members || r.IntN(4) == 0) {
 			j.nodes = append(j.nodes, n)
 		}
 	}
 	goOnly, unreadable := oneOf(r, 0, 0, 0, 0.3, 1), oneOf(r, 0, 0, 0, 0.3)
 	for i := range j.shards {
-		shard := &j.shards[i]
-		shard.Name, shard.Rows = fmt.Sprintf("s%d", i), oneOf(r, usualRows, usualRows, usualRows, 10, 2*usualRows)
+		rows, unfit := oneOf(r, usualRows, usualRows, usualRows, 10, 2*usualRows), map[sched.Abilities]string{}
 		if r.Float64() < goOnly {
-			shard.Unfit[sched.Python] = "not plain"
+			unfit[python] = "not plain"
 		} else if r.Float64() < unreadable {
-			shard.Unfit[sched.Local], shard.Rows = "unreadable", 0
+			unfit[local], rows = "unreadable", 0
 		}
+		j.shards[i] = shardSpec(i, rows, unfit)
+		s.log("", "%s/s%d: %d rows, unfit %v", name, i, rows, unfit)
 	}
 	if r.IntN(15) == 0 {
 		j.diverges = 1 + r.IntN(j.rounds)
 	}
 	s.addJob(j)
-	s.log("", "%s: members %t, %d nodes, window %d, diverges in %d, shards %v", name, j.members, len(j.nodes), j.window, j.diverges, j.shards)
+	s.log("", "%s: members %t, %d nodes, window %d, diverges in %d", name, j.members, len(j.nodes), j.window, j.diverges)
 	start := oneOf(r, 0, time.Duration(r.Int64N(int64(span))))
 	s.calm = max(s.calm, start)
 	s.after(start, func() { s.startJob(j) })
@@ -200,19 +201,19 @@ func (s *schedule) planJob(name string, span time.Duration) {
 
 // served reports whether each of the job's shards fits one of its nodes that passes a test.
 func (s *schedule) served(j *simJob, test func(*simNode) bool) bool {
-	return !slices.ContainsFunc(j.shards, func(shard sched.Shard) bool {
-		return !slices.ContainsFunc(s.nodes, func(n *simNode) bool { return j.uses(n) && shard.Unfit[n.kind] == "" && test(n) })
+	return !slices.ContainsFunc(j.shards, func(shard sched.ShardSpec) bool {
+		return !slices.ContainsFunc(s.nodes, func(n *simNode) bool { return j.uses(n) && shard.Unfit(n.kind) == "" && test(n) })
 	})
 }
 
 func (s *schedule) mayWait(j *simJob) bool {
-	ownList := slices.ContainsFunc(j.nodes, func(n *simNode) bool { return n.kind != sched.Local })
+	ownList := slices.ContainsFunc(j.nodes, func(n *simNode) bool { return n.kind != local })
 	return j.members && !ownList && !s.served(j, func(n *simNode) bool { return !n.dead && !n.frozen })
 }
 
 func (s *schedule) checkEnding(j *simJob) {
 	steady := s.served(j, func(n *simNode) bool { return n.steady })
-	checkable := !slices.ContainsFunc(j.shards, func(shard sched.Shard) bool { return shard.Unfit[sched.Local] != "" })
+	checkable := !slices.ContainsFunc(j.shards, func(shard sched.ShardSpec) bool { return shard.Unfit(local) != "" })
 	switch diverged := errors.Is(j.err, sched.ErrDiverged); {
 	case errors.Is(j.err, errCancelled):
 	case j.diverges > 0 && (j.err == nil || steady && !diverged):

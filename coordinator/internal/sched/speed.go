@@ -133,7 +133,7 @@ func (m *Machine) usefulAt(s *seat, sh *shard) time.Duration {
 // leftToSlowNodes reports whether every quick node is unfit for the shard or barred from it.
 func (sh *shard) leftToSlowNodes() bool {
 	j := sh.round.job
-	if sh.trouble == nil && j.liveNodes(sh.class) == j.tally.live() {
+	if sh.trouble == nil && sh.liveNodes() == j.tally.live {
 		return false // which spares nearly every shard the search
 	}
 	return !slices.ContainsFunc(j.seats, func(s *seat) bool { return sh.openTo(s) && !s.slow() })

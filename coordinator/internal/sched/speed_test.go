@@ -18,9 +18,9 @@ func standardJob(t *testing.T, seed uint64, setUp func(*world), nodes ...simNode
 	w := newWorld(sched.Config{Policy: 2, TaskTimeout: 10 * time.Minute}, seed, func(format string, args ...any) {
 		t.Fatalf("seed %d: %s", seed, fmt.Sprintf(format, args...))
 	})
-	j := &simJob{name: "job", rounds: 25, cost: 1, shards: make([]sched.Shard, 11)}
+	j := &simJob{name: "job", rounds: 25, cost: 1, shards: make([]sched.ShardSpec, 11)}
 	for i := range j.shards {
-		j.shards[i] = sched.Shard{Name: fmt.Sprintf("s%d", i), Rows: usualRows}
+		j.shards[i] = shardSpec(i, usualRows, nil)
 	}
 	for i := range nodes {
 		nodes[i].name = fmt.Sprintf("n%d", i)
@@ -37,10 +37,10 @@ func standardJob(t *testing.T, seed uint64, setUp func(*world), nodes ...simNode
 }
 
 func goNode(slots int, task time.Duration, load float64) simNode {
-	return simNode{kind: sched.Go, slots: slots, task: task, load: load}
+	return simNode{kind: golang, slots: slots, task: task, load: load}
 }
 
-func pythonNode(task time.Duration) simNode { return simNode{kind: sched.Python, slots: 1, task: task} }
+func pythonNode(task time.Duration) simNode { return simNode{kind: python, slots: 1, task: task} }
 
 func TestMixedLoadsTakeUnderFiveSeconds(t *testing.T) {
 	for seed := range uint64(50) {

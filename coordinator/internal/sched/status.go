@@ -16,8 +16,7 @@ const (
 // Status is what the machine knows of a node.
 type Status struct {
 	Node          NodeID
-	Info          Info
-	Known         bool // a probe has set Info
+	Info          Info // zero until a probe has told
 	State         State
 	Slow          bool
 	Running       int
@@ -37,7 +36,7 @@ func (m *Machine) Nodes() []Status {
 			continue
 		}
 		list = append(list, Status{
-			Node: n.id, Info: n.info, Known: n.known, State: n.stateWord(), Slow: n.slowness > 0,
+			Node: n.id, Info: n.info, State: n.stateWord(), Slow: n.slowness > 0,
 			Running: n.training(), Done: n.done, Refusals: n.refusals, Failures: n.failures,
 			RowsPerSecond: n.rowsPerSecond, LastError: n.cause,
 		})

@@ -105,7 +105,7 @@ func (m *Machine) endTask(c *call) {
 // detach stops counting a task as an attempt at its shard.
 func (m *Machine) detach(c *call) { c.shard.attempts = without(c.shard.attempts, c) }
 
-// stop ends a task whose answer is of no use. A Python node would train on
+// stop ends a task whose answer is of no use. A serial node would train on
 // after a cancel, so there the call is kept: its end tells when the node is free.
 func (m *Machine) stop(c *call) {
 	if !c.cancelled && c.node.concurrent() {
@@ -143,7 +143,7 @@ func (m *Machine) watch(c *call) {
 	due := c.start + delay + expect + slack(expect, slices.Index(sh.attempts, c))
 
 	overdue := m.now >= due
-	if overdue && !c.overdue && c.node.info.Kind == Go {
+	if overdue && !c.overdue && c.node.id != Self && c.node.concurrent() {
 		c.node.doubted = true
 		m.probe(c.node)
 	}

@@ -32,7 +32,7 @@ const (
 	// before that shard is kept from it. It exceeds the tries of an outage, so
 	// that a cluster that fails in everything is not mistaken for one bad shard.
 	maxStrikes = outageTries + 2
-	// maxChanges is how often a node may change its kind without finishing a task.
+	// maxChanges is how often a node may change its abilities without finishing a task.
 	maxChanges = 3
 
 	// minSlack keeps scheduling jitter from making short tasks overdue.

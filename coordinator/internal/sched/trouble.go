@@ -55,24 +55,16 @@ func (m *Machine) strike(c *call, cause error) {
 	m.blame(c.node, fmt.Errorf("training %s: %w", sh.Name, cause))
 }
 
-// liveNodes counts the job's nodes that are up and fit a class of shards.
-func (j *job) liveNodes(c *class) (live int) {
-	for kind, fits := range c.fits {
-		live += count(fits) * j.tally.up[kind]
-	}
-	return live
-}
-
 // exhausted reports whether no live node is left that may have the shard.
 func (sh *shard) exhausted() bool {
 	j := sh.round.job
-	live := j.liveNodes(sh.class)
+	live := sh.liveNodes()
 	if sh.trouble == nil || len(sh.trouble.barred) < live {
 		return live == 0
 	}
 	for _, n := range sh.trouble.barred {
-		if s := n.seatOf(j); s != nil && sh.class.fits[n.info.Kind] {
-			live -= s.counted.up[n.info.Kind]
+		if s := n.seatOf(j); s != nil && s.counted.live > 0 && sh.fits(s.group) {
+			live--
 		}
 	}
 	return live == 0
@@ -95,7 +87,8 @@ func (m *Machine) nonFinite(c *call) {
 func (sh *shard) suspect() bool { return sh.trouble != nil && len(sh.trouble.nonFinite) > 0 }
 
 func (sh *shard) fitsSelf() bool {
-	return sh.class.fits[Local] && !sh.barred(sh.round.job.self.node)
+	self := sh.round.job.self
+	return sh.fits(self.group) && !sh.barred(self.node)
 }
 
 // disputed reports whether only this process should compute the shard now.
@@ -106,10 +99,10 @@ func (sh *shard) disputed() bool {
 // openTo reports whether the seat's node is live and may have the shard.
 func (sh *shard) openTo(s *seat) bool {
 	n := s.node
-	return n.state == up && !s.referee && sh.class.fits[n.info.Kind] && !sh.barred(n)
+	return n.state == up && !s.referee && sh.fits(s.group) && !sh.barred(n)
 }
 
-// promptAt leaves out a node that may be frozen, which only the task timeout would show of a Python one.
+// promptAt leaves out a node that may be frozen, which only the task timeout would show of a serial one.
 func (sh *shard) promptAt(s *seat) bool { return sh.openTo(s) && !s.node.stuck() }
 
 // needsReferee reports whether this process should train a shard of a job that
@@ -117,7 +110,7 @@ func (sh *shard) promptAt(s *seat) bool { return sh.openTo(s) && !s.node.stuck()
 // have lost one.
 func (sh *shard) needsReferee() bool {
 	j := sh.round.job
-	return sh.disputed() || j.tally.miscomputes > 0 && j.liveNodes(sh.class) == 0
+	return sh.disputed() || j.tally.miscomputes > 0 && sh.liveNodes() == 0
 }
 
 // blameNonFinite is called when a shard has turned out to have a finite delta.

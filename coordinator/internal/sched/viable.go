@@ -25,19 +25,18 @@ type outage struct {
 
 // checkViable ends the job's round if some shard has nowhere left to go.
 func (m *Machine) checkViable(j *job) {
-	r := j.round
-	for i := range r.classes {
-		c := &r.classes[i]
-		if c.left > 0 && j.liveNodes(c) == 0 && (j.tally.miscomputes == 0 || !c.fits[Local]) {
-			m.lacksNodes(j, &r.shards[c.first])
+	r, p := j.round, j.plan
+	for p.covered < len(r.shards) && r.shards[p.covered].liveNodes() > 0 {
+		p.covered++
+	}
+	for i := p.covered; i < len(r.shards); i++ {
+		if sh := &r.shards[i]; !sh.done && sh.liveNodes() == 0 && (j.tally.miscomputes == 0 || !sh.fits(j.self.group)) {
+			m.lacksNodes(j, sh)
 			return
 		}
 	}
 	j.said.waiting = false
-	if j.tally.up[Python] > 0 && !j.said.leftOut && !slices.ContainsFunc(r.classes, func(c class) bool { return c.fits[Python] }) {
-		j.said.leftOut = true
-		m.warn(j, "Python nodes are left out of this job: "+r.shards[0].Unfit[Python])
-	}
+	m.warnLeftOut(j)
 	for _, sh := range r.nextAgain() {
 		if sh.trouble != nil && len(sh.attempts) == 0 && sh.exhausted() && (!sh.fitsSelf() || !sh.needsReferee()) {
 			m.failsEverywhere(j, sh)
@@ -50,7 +49,8 @@ func (m *Machine) checkViable(j *job) {
 func (m *Machine) lacksNodes(j *job, sh *shard) {
 	t := &j.tally
 	// A member that fitted and has left may only be restarting.
-	hopeless := t.down == 0 && (!j.patient || t.live() > 0 && !j.hadGo)
+	fitted := slices.ContainsFunc(j.groups, func(g *group) bool { return g.served && sh.fits(g) })
+	hopeless := t.down == 0 && (!j.patient || t.live > 0 && !fitted)
 	switch {
 	case t.unknown > 0:
 	case hopeless && j.members && m.now < rejoinGrace:
@@ -111,7 +111,7 @@ func (sh *shard) errNoNodes() error {
 		switch n := s.node; {
 		case s.referee:
 		case n.state == up:
-			list = append(list, cause{n.name, errors.New(sh.Unfit[n.info.Kind])})
+			list = append(list, cause{n.name, errors.New(sh.unfit(s.group))})
 		default:
 			list = append(list, cause{n.name, n.cause})
 		}

@@ -37,7 +37,8 @@ type appointment struct {
 }
 
 func newWorld(config sched.Config, seed uint64, fail func(string, ...any)) *world {
-	self := &simNode{name: "local", kind: sched.Local, slots: config.Self.Slots, task: 4 * time.Millisecond, known: true, steady: true}
+	config.Self.Abilities = local
+	self := &simNode{name: "local", kind: local, slots: config.Self.Slots, task: 4 * time.Millisecond, known: true, steady: true}
 	return &world{
 		fail: fail, log: func(string, string, ...any) {}, random: rand.New(rand.NewPCG(seed, 0)),
 		config: config, machine: sched.New(config),
@@ -87,12 +88,12 @@ func (w *world) step(event sched.Event) {
 	}
 }
 
-func (w *world) ref(n *simNode) sched.Node {
+func (w *world) ref(n *simNode) sched.NodeRef {
 	if !n.known {
 		w.lastID++
-		n.id, n.known, n.believed, w.byID[w.lastID] = w.lastID, true, sched.Python, n
+		n.id, n.known, n.believed, w.byID[w.lastID] = w.lastID, true, python, n
 	}
-	return sched.Node{ID: n.id, Name: n.name}
+	return sched.NodeRef{ID: n.id, Name: n.name}
 }
 
 func (w *world) perform(a sched.Action) {
@@ -167,11 +168,11 @@ func (w *world) checkTask(c *simCall, j *simJob, shard int) {
 	switch {
 	case !j.running || j.counted[shard]:
 		w.fail("%s is not needed", c)
-	case n.kind != sched.Local && !j.uses(n):
+	case n.kind != local && !j.uses(n):
 		w.fail("%s is not a node of %s", n.name, j.name)
-	case n.kind == sched.Local && !j.uses(n) && !w.sawNonFinite():
+	case n.kind == local && !j.uses(n) && !w.sawNonFinite():
 		w.fail("%s trains in this process without cause", j.name)
-	case j.shards[shard].Unfit[n.believedKind()] != "":
+	case j.shards[shard].Unfit(n.believedKind()) != "":
 		w.fail("%s does not fit %s", c, n.name)
 	}
 	for _, other := range n.calls {
@@ -184,7 +185,7 @@ func (w *world) checkTask(c *simCall, j *simJob, shard int) {
 			return j.uses(n) && n.refusing && w.now >= n.refusingSince+10*time.Second
 		})
 		willing := slices.ContainsFunc(w.nodes, func(n *simNode) bool {
-			fits := j.uses(n) && j.shards[shard].Unfit[n.kind] == ""
+			fits := j.uses(n) && j.shards[shard].Unfit(n.kind) == ""
 			return fits && j.diverges == 0 && n.steady && n.acceptedAt > 0 && w.now < n.acceptedAt+10*time.Second
 		})
 		if !j.forced || willing {
@@ -230,7 +231,7 @@ type simJob struct {
 	name     string
 	nodes    []*simNode
 	members  bool
-	shards   []sched.Shard
+	shards   []sched.ShardSpec
 	rounds   int
 	window   int
 	cost     float64       // scales the time of its tasks
