@@ -72,7 +72,7 @@ func BenchmarkShapes(b *testing.B) {
 	}
 }
 
-func (p path) benchmark(b *testing.B, task *Task, shard *Shard) {
+func (p path) benchmark(b *testing.B, task *Task, shard *Block) {
 	workers, forced := ml.NewWorkers(1), p.plan(task.Weights, shard)
 	var delta ml.Delta
 	run := func() { must(b, task.run(b.Context(), workers, shard, forced, &delta)) }

@@ -33,7 +33,7 @@ func TestTheFirstFormatsStillOpen(t *testing.T) {
 	require.Equal(t, &Task{Weights: weights, Eta: 0.125, Epochs: -3}, task)
 
 	b := sample(t, "shard-v1.bin")
-	shard, err := ReadShard(bytes.NewReader(b), int64(len(b)))
+	shard, err := ReadBlock(bytes.NewReader(b), int64(len(b)))
 	require.NoError(t, err)
 	require.Equal(t, [][]float64{{1.5, -2, 7}, {3, 4, -1}}, rowsIn(shard))
 }
@@ -42,7 +42,7 @@ func TestEveryCutAndAnotherVersionAreRefused(t *testing.T) {
 	for name, decode := range map[string]func([]byte) error{
 		"weights-v1.bin": NewLearner(InitialWeights(1, 1, 2), 0, 0).UnmarshalBinary,
 		"task-v1.bin":    func(b []byte) error { _, err := DecodeTask(b); return err },
-		"shard-v1.bin":   func(b []byte) error { _, err := ReadShard(bytes.NewReader(b), int64(len(b))); return err },
+		"shard-v1.bin":   func(b []byte) error { _, err := ReadBlock(bytes.NewReader(b), int64(len(b))); return err },
 	} {
 		b := sample(t, name)
 		for size := range b {
@@ -68,7 +68,7 @@ func TestDeclaredSizesAllocateNothing(t *testing.T) {
 			b := sample(t, "shard-v1.bin")
 			binary.LittleEndian.PutUint32(b[1:], uint32(declared.features))
 			binary.LittleEndian.PutUint64(b[5:], uint64(declared.rows))
-			_, err := ReadShard(bytes.NewReader(b), shardHeader+declared.rows*(8*declared.features+4))
+			_, err := ReadBlock(bytes.NewReader(b), blockHeader+declared.rows*(8*declared.features+4))
 			require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 		}
 	})
@@ -90,7 +90,7 @@ func FuzzDecoders(f *testing.F) {
 			require.NoError(t, err)
 			require.Equal(t, taskBytes, again)
 		}
-		shard, shardErr := ReadShard(bytes.NewReader(shardBytes), int64(len(shardBytes)))
+		shard, shardErr := ReadBlock(bytes.NewReader(shardBytes), int64(len(shardBytes)))
 		if shardErr == nil {
 			var again bytes.Buffer
 			_, err := shard.WriteTo(&again)

@@ -7,8 +7,8 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
-func errorRate(ctx context.Context, workers *ml.Workers, w Weights, shard *Shard, p plan) (float64, error) {
-	if shard.Rows() == 0 {
+func errorRate(ctx context.Context, workers *ml.Workers, w Weights, block *Block, p plan) (float64, error) {
+	if block.Rows() == 0 {
 		return 0, errors.New("there are no rows to measure the error on")
 	}
 	s, err := acquireWorkspace(ctx, workers)
@@ -16,22 +16,22 @@ func errorRate(ctx context.Context, workers *ml.Workers, w Weights, shard *Shard
 		return 0, err
 	}
 	defer s.release()
-	s.begin(ctx, p, shard, w)
+	s.begin(ctx, p, block, w)
 	s.deriveScoring(1)
 	s.wrong = 0
 	s.crew.Run((*scoring)(s), s.chunks(), s.worthHelpers(1))
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	return float64(s.wrong) / float64(shard.Rows()), nil
+	return float64(s.wrong) / float64(block.Rows()), nil
 }
 
-// scoring is a workspace as the crew.Job that counts wrong rows.
+// scoring is a workspace as the crew.Work that counts wrong rows.
 type scoring workspace
 
-func (job *scoring) Compute(chunk, seat, slot int) {
-	s := (*workspace)(job)
-	t, fresh := s.seat(seat)
+func (work *scoring) Compute(chunk, index, buffer int) {
+	s := (*workspace)(work)
+	t, fresh := s.worker(index)
 	if fresh {
 		t.sizeForScoring()
 	}
@@ -46,7 +46,7 @@ func (job *scoring) Compute(chunk, seat, slot int) {
 			}
 		}
 	}
-	t.wrongs[slot] = wrong
+	t.wrongs[buffer] = wrong
 }
 
-func (job *scoring) Fold(_, seat, slot int) { job.wrong += job.seats[seat].wrongs[slot] }
+func (work *scoring) Fold(_, index, buffer int) { work.wrong += work.workers[index].wrongs[buffer] }

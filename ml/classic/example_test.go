@@ -11,14 +11,14 @@ import (
 
 // This trains on one shard to tell which of two numbers is the larger.
 func Example() {
-	builder := classic.NewShardBuilder(2)
+	builder := classic.NewBlockBuilder(2)
 	for a := range 10 {
 		for b := range a {
 			builder.Append([]float64{float64(a), float64(b)}, 0)
 			builder.Append([]float64{float64(b), float64(a)}, 1)
 		}
 	}
-	shard := builder.Shard()
+	shard := builder.Block()
 
 	ctx, workers := context.Background(), ml.NewWorkers(0)
 	learner := classic.NewLearner(classic.InitialWeights(2, 8, 2), 0.001, 15)

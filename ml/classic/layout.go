@@ -35,7 +35,7 @@ func (s *workspace) load(w Weights) {
 	if s.shortcut {
 		s.m, s.scoreBounds = reuseMatrix(s.m, s.scored, inputs), reuse(s.scoreBounds, s.scored)
 		s.ranges = zeros(s.ranges, inputs)
-		for i, r := range s.shard.ranges {
+		for i, r := range s.block.ranges {
 			s.ranges[i] = max(r, smallestRange)
 		}
 		s.ranges[s.features] = 1

@@ -64,11 +64,11 @@ func (l *Learner) dropRound() {
 
 // ErrorRate is the share of rows whose highest score, the first on a tie, is not their label.
 func (l *Learner) ErrorRate(ctx context.Context, workers *ml.Workers, data ml.Block) (float64, error) {
-	shard, err := shardFor(l.weights, data)
+	block, err := blockFor(l.weights, data)
 	if err != nil {
 		return 0, err
 	}
-	return errorRate(ctx, workers, l.weights, shard, planScoring(kernel.Chosen(), l.weights, shard))
+	return errorRate(ctx, workers, l.weights, block, planScoring(kernel.Chosen(), l.weights, block))
 }
 
 // MarshalBinary returns the weights with their shape.

@@ -62,7 +62,7 @@ func TestErrorRateOnManyThreads(t *testing.T) {
 
 	_, err = learner.ErrorRate(&fuse{t.Context(), 5}, ml.NewWorkers(1), shard)
 	require.ErrorIs(t, err, context.Canceled)
-	_, err = learner.ErrorRate(t.Context(), ml.NewWorkers(1), NewShardBuilder(16).Shard())
+	_, err = learner.ErrorRate(t.Context(), ml.NewWorkers(1), NewBlockBuilder(16).Block())
 	require.EqualError(t, err, "there are no rows to measure the error on")
 }
 

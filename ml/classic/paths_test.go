@@ -39,19 +39,19 @@ func eachPath(t *testing.T, test func(*testing.T, path)) {
 	}
 }
 
-func (p path) plan(w Weights, shard *Shard) plan {
+func (p path) plan(w Weights, shard *Block) plan {
 	forced := planTraining(p.isa, w, shard)
 	forced.shortcut = p.shortcut && signsFitFloat32(shard)
 	return forced
 }
 
-func (p path) run(t tester, workers *ml.Workers, task *Task, shard *Shard) []float64 {
+func (p path) run(t tester, workers *ml.Workers, task *Task, shard *Block) []float64 {
 	var delta ml.Delta
 	require.NoError(t, task.run(t.Context(), workers, shard, p.plan(task.Weights, shard), &delta))
 	return delta.F64
 }
 
-func (p path) errorRate(t tester, workers *ml.Workers, w Weights, shard *Shard) float64 {
+func (p path) errorRate(t tester, workers *ml.Workers, w Weights, shard *Block) float64 {
 	forced := planScoring(p.isa, w, shard)
 	forced.shortcut = p.shortcut
 	rate, err := errorRate(t.Context(), workers, w, shard, forced)
@@ -65,7 +65,7 @@ type tester interface {
 	Context() context.Context
 }
 
-func byReference(task *Task, shard *Shard) []float64 {
+func byReference(task *Task, shard *Block) []float64 {
 	dV, dW := reference.Load(shard).Train(task.Weights.V, task.Weights.W, task.Eta, task.Epochs)
 	return slices.Concat(dV, dW)
 }
@@ -87,7 +87,7 @@ func (s shape) rowsOf(random *rand.Rand) [][]float64 {
 }
 
 // problem is a task that learns, at a rate that keeps it stable, and its shard.
-func (s shape) problem(epochs int) (*Task, *Shard) {
+func (s shape) problem(epochs int) (*Task, *Block) {
 	task := &Task{Weights: InitialWeights(s.features, s.hidden, s.classes), Eta: 0.05 / float64(s.rows), Epochs: epochs}
 	return task, shardOf(s.rowsOf(rand.New(rand.NewPCG(1, 2))))
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
-// plainBlock adds the panels from first to end to g, layer by layer. This order
+// plainBand adds the panels from first to end to g, layer by layer. This order
 // is the cheaper one when the hidden layer is narrow or the rows are few.
-func (t *seat) plainBlock(first, end int, g *gradient) {
+func (t *worker) plainBand(first, end int, g *gradient) {
 	for i := first; i < end; i++ {
 		t.forward(i, t.errs, g)
 		t.multiply(&product{

@@ -14,8 +14,8 @@ type backward struct {
 	allOn      matrix // W's gradient without a mask, laid out as layout.w
 }
 
-// shortcutBlock adds the panels from first to end to g.
-func (t *seat) shortcutBlock(first, end int, g *gradient) {
+// shortcutBand adds the panels from first to end to g.
+func (t *worker) shortcutBand(first, end int, g *gradient) {
 	pairs := t.minorities(first, end)
 	if t.firstPass {
 		for _, unit := range pairs.Units {

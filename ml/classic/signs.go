@@ -16,8 +16,8 @@ import (
 // is far below the bound.
 const smallestRange, largestRange = 1e-20, 1e30
 
-func signsFitFloat32(shard *Shard) bool {
-	for _, r := range shard.ranges {
+func signsFitFloat32(block *Block) bool {
+	for _, r := range block.ranges {
 		if !(r <= largestRange) {
 			return false
 		}
@@ -45,7 +45,7 @@ func (g *signs) begin(s *workspace) {
 		g.live[j] = int32(j)
 	}
 	for i := range samples {
-		s.shard.Row(i*s.shard.Rows()/samples, g.sample)
+		s.block.Row(i*s.block.Rows()/samples, g.sample)
 		s.kernels.AddScaled(g.typical, 1.0/samples, g.sample)
 	}
 	g.typical[s.features] = 1
@@ -77,7 +77,7 @@ func (g *signs) dropDeadUnits(listed []float64) {
 	g.live = slices.DeleteFunc(g.live, func(j int32) bool { return !g.usuallyOn[j] && listed[j] == 0 })
 }
 
-// A signSearch is one thread's memory for finding the minorities of a block.
+// A signSearch is one thread's memory for finding the minorities of a band.
 type signSearch struct {
 	results kernel.Matrix[float32] // a row for each live unit
 	doubts  []bool
@@ -85,7 +85,7 @@ type signSearch struct {
 }
 
 func (f *signSearch) size(p *plan) {
-	rows := p.blockRows()
+	rows := p.bandRows()
 	f.results = reuseMatrix(f.results, p.hidden, rows)
 	f.doubts = reuse(f.doubts, p.hidden)
 	forRows, forUnits := kernel.PairsRoom(p.hidden, rows)
@@ -94,7 +94,7 @@ func (f *signSearch) size(p *plan) {
 
 // minorities lists, for the panels from first to end, each unit and row where
 // the unit is not in its usual state.
-func (t *seat) minorities(first, end int) *kernel.Pairs {
+func (t *worker) minorities(first, end int) *kernel.Pairs {
 	f, live, rows := &t.search, t.signs.live, (end-first)*panelRows
 	if len(live) == 0 {
 		f.pairs.Rows, f.pairs.Units = f.pairs.Rows[:0], f.pairs.Units[:0]
@@ -114,7 +114,7 @@ func (t *seat) minorities(first, end int) *kernel.Pairs {
 }
 
 // settleDoubts replaces the doubtful results of panel i by ±2.
-func (t *seat) settleDoubts(i int, results kernel.Matrix[float32]) {
+func (t *worker) settleDoubts(i int, results kernel.Matrix[float32]) {
 	p, _ := t.panel(i)
 	doubtful, haveAll := 0, false
 	for at, j := range t.signs.live {

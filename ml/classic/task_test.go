@@ -20,7 +20,7 @@ import (
 
 // requireLikeReference tries every path. Sharing workers among calls shows that
 // nothing leaks from one task into the next.
-func requireLikeReference(t tester, workers *ml.Workers, task *Task, shard *Shard) {
+func requireLikeReference(t tester, workers *ml.Workers, task *Task, shard *Block) {
 	want := byReference(task, shard)
 	require.True(t, (&ml.Delta{F64: want}).Finite())
 	// Subtracting the first weights leaves their rounding in the delta.
@@ -156,7 +156,7 @@ func TestDivergenceShowsInTheDeltaAndLeavesNoTrace(t *testing.T) {
 
 func TestNothingToDoGivesZeros(t *testing.T) {
 	task, shard := shape{10, 3, 4, 5}.problem(1)
-	for epochs, data := range map[int]*Shard{0: shard, -1: shard, 5: NewShardBuilder(3).Shard()} {
+	for epochs, data := range map[int]*Block{0: shard, -1: shard, 5: NewBlockBuilder(3).Block()} {
 		delta := &ml.Delta{F64: []float64{1, 2}, F32: []float32{3}}
 		task.Epochs = epochs
 		require.NoError(t, task.Run(t.Context(), ml.NewWorkers(1), data, 0, delta))
@@ -182,7 +182,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		task, shard := s.problem(3)
 		eachPath(t, func(t *testing.T, p path) {
 			forced := p.plan(task.Weights, shard)
-			forced.chunkPanels = 2 * forced.blockPanels
+			forced.chunkPanels = 2 * forced.bandPanels
 			forced.cost = math.Inf(1) // worth any helper
 			var want ml.Delta
 			require.NoError(t, task.run(t.Context(), ml.NewWorkers(1), shard, forced, &want))
@@ -239,7 +239,7 @@ func TestCancellingAtAnyPointLeavesTheWorkersSound(t *testing.T) {
 	task, shard := shape{300, 130, 5, 3}.problem(2)
 	eachPath(t, func(t *testing.T, p path) {
 		workers, forced := ml.NewWorkers(1), p.plan(task.Weights, shard)
-		forced.chunkPanels = forced.blockPanels
+		forced.chunkPanels = forced.bandPanels
 		var want, got ml.Delta
 		require.NoError(t, task.run(t.Context(), workers, shard, forced, &want))
 		for checks := 0; ; checks += 1 + checks/4 {

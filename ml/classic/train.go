@@ -14,8 +14,8 @@ func (s *workspace) train(eta float64, epochs int) {
 		s.signs.begin(s)
 	}
 	if s.keepCopies {
-		blocks := ceilDiv(s.panels(), s.blockPanels)
-		s.kept.size(&s.plan, blocks, blocks*s.stripsPerBlock())
+		bands := ceilDiv(s.panels(), s.bandPanels)
+		s.kept.size(&s.plan, bands, bands*s.stripsPerBand())
 	}
 	var before float64
 	for epoch := range epochs {
@@ -41,36 +41,36 @@ func (s *workspace) train(eta float64, epochs int) {
 	}
 }
 
-// training is a workspace as the crew.Job of one pass.
+// training is a workspace as the crew.Work of one pass.
 type training workspace
 
-func (job *training) Compute(chunk, seat, slot int) {
-	s := (*workspace)(job)
-	t, fresh := s.seat(seat)
+func (work *training) Compute(chunk, index, buffer int) {
+	s := (*workspace)(work)
+	t, fresh := s.worker(index)
 	if fresh {
 		t.sizeForTraining()
 	}
-	g := &t.gradients[slot]
+	g := &t.gradients[buffer]
 	if chunk > 0 && s.ctx.Err() != nil {
 		return
 	}
 	g.reset(s)
-	for first, end := s.chunk(chunk); first < end && s.ctx.Err() == nil; first += s.blockPanels {
+	for first, end := s.chunk(chunk); first < end && s.ctx.Err() == nil; first += s.bandPanels {
 		if s.shortcut {
-			t.shortcutBlock(first, min(first+s.blockPanels, end), g)
+			t.shortcutBand(first, min(first+s.bandPanels, end), g)
 		} else {
-			t.plainBlock(first, min(first+s.blockPanels, end), g)
+			t.plainBand(first, min(first+s.bandPanels, end), g)
 		}
 	}
 }
 
-func (job *training) Fold(chunk, seat, slot int) {
-	switch g := &job.seats[seat].gradients[slot]; {
+func (work *training) Fold(chunk, index, buffer int) {
+	switch g := &work.workers[index].gradients[buffer]; {
 	case chunk == 0:
-		job.total, *g = *g, job.total
-	case job.ctx.Err() == nil:
-		job.kernels.AddScaled(job.total.all, 1, g.all)
-		job.total.likelihood.combine(g.likelihood)
+		work.total, *g = *g, work.total
+	case work.ctx.Err() == nil:
+		work.kernels.AddScaled(work.total.all, 1, g.all)
+		work.total.likelihood.combine(g.likelihood)
 	}
 }
 

@@ -45,17 +45,17 @@ type jobVector struct {
 }
 
 // shardOf takes rows that end with their label.
-func shardOf(rows [][]float64) *Shard {
+func shardOf(rows [][]float64) *Block {
 	features := len(rows[0]) - 1
-	builder := NewShardBuilder(features)
+	builder := NewBlockBuilder(features)
 	for _, row := range rows {
 		builder.Append(row[:features], int(row[features]))
 	}
-	return builder.Shard()
+	return builder.Block()
 }
 
 // letters returns the standard job's shards and its validation rows.
-func letters(t testing.TB) (shards []*Shard, validation *Shard) {
+func letters(t testing.TB) (shards []*Block, validation *Block) {
 	b, err := os.ReadFile(filepath.Join("..", "..", "dataset", "letters", "letters.csv"))
 	require.NoError(t, err)
 	var rows [][]float64

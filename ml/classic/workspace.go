@@ -16,16 +16,16 @@ type (
 // A workspace is the memory of one running task. Workers keep it for the next,
 // which overwrites every value before it reads it.
 type workspace struct {
-	pool  *crew.Pool
-	crew  *crew.Crew
-	seats []*seat // made when first used
+	pool    *crew.Pool
+	crew    *crew.Crew
+	workers []*worker // made when first used
 
 	plan
 	ctx   context.Context // the running task's
-	shard *Shard
-	last  panel // the shard's last rows, filled up with zeros whose label is no class
+	block *Block
+	last  panel // the block's last rows, filled up with zeros whose label is no class
 
-	kept      copies // of the whole shard, if the plan says so
+	kept      copies // of the whole block, if the plan says so
 	firstPass bool
 
 	layout
@@ -45,7 +45,7 @@ func acquireWorkspace(ctx context.Context, workers *ml.Workers) (*workspace, err
 		return s, nil
 	}
 	return &workspace{
-		pool: pool, crew: crew.New(pool), seats: make([]*seat, pool.Threads()),
+		pool: pool, crew: crew.New(pool), workers: make([]*worker, pool.Threads()),
 		last: panel{labels: new([panelRows]int32)},
 	}, nil
 }
@@ -53,21 +53,21 @@ func acquireWorkspace(ctx context.Context, workers *ml.Workers) (*workspace, err
 func (s *workspace) release() {
 	s.crew.Dismiss()
 	pool := s.pool
-	s.ctx, s.shard = nil, nil
+	s.ctx, s.block = nil, nil
 	pool.Buffers.Put(s)
 	pool.Release()
 }
 
-func (s *workspace) begin(ctx context.Context, p plan, shard *Shard, w Weights) {
-	s.plan, s.ctx, s.shard = p, ctx, shard
-	if len(shard.lastLabels) > 0 {
+func (s *workspace) begin(ctx context.Context, p plan, block *Block, w Weights) {
+	s.plan, s.ctx, s.block = p, ctx, block
+	if len(block.lastLabels) > 0 {
 		s.last.x = zeros(s.last.x, p.features*panelRows)
 		for r := range s.last.labels {
 			s.last.labels[r] = -1
 		}
-		s.last.fill(shard.lastX, shard.lastLabels)
+		s.last.fill(block.lastX, block.lastLabels)
 	}
-	for _, t := range s.seats {
+	for _, t := range s.workers {
 		if t != nil {
 			t.ready = false
 		}
@@ -75,7 +75,7 @@ func (s *workspace) begin(ctx context.Context, p plan, shard *Shard, w Weights) 
 	s.load(w)
 }
 
-func (s *workspace) panels() int { return ceilDiv(s.shard.Rows(), panelRows) }
+func (s *workspace) panels() int { return ceilDiv(s.block.Rows(), panelRows) }
 
 func (s *workspace) chunks() int { return ceilDiv(s.panels(), s.chunkPanels) }
 
@@ -86,10 +86,10 @@ func (s *workspace) chunk(i int) (first, end int) {
 
 // panel returns panel i, and how many of its rows are real.
 func (s *workspace) panel(i int) (p panel, rows int) {
-	if i < len(s.shard.panels) {
-		return s.shard.panels[i], panelRows
+	if i < len(s.block.panels) {
+		return s.block.panels[i], panelRows
 	}
-	return s.last, len(s.shard.lastLabels)
+	return s.last, len(s.block.lastLabels)
 }
 
 func (s *workspace) multiply(p *product) { s.kernels.Multiply(s.ctx, p) }

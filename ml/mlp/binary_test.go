@@ -19,7 +19,7 @@ func encodeTask(t testing.TB, task *Task) []byte {
 	return b
 }
 
-func encodeExamples(t testing.TB, e *Examples) []byte {
+func encodeExamples(t testing.TB, e *Block) []byte {
 	var b bytes.Buffer
 	n, err := e.WriteTo(&b)
 	require.NoError(t, err)
@@ -27,8 +27,8 @@ func encodeExamples(t testing.TB, e *Examples) []byte {
 	return b.Bytes()
 }
 
-func readExamples(b []byte) (*Examples, error) {
-	return ReadExamples(bytes.NewReader(b), int64(len(b)))
+func readExamples(b []byte) (*Block, error) {
+	return ReadBlock(bytes.NewReader(b), int64(len(b)))
 }
 
 // patched returns a copy of b with some words replaced.
@@ -82,7 +82,7 @@ func TestDecodeTaskRefusesDamage(t *testing.T) {
 // The hash of this form names a block, so it must be the same on every machine.
 func TestExamplesHaveOneBinaryForm(t *testing.T) {
 	require.Equal(t, "01000000"+"02000000"+"0100000000000000"+"0000803f"+"000000c0"+"ffffffff",
-		hex.EncodeToString(encodeExamples(t, NewExamples(2, []float32{1, -2}, []int32{-1}))))
+		hex.EncodeToString(encodeExamples(t, NewBlock(2, []float32{1, -2}, []int32{-1}))))
 
 	large := clouds(1, 20_000, 3, 4)
 	read, err := readExamples(encodeExamples(t, large))
@@ -91,7 +91,7 @@ func TestExamplesHaveOneBinaryForm(t *testing.T) {
 	require.EqualValues(t, 20_000*4*4, read.Size())
 }
 
-func TestReadExamplesRefusesDamage(t *testing.T) {
+func TestReadBlockRefusesDamage(t *testing.T) {
 	good := encodeExamples(t, clouds(1, 3, 2, 2))
 	for message, b := range map[string][]byte{
 		"version 7":              patched(good, 0, 7),
@@ -108,7 +108,7 @@ func TestReadExamplesRefusesDamage(t *testing.T) {
 		_, err := readExamples(good[:n])
 		require.Error(t, err, "cut to %d bytes", n)
 	}
-	_, err := ReadExamples(bytes.NewReader(good[:20]), int64(len(good)))
+	_, err := ReadBlock(bytes.NewReader(good[:20]), int64(len(good)))
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }
 
@@ -158,7 +158,7 @@ func FuzzDecodeTask(f *testing.F) {
 	})
 }
 
-func FuzzReadExamples(f *testing.F) {
+func FuzzReadBlock(f *testing.F) {
 	f.Add(encodeExamples(f, clouds(1, 3, 2, 2)))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		if e, err := readExamples(b); err == nil {

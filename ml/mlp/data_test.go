@@ -11,7 +11,7 @@ import (
 
 // clouds scatters rows around one centre for each class. The centres depend on
 // the sizes alone, so another seed gives other rows of the same problem.
-func clouds(seed uint64, rows, features, classes int) *Examples {
+func clouds(seed uint64, rows, features, classes int) *Block {
 	centres := normals(rand.New(rand.NewPCG(0, 0)), classes*features)
 	random := rand.New(rand.NewPCG(seed, 1))
 	x, labels := normals(random, rows*features), make([]int32, rows)
@@ -21,7 +21,7 @@ func clouds(seed uint64, rows, features, classes int) *Examples {
 			x[i*features+j] = centres[i%classes*features+j] + 0.25*x[i*features+j]
 		}
 	}
-	return NewExamples(features, x, labels)
+	return NewBlock(features, x, labels)
 }
 
 func normals(random *rand.Rand, n int) []float32 {
@@ -40,7 +40,7 @@ func run(t testing.TB, task ml.Task, threads int, data ml.Block, shard int) *ml.
 }
 
 // trainRounds runs the rounds from first up to end.
-func trainRounds(t testing.TB, l *Learner, first, end, threads int, shards ...*Examples) {
+func trainRounds(t testing.TB, l *Learner, first, end, threads int, shards ...*Block) {
 	t.Helper()
 	for round := first; round < end; round++ {
 		task := l.Task(ml.Position{Round: round, Step: round, Steps: l.recipe.Rounds})
@@ -51,7 +51,7 @@ func trainRounds(t testing.TB, l *Learner, first, end, threads int, shards ...*E
 	}
 }
 
-func train(t testing.TB, r Recipe, classes, threads int, shards ...*Examples) *Learner {
+func train(t testing.TB, r Recipe, classes, threads int, shards ...*Block) *Learner {
 	t.Helper()
 	var rows []int
 	for _, shard := range shards {
@@ -63,7 +63,7 @@ func train(t testing.TB, r Recipe, classes, threads int, shards ...*Examples) *L
 	return l
 }
 
-func errorRate(t testing.TB, l *Learner, threads int, data *Examples) float64 {
+func errorRate(t testing.TB, l *Learner, threads int, data *Block) float64 {
 	t.Helper()
 	rate, err := l.ErrorRate(t.Context(), ml.NewWorkers(threads), data)
 	require.NoError(t, err)

@@ -12,7 +12,7 @@ import (
 // Exclusive or, which no linear model can learn.
 func Example() {
 	x := []float32{-1, -1, -1, 1, 1, -1, 1, 1}
-	shard := mlp.NewExamples(2, x, []int32{0, 1, 1, 0})
+	shard := mlp.NewBlock(2, x, []int32{0, 1, 1, 0})
 	recipe := mlp.Recipe{Hidden: []int{16}, Rounds: 20}.WithDefaults(2, 2, []int{shard.Rows()})
 	learner, workers := mlp.NewLearner(recipe, 2, 2), ml.NewWorkers(0)
 

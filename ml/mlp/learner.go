@@ -38,9 +38,9 @@ func NewLearner(r Recipe, features, classes int) *Learner {
 		velocity: make([]float32, r.Ensemble*size),
 		sum:      make([]float32, r.Ensemble*size),
 	}
-	for member := range r.Ensemble {
-		weights := l.weights[member*size:][:size]
-		random := newStream(r.Seed, forWeights, 0, 0, uint64(member))
+	for network := range r.Ensemble {
+		weights := l.weights[network*size:][:size]
+		random := newStream(r.Seed, forWeights, 0, 0, uint64(network))
 		initialise(s.matrices(weights), &random)
 		l.current.add(s, weights)
 	}
@@ -93,14 +93,14 @@ func (l *Learner) EndRound() (finite bool) {
 		f32.Blend(l.weights, 1, l.weights, 1, l.sum)
 		l.dropSum()
 	}
-	settle(l.velocity)
-	return settle(l.weights)
+	flushTiny(l.velocity)
+	return flushTiny(l.weights)
 }
 
-// settle reports whether values are finite, and zeroes the vanishing ones. The
+// flushTiny reports whether values are finite, and zeroes the vanishing ones. The
 // numbers of a dead unit shrink every round, and once they or their products
 // are subnormal, many processors take a hundred times as long over them.
-func settle(values []float32) (finite bool) {
+func flushTiny(values []float32) (finite bool) {
 	const smallest, infinite = (127 - 50) << 23, 0xff << 23 // 2⁻⁵⁰ and +Inf, as bits
 	finite = true
 	for i, v := range values {
@@ -118,24 +118,24 @@ func settle(values []float32) (finite bool) {
 
 // ErrorRate is the share of rows whose likeliest class is not their label.
 func (l *Learner) ErrorRate(ctx context.Context, workers *ml.Workers, data ml.Block) (float64, error) {
-	examples, err := examplesFor(l.shape, data)
+	block, err := blockFor(l.shape, data)
 	if err != nil {
 		return 0, err
 	}
-	if examples.Rows() == 0 {
+	if block.Rows() == 0 {
 		return 0, errors.New("there are no rows to measure the error on")
 	}
 	var wrong atomic.Int64
 	piece := passCapacity(l.shape)
-	err = forEach(ctx, workers, (examples.Rows()+piece-1)/piece, func(thread *thread, i int) error {
-		first, end := i*piece, min((i+1)*piece, examples.Rows())
-		wrong.Add(int64(l.current.countWrong(examples.x[first*examples.features:], examples.labels[first:end])))
+	err = forEach(ctx, workers, (block.Rows()+piece-1)/piece, func(thread *thread, i int) error {
+		first, end := i*piece, min((i+1)*piece, block.Rows())
+		wrong.Add(int64(l.current.countWrong(block.x[first*block.features:], block.labels[first:end])))
 		return thread.spend(ctx, (end-first)*len(l.weights))
 	})
 	if err != nil {
 		return 0, err
 	}
-	return float64(wrong.Load()) / float64(examples.Rows()), nil
+	return float64(wrong.Load()) / float64(block.Rows()), nil
 }
 
 // Networks returns a copy of the current weights.

@@ -53,7 +53,7 @@ func TestFadingNumbersNeverBecomeSubnormal(t *testing.T) {
 
 func TestTheModelIsTheSameWhateverTheThreadsOrRestarts(t *testing.T) {
 	recipe := Recipe{Hidden: []int{10, 7}, Rounds: 4, Epochs: 1, Ensemble: 3, Seed: 5}
-	shards := []*Examples{clouds(1, 70, 5, 3), clouds(2, 33, 5, 3)}
+	shards := []*Block{clouds(1, 70, 5, 3), clouds(2, 33, 5, 3)}
 	want := train(t, recipe, 3, 1, shards...)
 	for _, threads := range []int{2, 5} {
 		require.Equal(t, state(t, want), state(t, train(t, recipe, 3, threads, shards...)))
@@ -90,7 +90,7 @@ func TestErrorRateCountsWhatThePredictorGetsWrong(t *testing.T) {
 	cancel()
 	_, err := l.ErrorRate(ctx, ml.NewWorkers(1), data)
 	require.ErrorIs(t, err, context.Canceled)
-	_, err = l.ErrorRate(t.Context(), ml.NewWorkers(1), NewExamples(3, nil, nil))
+	_, err = l.ErrorRate(t.Context(), ml.NewWorkers(1), NewBlock(3, nil, nil))
 	require.ErrorContains(t, err, "no rows")
 	_, err = l.ErrorRate(t.Context(), ml.NewWorkers(1), clouds(1, 2, 4, 2))
 	require.ErrorContains(t, err, "4 features")

@@ -11,11 +11,12 @@ import (
 // A Predictor averages the answers of an ensemble. It is safe for concurrent use.
 type Predictor struct {
 	features, classes int
-	members           []*member
+	networks          []*flatNetwork
 	answers           sync.Pool // of *[]float32, for countWrong
 }
 
-type member struct {
+// A flatNetwork is a [Network] in the form that the kernels read.
+type flatNetwork struct {
 	shape  shape
 	layers []f32.Matrix
 	passes *sync.Pool
@@ -36,17 +37,17 @@ func NewPredictor(networks []Network) *Predictor {
 
 // add shares the memory of weights.
 func (p *Predictor) add(s shape, weights []float32) {
-	if len(p.members) > 0 && (s.features() != p.features || s.classes() != p.classes) {
+	if len(p.networks) > 0 && (s.features() != p.features || s.classes() != p.classes) {
 		panic("mlp: the networks of an ensemble disagree on the features or the classes")
 	}
 	p.features, p.classes = s.features(), s.classes()
-	m := &member{shape: s, layers: s.matrices(weights)}
-	if last := len(p.members) - 1; last >= 0 && slices.Equal(p.members[last].shape, s) {
-		m.passes = p.members[last].passes
+	m := &flatNetwork{shape: s, layers: s.matrices(weights)}
+	if last := len(p.networks) - 1; last >= 0 && slices.Equal(p.networks[last].shape, s) {
+		m.passes = p.networks[last].passes
 	} else {
 		m.passes = &sync.Pool{New: func() any { return newPass(s, passCapacity(s)) }}
 	}
-	p.members = append(p.members, m)
+	p.networks = append(p.networks, m)
 }
 
 // Probabilities reads so many rows of features from x, and writes a row of
@@ -55,12 +56,12 @@ func (p *Predictor) add(s shape, weights []float32) {
 func (p *Predictor) Probabilities(x []float32, rows int, out []float32) {
 	x, out = x[:rows*p.features], out[:rows*p.classes]
 	clear(out)
-	for _, m := range p.members {
-		m.addProbabilities(x, 1/float32(len(p.members)), out)
+	for _, m := range p.networks {
+		m.addProbabilities(x, 1/float32(len(p.networks)), out)
 	}
 }
 
-func (m *member) addProbabilities(x []float32, share float32, out []float32) {
+func (m *flatNetwork) addProbabilities(x []float32, share float32, out []float32) {
 	p := m.passes.Get().(*pass)
 	defer m.passes.Put(p)
 	features, classes := m.shape.features(), m.shape.classes()

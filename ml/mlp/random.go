@@ -18,9 +18,9 @@ const (
 // so that nodes built by different Go releases draw the same numbers.
 type stream struct{ source rand.PCG }
 
-func newStream(seed uint64, use purpose, round, shard, member uint64) stream {
+func newStream(seed uint64, use purpose, round, shard, network uint64) stream {
 	state := scramble(seed)
-	for _, part := range [...]uint64{uint64(use), round, shard, member} {
+	for _, part := range [...]uint64{uint64(use), round, shard, network} {
 		state = scramble(state ^ part)
 	}
 	var s stream

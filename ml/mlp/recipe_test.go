@@ -67,19 +67,19 @@ func TestDefaultRatesLearnAwkwardData(t *testing.T) {
 	for row := 0; row < 120; row += 20 {
 		outliers.x[8*row+row%7] = 1000
 	}
-	var crumbs []*Examples
+	var crumbs []*Block
 	for seed := range uint64(20) {
 		crumbs = append(crumbs, clouds(seed, 3, 8, 3))
 	}
 	for name, c := range map[string]struct {
 		classes int
-		shards  []*Examples
+		shards  []*Block
 	}{
-		"two classes":  {2, []*Examples{clouds(1, 100, 4, 2)}},
-		"one class":    {1, []*Examples{clouds(1, 10, 4, 1)}},
-		"many classes": {40, []*Examples{clouds(1, 400, 16, 40)}},
-		"many columns": {5, []*Examples{clouds(1, 40, 784, 5)}},
-		"outliers":     {3, []*Examples{outliers}},
+		"two classes":  {2, []*Block{clouds(1, 100, 4, 2)}},
+		"one class":    {1, []*Block{clouds(1, 10, 4, 1)}},
+		"many classes": {40, []*Block{clouds(1, 400, 16, 40)}},
+		"many columns": {5, []*Block{clouds(1, 40, 784, 5)}},
+		"outliers":     {3, []*Block{outliers}},
 		"tiny shards":  {3, crumbs},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -50,14 +50,14 @@ func (t *Task) NewDelta() *ml.Delta { return &ml.Delta{F32: make([]float32, len(
 // Run trains each network on data, on as many threads as are free, and leaves
 // the change to the weights in delta.
 func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shard int, delta *ml.Delta) error {
-	examples, err := examplesFor(t.shape, data)
+	block, err := blockFor(t.shape, data)
 	if err != nil {
 		return err
 	}
-	if examples.Rows() == 0 {
+	if block.Rows() == 0 {
 		return errors.New("the shard has no rows")
 	}
-	for i, label := range examples.labels {
+	for i, label := range block.labels {
 		if label < 0 || int(label) >= t.shape.classes() {
 			return fmt.Errorf("the label of row %d is not one of the model's %d classes", i+1, t.shape.classes())
 		}
@@ -66,16 +66,16 @@ func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shar
 	delta.F32 = slices.Grow(delta.F32[:0], len(t.weights))[:len(t.weights)]
 
 	size := t.shape.parameters()
-	return forEach(ctx, workers, len(t.weights)/size, func(thread *thread, member int) error {
-		trainer := borrowTrainer(t.shape, min(int(t.settings.Batch), examples.Rows()))
+	return forEach(ctx, workers, len(t.weights)/size, func(thread *thread, network int) error {
+		trainer := borrowTrainer(t.shape, min(int(t.settings.Batch), block.Rows()))
 		defer trainer.giveBack()
-		start := t.weights[member*size:][:size]
+		start := t.weights[network*size:][:size]
 		trainer.load(start)
-		random := newStream(t.settings.Seed, forTraining, t.settings.Round, uint64(shard), uint64(member))
-		if err := trainer.train(ctx, thread, t.settings, examples, &random); err != nil {
+		random := newStream(t.settings.Seed, forTraining, t.settings.Round, uint64(shard), uint64(network))
+		if err := trainer.train(ctx, thread, t.settings, block, &random); err != nil {
 			return err
 		}
-		trainer.changeSince(start, delta.F32[member*size:][:size])
+		trainer.changeSince(start, delta.F32[network*size:][:size])
 		return nil
 	})
 }

@@ -54,9 +54,9 @@ func TestRunRefusesRowsThatDoNotFit(t *testing.T) {
 	for message, data := range map[string]ml.Block{
 		"laid out for the classic model":       other.Shard(),
 		"5 features where the model takes 4":   clouds(1, 3, 5, 3),
-		"no rows":                              NewExamples(4, nil, nil),
+		"no rows":                              NewBlock(4, nil, nil),
 		"row 4 is not one of the model's 3 cl": clouds(1, 4, 4, 4),
-		"row 1 is not one":                     NewExamples(4, make([]float32, 4), []int32{-1}),
+		"row 1 is not one":                     NewBlock(4, make([]float32, 4), []int32{-1}),
 	} {
 		require.ErrorContains(t, smallTask(1, 0).Run(t.Context(), ml.NewWorkers(1), data, 0, &ml.Delta{}), message)
 	}

@@ -93,7 +93,7 @@ func (t *trainer) changeSince(start, change []float32) {
 }
 
 // train runs the epochs of one task.
-func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *Examples, random *stream) error {
+func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *Block, random *stream) error {
 	rows, products := data.Rows(), 3*t.shape.parameters()
 	full := min(int(s.Batch), rows)
 	t.order = slices.Grow(t.order[:0], rows)[:rows]
@@ -138,7 +138,7 @@ func (t *trainer) weightsFor(batch []int32) []f32.Matrix {
 }
 
 // gather makes some rows the input, with noise added.
-func (t *trainer) gather(data *Examples, rows []int32, noise float32, random *stream) {
+func (t *trainer) gather(data *Block, rows []int32, noise float32, random *stream) {
 	for i, row := range rows {
 		features, _ := data.Row(int(row))
 		f32.Blend(t.input.Row(i)[:len(features)], 1, features, noise, t.noise[random.below(noisePlaces):])

@@ -69,7 +69,7 @@ func finiteDifferences(s shape, weights []float64, features []float32, label int
 
 // naiveStep is the change that one batch of all the rows makes, by finite
 // differences. It also counts the rows whose gradient is cut short.
-func naiveStep(task *Task, data *Examples) (change []float64, limited int) {
+func naiveStep(task *Task, data *Block) (change []float64, limited int) {
 	weights, set := widen(task.weights), task.settings
 	var shares []float64
 	for l, layer := range task.shape.matrices(task.weights) {
@@ -160,7 +160,7 @@ func TestEveryRowCountsOnceAnEpoch(t *testing.T) {
 func TestNoiseHasTheStatedSize(t *testing.T) {
 	const rows, features = 64, 100
 	trainer, random := borrowTrainer(shape{features, 2}, rows), newStream(1, forTraining, 0, 0, 0)
-	zeros := NewExamples(features, make([]float32, features), []int32{0})
+	zeros := NewBlock(features, make([]float32, features), []int32{0})
 	trainer.gather(zeros, make([]int32, rows), 0.5, &random)
 	var sum, squares float64
 	for i := range rows {

@@ -32,7 +32,7 @@ func machine(t *testing.T, features, classes int) string {
 	return dir
 }
 
-func config(data string, fakes ...*nodetest.Node) doctor.Config {
+func config(data string, fakes ...*nodetest.Fake) doctor.Config {
 	c := doctor.Config{Data: data, Timeout: gaggletest.Patience, TaskTimeout: gaggletest.Patience}
 	for _, fake := range fakes {
 		c.Nodes = append(c.Nodes, fake.Entry())
@@ -127,7 +127,7 @@ func TestOneChangedCellShowsAtAnyScale(t *testing.T) {
 	}
 	t.Chdir(write(t.TempDir()))
 
-	var fakes []*nodetest.Node
+	var fakes []*nodetest.Fake
 	for change := range 3 * len(sizes) {
 		cell := &rows[random.IntN(len(rows))][change%len(sizes)]
 		*cell++
@@ -162,7 +162,7 @@ func TestSilenceIsPutDownToABusyNode(t *testing.T) {
 }
 
 func TestNodesAreCheckedAtOnce(t *testing.T) {
-	var fakes []*nodetest.Node
+	var fakes []*nodetest.Fake
 	for range 3 {
 		fakes = append(fakes, nodetest.Start(t, nodetest.Config{Script: nodetest.Always(nodetest.Silent)}))
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
-func startFake(t *testing.T, config nodetest.Config) (*nodetest.Node, *remote.Node) {
+func startFake(t *testing.T, config nodetest.Config) (*nodetest.Fake, *remote.Node) {
 	config.Serial = true
 	fake := nodetest.Start(t, config)
 	return fake, connect(t, fake.Entry(), remote.Config{})

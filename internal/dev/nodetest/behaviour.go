@@ -3,7 +3,7 @@ package nodetest
 // A Behaviour is a way to answer train.
 type Behaviour string
 
-// The behaviours. Those that spoil a delta leave a failure as it is.
+// The behaviours. Those that corrupt a delta leave a failure as it is.
 const (
 	Correct       Behaviour = "correct"
 	Frozen        Behaviour = "frozen"         // no answer, and none to any call until Thaw

@@ -20,15 +20,15 @@ type request struct {
 }
 
 // serve has its own message loop, because a generated processor cannot answer wrongly.
-func (n *Node) serve(conn net.Conn) {
+func (f *Fake) serve(conn net.Conn) {
 	in := thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportR(conn), &thrift.TConfiguration{TBinaryStrictRead: new(true)})
 	for {
-		r, err := n.read(in)
+		r, err := f.read(in)
 		if err != nil {
 			return
 		}
-		answer, behaviour := n.answer(r)
-		if !n.await(n.stopped, func() bool { return !n.frozen }) {
+		answer, behaviour := f.answer(r)
+		if !f.await(f.stopped, func() bool { return !f.frozen }) {
 			return
 		}
 		switch behaviour {
@@ -49,78 +49,78 @@ func (n *Node) serve(conn net.Conn) {
 	}
 }
 
-func (n *Node) read(in thrift.TProtocol) (r request, err error) {
-	if r.method, _, r.sequence, err = in.ReadMessageBegin(n.stopped); err != nil {
+func (f *Fake) read(in thrift.TProtocol) (r request, err error) {
+	if r.method, _, r.sequence, err = in.ReadMessageBegin(f.stopped); err != nil {
 		return r, err
 	}
 	if r.method == "train" {
-		return r, r.train.Read(n.stopped, in)
+		return r, r.train.Read(f.stopped, in)
 	}
 	// Python drops the connection on the binary arguments of a method that it does not know.
-	_, field, _, err := in.ReadFieldBegin(n.stopped)
+	_, field, _, err := in.ReadFieldBegin(f.stopped)
 	if err == nil && field != thrift.STOP {
-		n.count(r.method)
+		f.count(r.method)
 		err = errors.New("unexpected arguments")
 	}
 	return r, err
 }
 
-func (n *Node) count(method string) { n.update(func() { n.calls[method]++ }) }
+func (f *Fake) count(method string) { f.update(func() { f.calls[method]++ }) }
 
-func (n *Node) answer(r request) ([]byte, Behaviour) {
+func (f *Fake) answer(r request) ([]byte, Behaviour) {
 	if r.method == "train" {
-		return n.answerTrain(r)
+		return f.answerTrain(r)
 	}
-	n.count(r.method)
+	f.count(r.method)
 	switch r.method {
 	case "ping":
-		return n.encode(r, &compute_node.ComputePingResult{Success: new(true)}), Correct
+		return f.encode(r, &compute_node.ComputePingResult{Success: new(true)}), Correct
 	case "receive_task":
-		n.update(func() { n.laden = n.config.Refuse })
-		return n.encode(r, &compute_node.ComputeReceiveTaskResult{Success: new(!n.config.Refuse)}), Correct
+		f.update(func() { f.laden = f.config.Refuse })
+		return f.encode(r, &compute_node.ComputeReceiveTaskResult{Success: new(!f.config.Refuse)}), Correct
 	}
-	return n.encode(r, thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Unknown function "+r.method)), Correct
+	return f.encode(r, thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Unknown function "+r.method)), Correct
 }
 
-func (n *Node) answerTrain(r request) ([]byte, Behaviour) {
+func (f *Fake) answerTrain(r request) ([]byte, Behaviour) {
 	call := Call{Path: r.train.FileName, Epochs: int(r.train.Epochs)}
-	n.update(func() {
-		call.Number, call.Laden, n.laden = len(n.trains), n.laden, false
-		n.trains = append(n.trains, call)
-		n.calls[r.method]++
+	f.update(func() {
+		call.Number, call.Laden, f.laden = len(f.trains), f.laden, false
+		f.trains = append(f.trains, call)
+		f.calls[r.method]++
 	})
 	behaviour := Correct
-	if n.config.Script != nil {
-		behaviour = n.config.Script(call)
+	if f.config.Script != nil {
+		behaviour = f.config.Script(call)
 	}
 	if behaviour == Frozen {
-		n.Freeze()
+		f.Freeze()
 	}
-	delay := n.config.Slowness
+	delay := f.config.Slowness
 	if call.Laden {
-		delay += n.config.LoadDelay
+		delay += f.config.LoadDelay
 	}
 	select {
 	case <-time.After(delay):
-	case <-n.stopped.Done():
+	case <-f.stopped.Done():
 	}
 
-	reply, err := n.train(&r.train, behaviour)
+	reply, err := f.train(&r.train, behaviour)
 	if err != nil {
-		return n.encode(r, thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error")), behaviour
+		return f.encode(r, thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error")), behaviour
 	}
-	return n.encode(r, &compute_node.ComputeTrainResult{Success: reply}), behaviour
+	return f.encode(r, &compute_node.ComputeTrainResult{Success: reply}), behaviour
 }
 
-func (n *Node) encode(r request, body thrift.TStruct) []byte {
+func (f *Fake) encode(r request, body thrift.TStruct) []byte {
 	kind := thrift.REPLY
 	if _, failed := body.(error); failed {
 		kind = thrift.EXCEPTION
 	}
 	buffer := thrift.NewTMemoryBuffer()
 	out := thrift.NewTBinaryProtocolConf(buffer, nil)
-	if err := errors.Join(out.WriteMessageBegin(n.stopped, r.method, kind, r.sequence), body.Write(n.stopped, out)); err != nil {
-		n.t.Errorf("encoding the answer to %s: %v", r.method, err)
+	if err := errors.Join(out.WriteMessageBegin(f.stopped, r.method, kind, r.sequence), body.Write(f.stopped, out)); err != nil {
+		f.t.Errorf("encoding the answer to %s: %v", r.method, err)
 	}
 	return buffer.Bytes()
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/gaggle/gaggle/ml/classic"
 )
 
-// train computes the real delta and spoils it as asked. An error stands for an exception.
-func (n *Node) train(args *compute_node.ComputeTrainArgs, behaviour Behaviour) (*coordinator_node.Weights, error) {
+// train computes the real delta and corrupts it as asked. An error stands for an exception.
+func (f *Fake) train(args *compute_node.ComputeTrainArgs, behaviour Behaviour) (*coordinator_node.Weights, error) {
 	switch behaviour {
 	case Exception:
 		return nil, errors.New("scripted")
@@ -23,21 +23,21 @@ func (n *Node) train(args *compute_node.ComputeTrainArgs, behaviour Behaviour) (
 	}
 	path := args.FileName
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(n.config.Dir, path)
+		path = filepath.Join(f.config.Dir, path)
 	}
-	shard, err := dataset.Reader{}.Shard(n.stopped, path)
+	shard, err := dataset.Reader{}.Shard(f.stopped, path)
 	if err != nil || behaviour == Unsuccessful {
 		return &coordinator_node.Weights{V: args.W.V, W: args.W.W}, nil
 	}
 
-	v, w := n.ordered(args.W.V, args.W.W)
+	v, w := f.ordered(args.W.V, args.W.W)
 	if len(w) != shard.Features()+1 || len(v) != len(w[0])+1 {
 		return nil, errors.New("the shapes do not fit")
 	}
 	weights := classic.Weights{Features: len(w) - 1, Hidden: len(w[0]), Classes: len(v[0]), V: slices.Concat(v...), W: slices.Concat(w...)}
 	task := &classic.Task{Weights: weights, Eta: args.Eta, Epochs: int(args.Epochs)}
 	var delta ml.Delta
-	if err := task.Run(n.stopped, n.workers, shard, 0, &delta); err != nil {
+	if err := task.Run(f.stopped, f.workers, shard, 0, &delta); err != nil {
 		return nil, err
 	}
 	dV := slices.Collect(slices.Chunk(delta.F64[:len(weights.V)], weights.Classes))
@@ -57,13 +57,13 @@ func (n *Node) train(args *compute_node.ComputeTrainArgs, behaviour Behaviour) (
 			delta.F64[i] *= 1 + 1e-6
 		}
 	}
-	first, second := n.ordered(dV, dW)
+	first, second := f.ordered(dV, dW)
 	return &coordinator_node.Weights{V: first, W: second, Success: true}, nil
 }
 
 // ordered converts between the fields' order and V then W, in either direction.
-func (n *Node) ordered(a, b [][]float64) (first, second [][]float64) {
-	if n.config.Swapped {
+func (f *Fake) ordered(a, b [][]float64) (first, second [][]float64) {
+	if f.config.Swapped {
 		return b, a
 	}
 	return a, b

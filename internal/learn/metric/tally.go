@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// commonest is how many confusions a report lists.
-	commonest = 10
-	// mostStrangers bounds the memory spent on labels that the model cannot predict.
-	mostStrangers = 100_000
+	// maxConfusions is how many confusions a report lists.
+	maxConfusions = 10
+	// maxUnknownLabels bounds the memory spent on labels that the model cannot predict.
+	maxUnknownLabels = 100_000
 )
 
 type pair struct{ actual, predicted string }
@@ -31,7 +31,7 @@ func NewTally(labels []string) *Tally {
 // Add counts one row.
 func (t *Tally) Add(actual, predicted string) error {
 	t.counts[pair{actual, predicted}]++
-	if len(t.counts) > len(t.labels)*len(t.labels)+mostStrangers {
+	if len(t.counts) > len(t.labels)*len(t.labels)+maxUnknownLabels {
 		return fmt.Errorf("the rows have thousands of labels that the model does not know, such as %.40q; check the label column", actual)
 	}
 	return nil
@@ -113,7 +113,7 @@ func (t *Tally) Report() *Report {
 	slices.SortFunc(report.Confusions, func(a, b Confusion) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Actual, b.Actual), cmp.Compare(a.Predicted, b.Predicted))
 	})
-	report.Confusions = report.Confusions[:min(commonest, len(report.Confusions))]
+	report.Confusions = report.Confusions[:min(maxConfusions, len(report.Confusions))]
 	return report
 }
 

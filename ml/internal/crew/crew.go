@@ -8,16 +8,16 @@ import (
 	"time"
 )
 
-// SlotsPerSeat lets a thread start a chunk while its last waits to be folded.
-const SlotsPerSeat = 2
+// BuffersPerWorker lets a thread start a chunk while its last waits to be folded.
+const BuffersPerWorker = 2
 
-// A Job is work in numbered chunks, whose results are combined in order.
-type Job interface {
-	// Compute leaves a chunk's result in a slot of a seat. Seats are numbered
+// Work comes in numbered chunks, whose results are combined in order.
+type Work interface {
+	// Compute leaves a chunk's result in a buffer of a worker. Workers are numbered
 	// below the pool's size, and each is used by one thread at a time.
-	Compute(chunk, seat, slot int)
+	Compute(chunk, worker, buffer int)
 	// Fold takes that result. Calls come one at a time, by rising chunk.
-	Fold(chunk, seat, slot int)
+	Fold(chunk, worker, buffer int)
 }
 
 const (
@@ -28,8 +28,8 @@ const (
 	patience = 30 * time.Microsecond
 )
 
-// A Crew runs jobs on its caller's thread, helped by idle threads of a pool.
-// Helpers stay for a moment after a job, so a series of jobs wakes them once,
+// A Crew runs work on its caller's thread, helped by idle threads of a pool.
+// Helpers stay for a moment after a run, so a series of runs wakes them once,
 // and leave after the current chunk when someone waits for their thread.
 type Crew struct {
 	pool *Pool
@@ -39,31 +39,31 @@ type Crew struct {
 
 	mu                   sync.Mutex
 	changed              sync.Cond
-	job                  Job // the latest, until Dismiss
+	work                 Work // the latest, until Dismiss
 	chunks, next, folded int
-	seats                []seat // the first is the caller's
-	helpers, starting    int    // helpers includes those that are starting
+	workers              []worker // the first is the caller's
+	helpers, starting    int      // helpers includes those that are starting
 }
 
-type seat struct {
+type worker struct {
 	taken bool
-	// holds has the chunk in each slot plus 1: negative while it is computed, 0 for none.
-	holds [SlotsPerSeat]int
+	// holds has the chunk in each buffer plus 1: negative while it is computed, 0 for none.
+	holds [BuffersPerWorker]int
 }
 
 // New returns a crew that borrows from pool.
 func New(pool *Pool) *Crew {
-	c := &Crew{pool: pool, seats: make([]seat, pool.Threads())}
-	c.changed.L, c.help, c.seats[0].taken = &c.mu, c.helpOut, true
+	c := &Crew{pool: pool, workers: make([]worker, pool.Threads())}
+	c.changed.L, c.help, c.workers[0].taken = &c.mu, c.helpOut, true
 	return c
 }
 
-// Run returns when all chunks of job are folded. The caller holds one of the
+// Run returns when all chunks of work are folded. The caller holds one of the
 // pool's threads, and says whether enough work lies ahead to wake others for.
-func (c *Crew) Run(job Job, chunks int, recruit bool) {
+func (c *Crew) Run(work Work, chunks int, recruit bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.job, c.chunks, c.next, c.folded = job, chunks, 0, 0
+	c.work, c.chunks, c.next, c.folded = work, chunks, 0, 0
 	c.announce()
 	start := c.pool.now()
 	for c.folded < chunks {
@@ -84,7 +84,7 @@ func (c *Crew) Run(job Job, chunks int, recruit bool) {
 }
 
 func (c *Crew) recruit() {
-	wanted := min(c.chunks-c.next, len(c.seats)) - 1 - c.helpers
+	wanted := min(c.chunks-c.next, len(c.workers)) - 1 - c.helpers
 	if wanted <= 0 {
 		return
 	}
@@ -95,11 +95,11 @@ func (c *Crew) recruit() {
 	}
 }
 
-// Dismiss tells the helpers that no job follows.
+// Dismiss tells the helpers that no work follows.
 func (c *Crew) Dismiss() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.job = nil
+	c.work = nil
 	c.announce()
 }
 
@@ -108,18 +108,18 @@ func (c *Crew) helpOut() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.starting--
-	if c.job != nil && c.pool.TryAcquire() {
-		mine := slices.IndexFunc(c.seats, func(s seat) bool { return !s.taken })
-		c.seats[mine].taken = true
+	if c.work != nil && c.pool.TryAcquire() {
+		mine := slices.IndexFunc(c.workers, func(s worker) bool { return !s.taken })
+		c.workers[mine].taken = true
 		c.helpFrom(mine)
-		c.seats[mine].taken = false
+		c.workers[mine].taken = false
 		c.pool.Release()
 	}
 	c.helpers--
 }
 
 func (c *Crew) helpFrom(mine int) {
-	for c.job != nil && c.pool.waiting.Load() == 0 {
+	for c.work != nil && c.pool.waiting.Load() == 0 {
 		if start := c.pool.now(); c.step(mine) {
 			c.pool.ledger.helped(c.pool.now() - start)
 			continue
@@ -135,19 +135,19 @@ func (c *Crew) helpFrom(mine int) {
 	}
 }
 
-// step computes the next chunk, if there is one and the seat has a slot for it.
+// step computes the next chunk, if there is one and the worker has a buffer for it.
 // It is called with the lock held, like all that follows.
 func (c *Crew) step(mine int) bool {
-	holds := &c.seats[mine].holds
-	slot := slices.Index(holds[:], 0)
-	if c.next == c.chunks || slot < 0 {
+	holds := &c.workers[mine].holds
+	buffer := slices.Index(holds[:], 0)
+	if c.next == c.chunks || buffer < 0 {
 		return false
 	}
-	job, chunk := c.job, c.next
+	work, chunk := c.work, c.next
 	c.next++
-	holds[slot] = -(chunk + 1)
-	c.unlocked(func() { job.Compute(chunk, mine, slot) })
-	holds[slot] = chunk + 1
+	holds[buffer] = -(chunk + 1)
+	c.unlocked(func() { work.Compute(chunk, mine, buffer) })
+	holds[buffer] = chunk + 1
 	for more := true; more; {
 		more = c.foldNext()
 	}
@@ -156,10 +156,10 @@ func (c *Crew) step(mine int) bool {
 }
 
 func (c *Crew) foldNext() bool {
-	for i := range c.seats {
-		if slot := slices.Index(c.seats[i].holds[:], c.folded+1); slot >= 0 {
-			c.job.Fold(c.folded, i, slot)
-			c.seats[i].holds[slot] = 0
+	for i := range c.workers {
+		if buffer := slices.Index(c.workers[i].holds[:], c.folded+1); buffer >= 0 {
+			c.work.Fold(c.folded, i, buffer)
+			c.workers[i].holds[buffer] = 0
 			c.folded++
 			return true
 		}

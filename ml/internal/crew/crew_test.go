@@ -14,19 +14,21 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// A recorder is a job that passes each chunk's number through its slot.
+// A recorder is work that passes each chunk's number through its buffer.
 type recorder struct {
-	during func(chunk, seat int)
-	slots  [8][SlotsPerSeat]int
-	folded []int
+	during  func(chunk, worker int)
+	buffers [8][BuffersPerWorker]int
+	folded  []int
 }
 
-func (r *recorder) Compute(chunk, seat, slot int) {
-	r.during(chunk, seat)
-	r.slots[seat][slot] = chunk
+func (r *recorder) Compute(chunk, worker, buffer int) {
+	r.during(chunk, worker)
+	r.buffers[worker][buffer] = chunk
 }
 
-func (r *recorder) Fold(_, seat, slot int) { r.folded = append(r.folded, r.slots[seat][slot]) }
+func (r *recorder) Fold(_, worker, buffer int) {
+	r.folded = append(r.folded, r.buffers[worker][buffer])
+}
 
 func (r *recorder) run(t *testing.T, c *Crew, chunks int, recruit bool) {
 	require.NoError(t, c.pool.Acquire(t.Context()))
@@ -46,7 +48,7 @@ func TestChunksAreFoldedInOrderWithinTheBound(t *testing.T) {
 	for _, threads := range []int{1, 2, 8} {
 		pool := NewPool(threads)
 		var running, excess atomic.Int32
-		job := &recorder{during: func(chunk, _ int) {
+		work := &recorder{during: func(chunk, _ int) {
 			if int(running.Add(1)) > threads {
 				excess.Add(1)
 			}
@@ -58,7 +60,7 @@ func TestChunksAreFoldedInOrderWithinTheBound(t *testing.T) {
 		c := New(pool)
 		for chunks := range 60 {
 			pool.ledger.helped(time.Hour)
-			job.run(t, c, chunks, true)
+			work.run(t, c, chunks, true)
 		}
 		require.Zero(t, excess.Load())
 		for range threads {
@@ -70,16 +72,16 @@ func TestChunksAreFoldedInOrderWithinTheBound(t *testing.T) {
 func TestEveryIdleThreadHelps(t *testing.T) {
 	var all sync.WaitGroup
 	all.Add(4)
-	job := &recorder{during: func(int, int) { all.Done(); all.Wait() }}
-	job.run(t, New(NewPool(4)), 4, true)
+	work := &recorder{during: func(int, int) { all.Done(); all.Wait() }}
+	work.run(t, New(NewPool(4)), 4, true)
 }
 
-func TestAThreadFreedInMidJobHelps(t *testing.T) {
+func TestAThreadFreedInMidRunHelps(t *testing.T) {
 	pool := NewPool(2)
 	require.True(t, pool.TryAcquire())
 	var both sync.WaitGroup
 	both.Add(2)
-	job := &recorder{during: func(chunk, _ int) {
+	work := &recorder{during: func(chunk, _ int) {
 		if chunk == 0 {
 			pool.Release()
 			return
@@ -87,7 +89,7 @@ func TestAThreadFreedInMidJobHelps(t *testing.T) {
 		both.Done()
 		both.Wait()
 	}}
-	job.run(t, New(pool), 3, true)
+	work.run(t, New(pool), 3, true)
 }
 
 func TestAHelperLeavesForAWaitingTask(t *testing.T) {
@@ -99,8 +101,8 @@ func TestAHelperLeavesForAWaitingTask(t *testing.T) {
 	}()
 	var callerStarted sync.Once
 	helped := 0
-	job := &recorder{during: func(_, seat int) {
-		if seat == 0 {
+	work := &recorder{during: func(_, worker int) {
+		if worker == 0 {
 			callerStarted.Do(func() { require.NoError(t, <-served) })
 			return
 		}
@@ -110,19 +112,19 @@ func TestAHelperLeavesForAWaitingTask(t *testing.T) {
 			runtime.Gosched()
 		}
 	}}
-	job.run(t, New(pool), 10, true)
+	work.run(t, New(pool), 10, true)
 	require.Equal(t, 1, helped)
 }
 
 func TestNoThreadIsLentForLittleWorkOrAfterADelay(t *testing.T) {
 	pool := NewPool(2)
 	c := New(pool)
-	job := &recorder{during: func(int, int) { require.Zero(t, c.helpers) }}
-	job.run(t, c, 10, false)
+	work := &recorder{during: func(int, int) { require.Zero(t, c.helpers) }}
+	work.run(t, c, 10, false)
 
 	require.Equal(t, 2, pool.lendable())
 	pool.ledger.delayed(time.Hour, time.Second)
-	job.run(t, c, 10, true)
+	work.run(t, c, 10, true)
 }
 
 func TestAcquireEndsWithItsContext(t *testing.T) {

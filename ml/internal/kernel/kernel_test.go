@@ -18,11 +18,11 @@ func TestMultiply(t *testing.T) {
 	})
 }
 
-func TestMultiplyAcrossBlocks(t *testing.T) {
+func TestMultiplyAcrossCalls(t *testing.T) {
 	eachSet(t, func(t trial) {
-		checkProduct(t, t.Multiply, rowBlock+t.between(-1, 2, "rows"), t.lanes, t.between(0, 2, "depth"))
-		checkProduct(t, t.Multiply, 2, colBlock+t.lanes*t.between(0, 1, "cols"), t.between(0, 2, "depth"))
-		checkProduct(t, t.Multiply32, 2, 2*t.lanes, DepthBlock*t.between(1, 2, "blocks")+t.between(-1, 1, "depth"))
+		checkProduct(t, t.Multiply, callRows+t.between(-1, 2, "rows"), t.lanes, t.between(0, 2, "depth"))
+		checkProduct(t, t.Multiply, 2, callCols+t.lanes*t.between(0, 1, "cols"), t.between(0, 2, "depth"))
+		checkProduct(t, t.Multiply32, 2, 2*t.lanes, CallDepth*t.between(1, 2, "calls")+t.between(-1, 1, "depth"))
 	})
 }
 

@@ -12,12 +12,12 @@ const (
 	Bias  Mode = 2 // B counts as having one more row, of ones
 )
 
-// DepthBlock is the most terms that a product sums before it adds them to C.
+// CallDepth is the most terms that a product sums before it adds them to C.
 // So many rows of B stay in the first-level cache, and [RoundingSteps] stays small.
-const DepthBlock = 128
+const CallDepth = 128
 
 // RoundingSteps bounds how often a product of this depth rounds any one term.
-func RoundingSteps(depth int) int { return min(depth, DepthBlock) + depth/DepthBlock + 2 }
+func RoundingSteps(depth int) int { return min(depth, CallDepth) + depth/CallDepth + 2 }
 
 // A Factor is the left side of a product. Element (i, k) is Data[i*Row+k*Step],
 // so a transpose costs nothing.
@@ -50,7 +50,7 @@ func (s *Set) Multiply(ctx context.Context, p *Product[float64]) { p.run(ctx, s.
 func (s *Set) Multiply32(ctx context.Context, p *Product[float32]) { p.run(ctx, s.multiply32) }
 
 // Assembly can be neither preempted nor cancelled, so a call covers at most this much of C.
-const rowBlock, colBlock = 240, 512
+const callRows, callCols = 240, 512
 
 func (p *Product[T]) run(ctx context.Context, multiply multiplyFunc[T]) {
 	p.C.holds(p.Rows, p.Cols)
@@ -60,35 +60,35 @@ func (p *Product[T]) run(ctx context.Context, multiply multiplyFunc[T]) {
 	if steps := p.Depth + int(p.Mode&Bias/Bias); steps > 0 {
 		_ = p.A.Data[(p.Rows-1)*p.A.Row+(steps-1)*p.A.Step]
 	}
-	if p.Depth <= DepthBlock && p.Rows <= rowBlock && p.Cols <= colBlock {
+	if p.Depth <= CallDepth && p.Rows <= callRows && p.Cols <= callCols {
 		multiply(p.C.Data, p.A.Data, p.B.Data, p.C.Stride, p.A.Row, p.A.Step, p.B.Stride, p.Rows, p.Cols, p.Depth, int(p.Mode))
 		return
 	}
-	for i := 0; i < p.Rows; i += rowBlock {
-		for j := 0; j < p.Cols && ctx.Err() == nil; j += colBlock {
-			p.runBlock(ctx, multiply, i, j)
+	for i := 0; i < p.Rows; i += callRows {
+		for j := 0; j < p.Cols && ctx.Err() == nil; j += callCols {
+			p.runPart(ctx, multiply, i, j)
 		}
 	}
 }
 
-func (p *Product[T]) runBlock(ctx context.Context, multiply multiplyFunc[T], i, j int) {
-	c, rows, cols := p.C.From(i, j), min(rowBlock, p.Rows-i), min(colBlock, p.Cols-j)
+func (p *Product[T]) runPart(ctx context.Context, multiply multiplyFunc[T], i, j int) {
+	c, rows, cols := p.C.From(i, j), min(callRows, p.Rows-i), min(callCols, p.Cols-j)
 	mode := p.Mode & Add
-	for k, last := 0, false; !last && ctx.Err() == nil; k, mode = k+DepthBlock, Add {
-		if last = p.Depth-k <= DepthBlock; last {
+	for k, last := 0, false; !last && ctx.Err() == nil; k, mode = k+CallDepth, Add {
+		if last = p.Depth-k <= CallDepth; last {
 			mode |= p.Mode & Bias
 		}
 		// A product without depth may have no A or B at all.
 		a := p.A.Data[min(i*p.A.Row+k*p.A.Step, len(p.A.Data)):]
 		b := p.B.Data[min(k*p.B.Stride+j, len(p.B.Data)):]
-		multiply(c.Data, a, b, c.Stride, p.A.Row, p.A.Step, p.B.Stride, rows, cols, min(DepthBlock, p.Depth-k), int(mode))
+		multiply(c.Data, a, b, c.Stride, p.A.Row, p.A.Step, p.B.Stride, rows, cols, min(CallDepth, p.Depth-k), int(mode))
 	}
 }
 
 // multiplyGo works on tiles of two rows and four columns, which fit the
 // registers of every architecture.
 func multiplyGo[T float32 | float64](c, a, b []T, cStride, aRow, aStep, bStride, rows, cols, depth, mode int) {
-	var packed [DepthBlock][2]T
+	var packed [CallDepth][2]T
 	for i := 0; i < rows; i += 2 {
 		// An odd last row is computed twice, and its second result overwrites its first.
 		upper, lower := i, min(i+1, rows-1)

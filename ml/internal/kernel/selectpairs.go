@@ -3,15 +3,15 @@ package kernel
 // PairGroup is how many pairs the kernels take at a time.
 const PairGroup = 8
 
-// Pairs lists pairs of a hidden unit and a row of a block, in groups that share
-// their unit. Groups are filled up with a spare row that lies after the block's
+// Pairs lists pairs of a hidden unit and a row of a band, in groups that share
+// their unit. Groups are filled up with a spare row that lies after the band's
 // last, and which the caller keeps zero.
 type Pairs struct {
 	Rows  []uint8 // one for each pair
 	Units []int32 // one for each group, rising
 }
 
-// MaxPairRows is the most rows in a block.
+// MaxPairRows is the most rows in a band.
 const MaxPairRows = 128
 
 // PairsRoom is the room that SelectPairs needs for a list's Rows and Units.

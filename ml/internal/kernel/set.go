@@ -33,7 +33,7 @@ type Set struct {
 	peakLanes       int
 }
 
-// goLanes is the width of the Go kernels' register blocks.
+// goLanes is the width of the Go kernels' register tiles.
 const goLanes = 4
 
 func goSet() Set {

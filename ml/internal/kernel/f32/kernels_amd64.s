@@ -1273,7 +1273,7 @@ strip:
 	MOVQ scale+48(FP), R11
 	MOVQ cols+40(FP), R12
 
-block:
+tile:
 	MOVQ         R9, R13
 	VMOVUPS      (R13), X0
 	VMOVUPS      (R13)(SI*1), X1
@@ -1318,7 +1318,7 @@ block:
 	ADDQ         $0x00000010, R11
 	LEAQ         (R10)(CX*4), R10
 	SUBQ         $0x00000004, R12
-	JG           block
+	JG           tile
 	MOVQ         srcStride+24(FP), R9
 	IMUL3Q       $0x00000040, R9, R9
 	ADDQ         R9, BX
@@ -2271,7 +2271,7 @@ strip:
 	MOVQ scale+48(FP), R11
 	MOVQ cols+40(FP), R12
 
-block:
+tile:
 	MOVQ         R9, R13
 	VMOVUPS      (R13), X0
 	VMOVUPS      (R13)(SI*1), X1
@@ -2306,7 +2306,7 @@ block:
 	ADDQ         $0x00000010, R11
 	LEAQ         (R10)(CX*4), R10
 	SUBQ         $0x00000004, R12
-	JG           block
+	JG           tile
 	MOVQ         srcStride+24(FP), R9
 	IMUL3Q       $0x00000020, R9, R9
 	ADDQ         R9, BX

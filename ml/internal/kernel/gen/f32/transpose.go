@@ -8,7 +8,7 @@ import (
 	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
 )
 
-// transpose turns blocks of one vector's height and four columns. Loading the
+// transpose turns tiles of one vector's height and four columns. Loading the
 // rows into the right 128 bits leaves only the cheap shuffles within those.
 func transpose(w vec.Width) {
 	w.Function("transpose", "func(dst *float32, dstStride int, src *float32, srcStride, rows, cols int, scale *float32)",
@@ -19,15 +19,15 @@ func transpose(w vec.Width) {
 		"\t\t}",
 		"\t}")
 	file := w.File()
-	block, spare, factor := file.Take(4), file.Take(4), file.One()
+	tile, spare, factor := file.Take(4), file.Take(4), file.One()
 	dst, dstRows := vec.Int("dst"), newFourRows("dstStride")
 	src, srcRows := vec.Int("src"), newFourRows("srcStride")
 	vec.Loop("strip", vec.Int("rows"), lanes(w), func() {
 		from, to, scale := vec.Copy(src), vec.Copy(dst), vec.Int("scale")
-		vec.Loop("block", vec.Int("cols"), 4, func() {
-			loadFours(w, from, srcRows, block)
-			turnFours(block, spare)
-			for j, column := range block {
+		vec.Loop("tile", vec.Int("cols"), 4, func() {
+			loadFours(w, from, srcRows, tile)
+			turnFours(tile, spare)
+			for j, column := range tile {
 				VBROADCASTSS(vec.At(scale, j*floatBytes), factor)
 				VMULPS(factor, column, column)
 				VMOVUPS(column, dstRows.row(to, j))
@@ -42,15 +42,15 @@ func transpose(w vec.Width) {
 	vec.Return()
 }
 
-// loadFours puts four numbers of row 4q+i into the q-th 128 bits of block[i].
-func loadFours(w vec.Width, from reg.Register, rows fourRows, block []reg.VecPhysical) {
+// loadFours puts four numbers of row 4q+i into the q-th 128 bits of tile[i].
+func loadFours(w vec.Width, from reg.Register, rows fourRows, tile []reg.VecPhysical) {
 	group := vec.Copy(from)
-	for i, v := range block {
+	for i, v := range tile {
 		VMOVUPS(rows.row(group, i), v.AsX())
 	}
 	for q := 1; q < lanes(w)/4; q++ {
 		LEAQ(rows.row(group, 4), group)
-		for i, v := range block {
+		for i, v := range tile {
 			if w.Wide() {
 				VINSERTF32X4(U8(q), rows.row(group, i), v, v)
 			} else {

@@ -8,18 +8,18 @@ import (
 	"slices"
 )
 
-// A shard's binary form is little-endian: a version byte, the features
+// A block's binary form is little-endian: a version byte, the features
 // (uint32) and the rows (uint64), then each row's features (float64) and label
 // (int32). It is independent of the layout in memory.
 const (
-	shardVersion = 1
-	shardHeader  = 1 + 4 + 8
+	blockVersion = 1
+	blockHeader  = 1 + 4 + 8
 	streamBuffer = 8 << 10
 )
 
-// WriteTo writes the form that [ReadShard] reads.
-func (s *Shard) WriteTo(w io.Writer) (written int64, err error) {
-	b := append(make([]byte, 0, streamBuffer), shardVersion)
+// WriteTo writes the form that [ReadBlock] reads.
+func (s *Block) WriteTo(w io.Writer) (written int64, err error) {
+	b := append(make([]byte, 0, streamBuffer), blockVersion)
 	b = binary.LittleEndian.AppendUint32(b, uint32(s.features))
 	b = binary.LittleEndian.AppendUint64(b, uint64(s.Rows()))
 	flush := func() error {
@@ -42,23 +42,23 @@ func (s *Shard) WriteTo(w io.Writer) (written int64, err error) {
 	return written, err
 }
 
-// ReadShard is the inverse of [Shard.WriteTo]. It reads exactly size bytes,
+// ReadBlock is the inverse of [Block.WriteTo]. It reads exactly size bytes,
 // which may come from anyone: memory grows only as they arrive.
-func ReadShard(r io.Reader, size int64) (*Shard, error) {
+func ReadBlock(r io.Reader, size int64) (*Block, error) {
 	in := bufio.NewReaderSize(io.LimitReader(r, size), streamBuffer)
-	header, err := take(in, shardHeader)
+	header, err := take(in, blockHeader)
 	if err != nil {
 		return nil, err
 	}
-	if header[0] != shardVersion {
-		return nil, versionError("the shard is", header[0], shardVersion)
+	if header[0] != blockVersion {
+		return nil, versionError("the shard is", header[0], blockVersion)
 	}
 	features, rows := int64(int32(binary.LittleEndian.Uint32(header[1:]))), binary.LittleEndian.Uint64(header[5:])
-	body, rowSize := size-shardHeader, 8*features+4
+	body, rowSize := size-blockHeader, 8*features+4
 	if features < 0 || body%rowSize != 0 || uint64(body/rowSize) != rows {
 		return nil, fmt.Errorf("the shard has %d bytes, which does not fit %d rows of %d features", size, rows, features)
 	}
-	builder := NewShardBuilder(int(features))
+	builder := NewBlockBuilder(int(features))
 	var row []float64
 	for range rows {
 		if row, err = readFloats(in, row[:0], int(features)); err != nil {
@@ -70,7 +70,7 @@ func ReadShard(r io.Reader, size int64) (*Shard, error) {
 		}
 		builder.Append(row, int(int32(binary.LittleEndian.Uint32(label))))
 	}
-	return builder.Shard(), nil
+	return builder.Block(), nil
 }
 
 func readFloats(in *bufio.Reader, values []float64, count int) ([]float64, error) {

@@ -5,8 +5,8 @@ import (
 	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
-// A seat is one thread's part of a workspace.
-type seat struct {
+// A worker is one thread's part of a workspace.
+type worker struct {
 	*workspace
 	ready bool // for the running task
 
@@ -15,34 +15,34 @@ type seat struct {
 	sums, scales        [panelRows]float64
 	best                [panelRows]int64
 
-	errs     matrix // E for a block, and the spare row of zeros that pairs need
+	errs     matrix // E for a band, and the spare row of zeros that pairs need
 	backRows matrix // E·Vᵀ behind the mask, in the plain order
-	own      copies // of one block
+	own      copies // of one band
 	search   signSearch
 	dots     []float64 // one for each pair
 
-	gradients [crew.SlotsPerSeat]gradient
-	wrongs    [crew.SlotsPerSeat]int
+	gradients [crew.BuffersPerWorker]gradient
+	wrongs    [crew.BuffersPerWorker]int
 }
 
-// seat returns seat i, and whether its buffers have yet to be sized for this task.
-func (s *workspace) seat(i int) (t *seat, fresh bool) {
-	if s.seats[i] == nil {
-		s.seats[i] = &seat{workspace: s}
+// worker returns worker i, and whether its buffers have yet to be sized for this task.
+func (s *workspace) worker(i int) (t *worker, fresh bool) {
+	if s.workers[i] == nil {
+		s.workers[i] = &worker{workspace: s}
 	}
-	t = s.seats[i]
+	t = s.workers[i]
 	fresh, t.ready = !t.ready, true
 	return t, fresh
 }
 
-func (t *seat) sizeForScoring() {
+func (t *worker) sizeForScoring() {
 	t.scores = reuse(t.scores, t.classes*panelRows)
 	t.units = reuse(t.units, t.hidden*panelRows)
 }
 
-func (t *seat) sizeForTraining() {
+func (t *worker) sizeForTraining() {
 	t.sizeForScoring()
-	rows := t.blockRows()
+	rows := t.bandRows()
 	t.errs = zeroMatrix(t.errs, rows+1, t.v.Stride)
 	if !t.keepCopies {
 		t.own.size(&t.plan, 1, 1)
@@ -57,7 +57,7 @@ func (t *seat) sizeForTraining() {
 }
 
 // score fills t.scores for a panel. In the plain order it leaves H in t.units.
-func (t *seat) score(p panel) {
+func (t *worker) score(p panel) {
 	if t.shortcut {
 		t.affine(t.scores, t.scored, t.m.Factor(), p.x, t.features)
 		return
@@ -68,7 +68,7 @@ func (t *seat) score(p panel) {
 
 // forward writes E for panel i to errs, and adds its loss and its column sums
 // to g. It leaves E as a panel too: t.scores, each row times t.scales.
-func (t *seat) forward(i int, errs matrix, g *gradient) {
+func (t *worker) forward(i int, errs matrix, g *gradient) {
 	p, rows := t.panel(i)
 	t.score(p)
 	clear(t.scores[t.scored*panelRows:])
@@ -80,14 +80,14 @@ func (t *seat) forward(i int, errs matrix, g *gradient) {
 }
 
 // addOuter adds errsᵀ·x, over so many rows, to sum.
-func (t *seat) addOuter(sum, errs, x matrix, outputs, cols, rows int) {
+func (t *worker) addOuter(sum, errs, x matrix, outputs, cols, rows int) {
 	var p product
 	p.C, p.A, p.B = sum, errs.Transposed(), x
 	p.Rows, p.Cols, p.Depth, p.Mode = outputs, cols, rows, kernel.Add
 	t.multiply(&p)
 }
 
-// realRows counts the shard's rows in the panels from first to end.
-func (t *seat) realRows(first, end int) int {
-	return min(end*panelRows, t.shard.Rows()) - first*panelRows
+// realRows counts the block's rows in the panels from first to end.
+func (t *worker) realRows(first, end int) int {
+	return min(end*panelRows, t.block.Rows()) - first*panelRows
 }

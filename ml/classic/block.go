@@ -28,8 +28,8 @@ func (p panel) fill(x []float64, labels []int32) {
 	copy(p.labels[:], labels)
 }
 
-// A Shard is an immutable set of labelled rows. It is an [ml.Block].
-type Shard struct {
+// A Block is an immutable set of labelled rows. It is an [ml.Block].
+type Block struct {
 	features int
 	panels   []panel
 	// The rows that do not fill a panel are row-major, so that they need no padding.
@@ -42,26 +42,26 @@ type Shard struct {
 	lowestLabel, highestLabel int32
 }
 
-var _ ml.Block = (*Shard)(nil)
+var _ ml.Block = (*Block)(nil)
 
 // Kind is [ml.Classic].
-func (s *Shard) Kind() ml.Kind { return ml.Classic }
+func (s *Block) Kind() ml.Kind { return ml.Classic }
 
 // Rows is the number of rows.
-func (s *Shard) Rows() int { return len(s.panels)*panelRows + len(s.lastLabels) }
+func (s *Block) Rows() int { return len(s.panels)*panelRows + len(s.lastLabels) }
 
 // Features is the number of features in a row.
-func (s *Shard) Features() int { return s.features }
+func (s *Block) Features() int { return s.features }
 
-// Size is the memory that the shard holds, in bytes.
-func (s *Shard) Size() int64 {
+// Size is the memory that the block holds, in bytes.
+func (s *Block) Size() int64 {
 	floats := s.slabValues + cap(s.lastX) + cap(s.ranges)
 	labels := len(s.panels)*panelRows + cap(s.lastLabels)
 	return 8*int64(floats) + 4*int64(labels) + int64(cap(s.panels))*int64(unsafe.Sizeof(panel{})) + int64(unsafe.Sizeof(*s))
 }
 
 // Row copies the features of row i and returns its label.
-func (s *Shard) Row(i int, features []float64) (label int) {
+func (s *Block) Row(i int, features []float64) (label int) {
 	features = features[:s.features]
 	if last := i - len(s.panels)*panelRows; last >= 0 {
 		copy(features, s.lastX[last*s.features:])
@@ -74,22 +74,22 @@ func (s *Shard) Row(i int, features []float64) (label int) {
 	return int(p.labels[r])
 }
 
-// A ShardBuilder collects rows into a [Shard]. It never moves a finished
-// panel, so a shard needs little more memory than its float64 matrix at any time.
-type ShardBuilder struct {
-	shard Shard
+// A BlockBuilder collects rows into a [Block]. It never moves a finished
+// panel, so a block needs little more memory than its float64 matrix at any time.
+type BlockBuilder struct {
+	block Block
 	slab  []float64 // not yet used
 }
 
-// NewShardBuilder starts a shard whose rows have so many features.
-func NewShardBuilder(features int) *ShardBuilder {
-	return &ShardBuilder{shard: Shard{features: features}}
+// NewBlockBuilder starts a block whose rows have so many features.
+func NewBlockBuilder(features int) *BlockBuilder {
+	return &BlockBuilder{block: Block{features: features}}
 }
 
 // Append copies one row. A label beyond 32 bits, which can be no class,
 // becomes the nearest one within them.
-func (b *ShardBuilder) Append(features []float64, label int) {
-	s := &b.shard
+func (b *BlockBuilder) Append(features []float64, label int) {
+	s := &b.block
 	s.lastX = append(s.lastX, features[:s.features]...)
 	s.lastLabels = append(s.lastLabels, int32(min(max(label, math.MinInt32), math.MaxInt32)))
 	if len(s.lastLabels) < panelRows {
@@ -101,23 +101,23 @@ func (b *ShardBuilder) Append(features []float64, label int) {
 	s.panels, s.lastX, s.lastLabels = append(s.panels, p), s.lastX[:0], s.lastLabels[:0]
 }
 
-// allocate cuts a panel from a slab. Slabs grow with the shard, which bounds
+// allocate cuts a panel from a slab. Slabs grow with the block, which bounds
 // both the allocator's rounding and the unused end of the last one.
-func (b *ShardBuilder) allocate() []float64 {
-	const shareOfShard, largestSlab = 24, 1 << 19
-	size := b.shard.features * panelRows
+func (b *BlockBuilder) allocate() []float64 {
+	const shareOfBlock, largestSlab = 24, 1 << 19
+	size := b.block.features * panelRows
 	if len(b.slab) < size {
-		panels := min(len(b.shard.panels)/shareOfShard, largestSlab/size)
+		panels := min(len(b.block.panels)/shareOfBlock, largestSlab/size)
 		b.slab = kernel.Aligned[float64](max(panels, 1) * size)
 		b.slab = b.slab[:cap(b.slab)]
-		b.shard.slabValues += len(b.slab)
+		b.block.slabValues += len(b.slab)
 	}
 	x := b.slab[:size:size]
 	b.slab = b.slab[size:]
 	return x
 }
 
-func (s *Shard) measureLastRows() {
+func (s *Block) measureLastRows() {
 	for r, label := range s.lastLabels {
 		if s.ranges == nil {
 			s.ranges = make([]float64, s.features)
@@ -130,12 +130,12 @@ func (s *Shard) measureLastRows() {
 	}
 }
 
-// Shard returns the rows appended so far and leaves the builder empty.
-func (b *ShardBuilder) Shard() *Shard {
-	s := b.shard
+// Block returns the rows appended so far and leaves the builder empty.
+func (b *BlockBuilder) Block() *Block {
+	s := b.block
 	s.measureLastRows()
 	// An empty clone would keep the old array alive.
 	s.lastX, s.lastLabels = slices.Concat(s.lastX), slices.Concat(s.lastLabels)
-	*b = *NewShardBuilder(s.features)
+	*b = *NewBlockBuilder(s.features)
 	return &s
 }

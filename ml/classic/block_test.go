@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func rowsIn(shard *Shard) [][]float64 {
+func rowsIn(shard *Block) [][]float64 {
 	rows := make([][]float64, shard.Rows())
 	for i := range rows {
 		rows[i] = make([]float64, shard.Features()+1)
@@ -38,7 +38,7 @@ func TestShardKeepsItsRowsInMemoryAndInBinary(t *testing.T) {
 		size, err := shard.WriteTo(&b)
 		require.NoError(t, err)
 		b.WriteString("next")
-		read, err := ReadShard(&b, size)
+		read, err := ReadBlock(&b, size)
 		require.NoError(t, err)
 		require.True(t, slices.EqualFunc(rows, rowsIn(read), slices.Equal))
 		require.Equal(t, "next", b.String())
@@ -59,14 +59,14 @@ func allocatedBy(do func()) int64 {
 
 func TestShardTakesLittleMoreThanItsMatrix(t *testing.T) {
 	for _, s := range []shape{{rows: 1, features: 16}, {rows: 1500, features: 16}, {rows: 50000, features: 4}, {rows: 20000, features: 33}, {rows: 1500, features: 784}} {
-		var shard *Shard
+		var shard *Block
 		row := make([]float64, s.features)
 		allocated := allocatedBy(func() {
-			builder := NewShardBuilder(s.features)
+			builder := NewBlockBuilder(s.features)
 			for range s.rows {
 				builder.Append(row, 1)
 			}
-			shard = builder.Shard()
+			shard = builder.Block()
 		})
 		matrix := int64(8 * s.rows * (s.features + 1))
 		require.GreaterOrEqual(t, shard.Size(), int64(8*s.rows*s.features), s)

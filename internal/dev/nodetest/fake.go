@@ -51,8 +51,8 @@ type Call struct {
 	Laden bool
 }
 
-// A Node serves until it is stopped or its test ends.
-type Node struct {
+// A Fake is a node that serves until it is stopped or its test ends.
+type Fake struct {
 	t        testing.TB
 	config   Config
 	listener net.Listener
@@ -73,122 +73,122 @@ type Node struct {
 }
 
 // Start starts a node.
-func Start(t testing.TB, config Config) *Node {
+func Start(t testing.TB, config Config) *Fake {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:"+cmp.Or(config.Port, "0"))
 	require.NoError(t, err)
-	n := &Node{
+	f := &Fake{
 		t: t, config: config, listener: listener, workers: ml.NewWorkers(0),
 		changed: make(chan struct{}), open: map[net.Conn]bool{}, calls: map[string]int{},
 	}
-	n.stopped, n.stop = context.WithCancel(context.Background())
-	n.running.Go(n.accept)
-	t.Cleanup(n.Stop)
-	return n
+	f.stopped, f.stop = context.WithCancel(context.Background())
+	f.running.Go(f.accept)
+	t.Cleanup(f.Stop)
+	return f
 }
 
-func (n *Node) accept() {
+func (f *Fake) accept() {
 	for {
-		conn, err := n.listener.Accept()
+		conn, err := f.listener.Accept()
 		if err != nil {
 			return
 		}
-		n.update(func() { n.open[conn], n.dials = true, n.dials+1 })
-		n.running.Go(func() {
-			defer n.update(func() { delete(n.open, conn) })
+		f.update(func() { f.open[conn], f.dials = true, f.dials+1 })
+		f.running.Go(func() {
+			defer f.update(func() { delete(f.open, conn) })
 			defer conn.Close()
-			defer context.AfterFunc(n.stopped, func() { _ = conn.Close() })()
-			if n.config.Serial {
-				n.serial.Lock()
-				defer n.serial.Unlock()
+			defer context.AfterFunc(f.stopped, func() { _ = conn.Close() })()
+			if f.config.Serial {
+				f.serial.Lock()
+				defer f.serial.Unlock()
 			}
-			n.serve(conn)
+			f.serve(conn)
 		})
 	}
 }
 
 // Stop closes the port and every connection, as the death of a process would.
 // It waits for a Script that is running.
-func (n *Node) Stop() {
-	n.stop()
-	_ = n.listener.Close() // It fails only on a second Stop.
-	n.running.Wait()
+func (f *Fake) Stop() {
+	f.stop()
+	_ = f.listener.Close() // It fails only on a second Stop.
+	f.running.Wait()
 }
 
 // Address is the node's host and port.
-func (n *Node) Address() string { return n.listener.Addr().String() }
+func (f *Fake) Address() string { return f.listener.Addr().String() }
 
 // Port can be given to the node that takes this one's place.
-func (n *Node) Port() string {
-	_, port, _ := net.SplitHostPort(n.Address())
+func (f *Fake) Port() string {
+	_, port, _ := net.SplitHostPort(f.Address())
 	return port
 }
 
 // Entry is the node as a nodes file lists it.
-func (n *Node) Entry() dataset.Node {
-	return dataset.Node{Host: "127.0.0.1", Port: n.listener.Addr().(*net.TCPAddr).Port, Python: true}
+func (f *Fake) Entry() dataset.Node {
+	return dataset.Node{Host: "127.0.0.1", Port: f.listener.Addr().(*net.TCPAddr).Port, Python: true}
 }
 
 // Freeze makes the node accept connections and answer nothing, as after SIGSTOP.
-func (n *Node) Freeze() { n.update(func() { n.frozen = true }) }
+func (f *Fake) Freeze() { f.update(func() { f.frozen = true }) }
 
 // Thaw lets a frozen node go on, late answers included.
-func (n *Node) Thaw() { n.update(func() { n.frozen = false }) }
+func (f *Fake) Thaw() { f.update(func() { f.frozen = false }) }
 
 // Disconnect closes the open connections and goes on listening.
-func (n *Node) Disconnect() {
-	n.update(func() {
-		for conn := range n.open {
+func (f *Fake) Disconnect() {
+	f.update(func() {
+		for conn := range f.open {
 			_ = conn.Close() // Its own goroutine may have closed it.
 		}
 	})
 }
 
 // Calls counts the requests for a method that the node has read, unknown methods included.
-func (n *Node) Calls(method string) int {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.calls[method]
+func (f *Fake) Calls(method string) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.calls[method]
 }
 
 // Trains lists the train requests so far.
-func (n *Node) Trains() []Call {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Clone(n.trains)
+func (f *Fake) Trains() []Call {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.trains)
 }
 
 // Dials counts the connections so far.
-func (n *Node) Dials() int {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.dials
+func (f *Fake) Dials() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.dials
 }
 
 // AwaitCalls waits until the node has read at least count requests for a method.
-func (n *Node) AwaitCalls(method string, count int) {
-	n.t.Helper()
-	require.True(n.t, n.awaitPatiently(func() bool { return n.calls[method] >= count }), "call %d of %s never came", count, method)
+func (f *Fake) AwaitCalls(method string, count int) {
+	f.t.Helper()
+	require.True(f.t, f.awaitPatiently(func() bool { return f.calls[method] >= count }), "call %d of %s never came", count, method)
 }
 
 // AwaitOpen waits until exactly count connections are open.
-func (n *Node) AwaitOpen(count int) {
-	n.t.Helper()
-	require.True(n.t, n.awaitPatiently(func() bool { return len(n.open) == count }), "the node never had %d connections", count)
+func (f *Fake) AwaitOpen(count int) {
+	f.t.Helper()
+	require.True(f.t, f.awaitPatiently(func() bool { return len(f.open) == count }), "the node never had %d connections", count)
 }
 
-func (n *Node) awaitPatiently(condition func() bool) bool {
-	ctx, cancel := context.WithTimeout(n.stopped, gaggletest.Patience)
+func (f *Fake) awaitPatiently(condition func() bool) bool {
+	ctx, cancel := context.WithTimeout(f.stopped, gaggletest.Patience)
 	defer cancel()
-	return n.await(ctx, condition)
+	return f.await(ctx, condition)
 }
 
 // await tests condition under the lock, after each change.
-func (n *Node) await(ctx context.Context, condition func() bool) bool {
+func (f *Fake) await(ctx context.Context, condition func() bool) bool {
 	for {
-		n.mu.Lock()
-		met, changed := condition(), n.changed
-		n.mu.Unlock()
+		f.mu.Lock()
+		met, changed := condition(), f.changed
+		f.mu.Unlock()
 		if met {
 			return true
 		}
@@ -200,10 +200,10 @@ func (n *Node) await(ctx context.Context, condition func() bool) bool {
 	}
 }
 
-func (n *Node) update(change func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
+func (f *Fake) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	change()
-	close(n.changed)
-	n.changed = make(chan struct{})
+	close(f.changed)
+	f.changed = make(chan struct{})
 }
