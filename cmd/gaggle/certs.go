@@ -27,14 +27,11 @@ Examples:
 			&cli.StringFlag{Name: "ca", Usage: "sign with the authority in `DIR` and make no new one"},
 			&cli.IntFlag{Name: "days", Value: 3650, Usage: "let the certificates expire after `N` days"},
 		},
-		Action: makeCerts,
+		Action: withArgs(1, 1, makeCerts),
 	}
 }
 
 func makeCerts(c *cli.Context) error {
-	if err := needArgs(c, 1, 1); err != nil {
-		return err
-	}
 	dir, days := c.Args().First(), c.Int("days")
 	if days < 1 || days > maxCertificateDays {
 		return misuse(c, "--days must be from 1 to %d", maxCertificateDays)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 
@@ -49,14 +50,13 @@ func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator,
 		return nil, nil, misuse(c, "%v", err)
 	case c.Int("threads") < 0:
 		return nil, nil, misuse(c, "--threads must not be negative")
-	case c.Duration("task-timeout") <= 0:
-		return nil, nil, misuse(c, "--task-timeout must be above 0")
-	case c.Int("max-weights") <= 0:
-		return nil, nil, misuse(c, "--max-weights must be above 0")
-	case sizeValue(c, "max-shard-size") <= 0:
-		return nil, nil, misuse(c, "--max-shard-size must be above 0")
 	}
-	if err := ml.CheckKernel(); err != nil {
+	if err := cmp.Or(
+		aboveZero(c, "task-timeout", c.Duration("task-timeout")),
+		aboveZero(c, "max-weights", c.Int("max-weights")),
+		aboveZero(c, "max-shard-size", sizeValue(c, "max-shard-size")),
+		ml.CheckKernel(),
+	); err != nil {
 		return nil, nil, err
 	}
 	dialer, err := clusterDialer(c)

@@ -33,14 +33,11 @@ Examples:
 			&cli.StringFlag{Name: "advertise", EnvVars: variable("advertise"), Category: joinCategory, Usage: "have the coordinator call this node at `HOST`", DefaultText: "the address it sees"},
 			&cli.StringFlag{Name: "id", EnvVars: variable("id"), Category: joinCategory, Usage: "join under `NAME`", DefaultText: "host name and port"},
 		),
-		Action: runCompute,
+		Action: withArgs(2, 2, runCompute),
 	}
 }
 
 func runCompute(c *cli.Context) error {
-	if err := needArgs(c, 2, 2); err != nil {
-		return err
-	}
 	load, err := strconv.ParseFloat(c.Args().Get(1), 64)
 	if isProbability := 0 <= load && load <= 1; err != nil || !isProbability {
 		return misuse(c, "the load probability is %q, not a number from 0 to 1", c.Args().Get(1))

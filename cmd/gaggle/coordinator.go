@@ -30,14 +30,11 @@ Examples:
 			&cli.DurationFlag{Name: "task-timeout", EnvVars: variable("task-timeout"), Category: limitsCategory, Value: coordinator.DefaultTaskTimeout, Usage: "give one task at most `TIME`"},
 			&cli.BoolFlag{Name: "tls-only", EnvVars: variable("tls-only"), Category: accessCategory, Usage: "with --tls, refuse callers that have no certificate, Python clients among them", DisableDefaultText: true},
 		}),
-		Action: runCoordinator,
+		Action: withArgs(2, 2, runCoordinator),
 	}
 }
 
 func runCoordinator(c *cli.Context) error {
-	if err := needArgs(c, 2, 2); err != nil {
-		return err
-	}
 	policy, err := strconv.Atoi(c.Args().Get(1))
 	switch {
 	case err != nil:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -26,29 +27,26 @@ Examples:
 			&cli.StringFlag{Name: "data", Usage: "have each node train the shards in `DIR`, spelled as in a job"},
 			oneNodeFlag(),
 			nodeTLSFlag(),
-			patienceFlag("timeout", 10*time.Second, "for a node to answer"),
-			patienceFlag("task-timeout", time.Minute, "for a node to train one shard"),
+			timeoutFlag("timeout", 10*time.Second, "for a node to answer"),
+			timeoutFlag("task-timeout", time.Minute, "for a node to train one shard"),
 			jsonFlag(),
 		},
-		Action: runDoctor,
+		Action: withArgs(1, 1, runDoctor),
 	}
 }
 
 func runDoctor(c *cli.Context) error {
-	if err := needArgs(c, 1, 1); err != nil {
-		return err
-	}
 	if c.IsSet("data") && c.String("data") == "" {
 		return misuse(c, "--data needs a folder")
 	}
-	nodes, reach, err := nodesToVisit(c)
+	nodes, config, err := nodesToVisit(c)
 	if err != nil {
 		return err
 	}
 	report, err := doctor.Check(c.Context, doctor.Config{
 		Nodes:       nodes,
 		Data:        c.String("data"),
-		Remote:      reach,
+		Remote:      config,
 		Timeout:     c.Duration("timeout"),
 		TaskTimeout: c.Duration("task-timeout"),
 	})
@@ -60,8 +58,5 @@ func runDoctor(c *cli.Context) error {
 	} else {
 		err = report.WriteText(c.App.Writer)
 	}
-	if err != nil {
-		return err
-	}
-	return report.Err()
+	return cmp.Or(err, report.Err())
 }

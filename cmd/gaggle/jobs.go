@@ -40,13 +40,13 @@ func jobsCommand() *cli.Command {
 			jobsSubcommand("list", "", "list the jobs, newest first", listJobs, `
    gaggle jobs list --state running`,
 				&cli.StringFlag{Name: "state", Usage: "only jobs in `STATE`: pending, running, finished, failed or cancelled"}),
-			jobsSubcommand("show", "ID", "describe a job", showJob, `
+			jobsSubcommand("show", "ID", "describe a job", onJob(1, showJob), `
    gaggle jobs show 7 --json | jq .errors`),
-			jobsSubcommand("wait", "ID", "follow a job to its end, and exit 1 unless it finishes", waitForJob, `
+			jobsSubcommand("wait", "ID", "follow a job to its end, and exit 1 unless it finishes", onJob(1, reportEnd), `
    gaggle jobs wait "$(gaggle jobs submit /data/letters)"`),
-			jobsSubcommand("cancel", "ID", "cancel a pending or running job", cancelJob, `
+			jobsSubcommand("cancel", "ID", "cancel a pending or running job", onJob(1, cancelJob), `
    gaggle jobs cancel 7`),
-			jobsSubcommand("model", "ID [FILE]", "download a finished job's model", downloadModel, `
+			jobsSubcommand("model", "ID [FILE]", "download a finished job's model", onJob(2, downloadModel), `
    gaggle jobs model 7 --out model.npz`,
 				&cli.StringFlag{Name: "out", Usage: "save it as `FILE`", DefaultText: "model-ID.npz"}),
 			jobsSubcommand("delete", "ID...", "delete ended jobs and their files", deleteJobs, `
@@ -55,7 +55,9 @@ func jobsCommand() *cli.Command {
 	}
 }
 
-func jobsSubcommand(name, args, usage string, action func(*cli.Context, *apiclient.Client) error, examples string, flags ...cli.Flag) *cli.Command {
+type jobsAction func(*cli.Context, *apiclient.Client) error
+
+func jobsSubcommand(name, args, usage string, action jobsAction, examples string, flags ...cli.Flag) *cli.Command {
 	return &cli.Command{
 		Name: name, ArgsUsage: args, Usage: usage, Description: "Examples:" + examples,
 		Flags: slices.Concat(flags, clientFlags(), []cli.Flag{jsonFlag()}),
@@ -90,12 +92,15 @@ func clientFlag(c *cli.Context, name string) string {
 	return cmp.Or(c.Lineage()[1].String(name), c.String(name))
 }
 
-// jobID reads the first of at most so many arguments.
-func jobID(c *cli.Context, most int) (string, error) {
-	if err := needArgs(c, 1, most); err != nil {
-		return "", err
+// onJob gives action the id that is the first of at most so many arguments.
+func onJob(most int, action func(c *cli.Context, client *apiclient.Client, id string) error) jobsAction {
+	return func(c *cli.Context, client *apiclient.Client) error {
+		id := c.Args().First()
+		if err := cmp.Or(needArgs(c, 1, most), checkJobID(c, id)); err != nil {
+			return err
+		}
+		return action(c, client, id)
 	}
-	return c.Args().First(), checkJobID(c, c.Args().First())
 }
 
 func checkJobID(c *cli.Context, id string) error {
@@ -123,11 +128,8 @@ func submitJob(c *cli.Context, client *apiclient.Client) error {
 	case c.Bool("wait"):
 		fmt.Fprintln(c.App.ErrWriter, "submitted job", console.Printable(job.ID))
 		return reportEnd(c, client, job.ID)
-	case c.Bool("json"):
-		return printJSON(c, job)
 	}
-	_, err = fmt.Fprintln(c.App.Writer, console.Printable(job.ID))
-	return err
+	return printResult(c, job, console.Printable(job.ID))
 }
 
 // sendData makes p's paths ones that the coordinator can read: uploads with --upload,
@@ -176,11 +178,7 @@ func listJobs(c *cli.Context, client *apiclient.Client) error {
 	return printJobs(c.App.Writer, list)
 }
 
-func showJob(c *cli.Context, client *apiclient.Client) error {
-	id, err := jobID(c, 1)
-	if err != nil {
-		return err
-	}
+func showJob(c *cli.Context, client *apiclient.Client, id string) error {
 	job, err := client.Get(c.Context, id)
 	switch {
 	case err != nil:
@@ -189,14 +187,6 @@ func showJob(c *cli.Context, client *apiclient.Client) error {
 		return printJSON(c, job)
 	}
 	return printJob(c.App.Writer, job)
-}
-
-func waitForJob(c *cli.Context, client *apiclient.Client) error {
-	id, err := jobID(c, 1)
-	if err != nil {
-		return err
-	}
-	return reportEnd(c, client, id)
 }
 
 // reportEnd prints a job's result, and under --json also a job that has none.
@@ -229,39 +219,23 @@ func awaitJob(c *cli.Context, client *apiclient.Client, id string) (jobs.Job, er
 	return job, nil
 }
 
-func cancelJob(c *cli.Context, client *apiclient.Client) error {
-	id, err := jobID(c, 1)
+func cancelJob(c *cli.Context, client *apiclient.Client, id string) error {
+	job, err := client.Cancel(c.Context, id)
 	if err != nil {
 		return err
 	}
-	job, err := client.Cancel(c.Context, id)
-	switch {
-	case err != nil:
-		return err
-	case c.Bool("json"):
-		return printJSON(c, job)
-	}
-	_, err = fmt.Fprintln(c.App.Writer, "cancelled job", id)
-	return err
+	return printResult(c, job, "cancelled job "+id)
 }
 
-func downloadModel(c *cli.Context, client *apiclient.Client) error {
-	id, err := jobID(c, 2)
-	if err != nil {
-		return err
-	}
+func downloadModel(c *cli.Context, client *apiclient.Client, id string) error {
 	if c.NArg() == 2 && c.IsSet("out") {
 		return misuse(c, "name the file once, as FILE or with --out")
 	}
 	path := cmp.Or(c.String("out"), c.Args().Get(1), "model-"+id+".npz")
-	switch err := client.Model(c.Context, id, path); {
-	case err != nil:
+	if err := client.Model(c.Context, id, path); err != nil {
 		return err
-	case c.Bool("json"):
-		return printJSON(c, map[string]string{"id": id, "model": path})
 	}
-	_, err = fmt.Fprintln(c.App.Writer, console.Printable(path))
-	return err
+	return printResult(c, map[string]string{"id": id, "model": path}, console.Printable(path))
 }
 
 func deleteJobs(c *cli.Context, client *apiclient.Client) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -46,12 +47,9 @@ func printJob(w io.Writer, job jobs.Job) error {
 // printRow keeps other users' text from steering this user's terminal.
 func printRow(table *tabwriter.Writer, cells ...string) {
 	for i, cell := range cells {
-		if i > 0 {
-			fmt.Fprint(table, "\t")
-		}
-		fmt.Fprint(table, console.Printable(cell))
+		cells[i] = console.Printable(cell)
 	}
-	fmt.Fprintln(table)
+	fmt.Fprintln(table, strings.Join(cells, "\t"))
 }
 
 func roundText(job jobs.Job) string {

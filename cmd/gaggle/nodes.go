@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,10 +43,7 @@ Examples:
    gaggle nodes list compute_nodes.txt
    gaggle nodes list compute_nodes.txt --json`,
 		Flags: []cli.Flag{jsonFlag()},
-		Action: func(c *cli.Context) error {
-			if err := needArgs(c, 1, 1); err != nil {
-				return err
-			}
+		Action: withArgs(1, 1, func(c *cli.Context) error {
 			nodes, err := dataset.Reader{}.StrictNodes(c.Args().First())
 			if err != nil {
 				return err
@@ -70,7 +68,7 @@ Examples:
 				}
 			}
 			return nil
-		},
+		}),
 	}
 }
 
@@ -83,10 +81,7 @@ func nodesSetCommand() *cli.Command {
 
 Example:
    gaggle nodes set compute_nodes.txt 127.0.0.1:9092 go`,
-		Action: func(c *cli.Context) error {
-			if err := needArgs(c, 3, 3); err != nil {
-				return err
-			}
+		Action: withArgs(3, 3, func(c *cli.Context) error {
 			path, kind := c.Args().Get(0), c.Args().Get(2)
 			if kind != "go" && kind != "python" {
 				return misuse(c, "the kind is %q, not go or python", kind)
@@ -96,7 +91,7 @@ Example:
 				return err
 			}
 			return dataset.Reader{}.SetNodeKind(path, node.Address(), kind == "python")
-		},
+		}),
 	}
 }
 
@@ -112,18 +107,15 @@ accepts a connection but does not answer, as a Python node with another caller d
 Examples:
    gaggle nodes wait compute_nodes.txt
    gaggle nodes wait compute_nodes.txt --node 127.0.0.1:9092 --timeout 5s`,
-		Flags: []cli.Flag{oneNodeFlag(), nodeTLSFlag(), patienceFlag("timeout", 30*time.Second, "for the nodes to answer")},
-		Action: func(c *cli.Context) error {
-			if err := needArgs(c, 1, 1); err != nil {
-				return err
-			}
-			nodes, reach, err := nodesToVisit(c)
+		Flags: []cli.Flag{oneNodeFlag(), nodeTLSFlag(), timeoutFlag("timeout", 30*time.Second, "for the nodes to answer")},
+		Action: withArgs(1, 1, func(c *cli.Context) error {
+			nodes, config, err := nodesToVisit(c)
 			if err != nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(c.Context, c.Duration("timeout"))
 			defer cancel()
-			silent := slices.DeleteFunc(fleet.Wait(ctx, nodes, reach), func(o fleet.Outcome) bool { return o.State == fleet.Up })
+			silent := slices.DeleteFunc(fleet.Wait(ctx, nodes, config), func(o fleet.Outcome) bool { return o.State == fleet.Up })
 			if err := c.Err(); err != nil || len(silent) == 0 {
 				return err
 			}
@@ -131,7 +123,7 @@ Examples:
 				return err
 			}
 			return fmt.Errorf("%d of %d nodes did not answer within %v, first %s", len(silent), len(nodes), c.Duration("timeout"), silent[0].Address)
-		},
+		}),
 	}
 }
 
@@ -149,29 +141,26 @@ Examples:
 			&cli.BoolFlag{Name: "coordinator", Usage: "expect a coordinator, not a compute node", DisableDefaultText: true},
 			// No variable sets it: with no nodes file to say so, the flag itself turns TLS on.
 			&cli.StringFlag{Name: "tls", Usage: "connect over TLS, with the files in `DIR` from 'gaggle certs'"},
-			patienceFlag("timeout", 5*time.Second, "for the answer"),
+			timeoutFlag("timeout", 5*time.Second, "for the answer"),
 			jsonFlag(),
 		},
-		Action: runNodesPing,
+		Action: withArgs(1, 1, runNodesPing),
 	}
 }
 
 func runNodesPing(c *cli.Context) error {
-	if err := needArgs(c, 1, 1); err != nil {
-		return err
-	}
 	node, err := fleet.ParseAddress(c.Args().First())
 	if err != nil {
 		return misuse(c, "%v", err)
 	}
 	node.TLS = c.IsSet("tls")
-	reach, err := reachNodes(c)
+	config, err := remoteConfig(c)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(c.Context, c.Duration("timeout"))
 	defer cancel()
-	outcome := fleet.Ping(ctx, node, reach, c.Bool("coordinator"))
+	outcome := fleet.Ping(ctx, node, config, c.Bool("coordinator"))
 	switch {
 	case c.Err() != nil:
 		return c.Err()
@@ -205,7 +194,7 @@ Examples:
 			&cli.StringFlag{Name: "token", EnvVars: []string{"GAGGLE_TOKEN"}, Usage: "the nodes' `SECRET`, or with --server the coordinator's"},
 			oneNodeFlag(),
 			nodeTLSFlag(),
-			patienceFlag("timeout", 30*time.Second, "for the nodes to agree"),
+			timeoutFlag("timeout", 30*time.Second, "for the nodes to agree"),
 			jsonFlag(),
 		},
 		Action: func(c *cli.Context) error {
@@ -218,10 +207,7 @@ Examples:
 			} else {
 				err = printOutcomes(c, report.Nodes)
 			}
-			if err != nil {
-				return err
-			}
-			return report.Err()
+			return cmp.Or(err, report.Err())
 		},
 	}
 }
@@ -242,11 +228,11 @@ func shutDownNodes(c *cli.Context) (report fleet.ShutdownReport, err error) {
 	if err := needArgs(c, 1, 1); err != nil {
 		return report, err
 	}
-	nodes, reach, err := nodesToVisit(c)
+	nodes, config, err := nodesToVisit(c)
 	if err != nil {
 		return report, err
 	}
-	return fleet.ShutDown(ctx, nodes, reach, c.String("token")), nil
+	return fleet.ShutDown(ctx, nodes, config, c.String("token")), nil
 }
 
 func printOutcomes(c *cli.Context, outcomes []fleet.Outcome) error {

@@ -22,7 +22,7 @@ func nodeTLSFlag() cli.Flag {
 	return &cli.StringFlag{Name: "tls", EnvVars: []string{"GAGGLE_TLS"}, Usage: "reach the nodes marked tls with the files in `DIR`, from 'gaggle certs'"}
 }
 
-func patienceFlag(name string, value time.Duration, what string) cli.Flag {
+func timeoutFlag(name string, value time.Duration, what string) cli.Flag {
 	return &cli.DurationFlag{
 		Name: name, Value: value, Usage: "wait at most `DURATION` " + what,
 		Action: func(c *cli.Context, d time.Duration) error {
@@ -51,11 +51,8 @@ func nodesToVisit(c *cli.Context) ([]dataset.Node, remote.Config, error) {
 	if len(nodes) == 0 {
 		return nil, remote.Config{}, fmt.Errorf("%s lists no nodes; give each a line such as 127.0.0.1,9091", path)
 	}
-	reach, err := reachNodes(c)
-	if err != nil {
-		return nil, remote.Config{}, err
-	}
-	return nodes, reach, nil
+	config, err := remoteConfig(c)
+	return nodes, config, err
 }
 
 func listedNode(c *cli.Context, path, address string) (dataset.Node, error) {
@@ -74,9 +71,9 @@ func listedNode(c *cli.Context, path, address string) (dataset.Node, error) {
 	return node, nil
 }
 
-func reachNodes(c *cli.Context) (reach remote.Config, err error) {
+func remoteConfig(c *cli.Context) (config remote.Config, err error) {
 	if dir := c.String("tls"); dir != "" {
-		reach.Dialer.TLS, err = wire.LoadTLS(dir)
+		config.Dialer.TLS, err = wire.LoadTLS(dir)
 	}
-	return reach, err
+	return config, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,6 +12,15 @@ import (
 
 func jsonFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "json", Usage: "print one JSON object and nothing else", DisableDefaultText: true}
+}
+
+// printResult prints result under --json, and otherwise the line of text that stands for it.
+func printResult[T any](c *cli.Context, result T, line string) error {
+	if c.Bool("json") {
+		return printJSON(c, result)
+	}
+	_, err := fmt.Fprintln(c.App.Writer, line)
+	return err
 }
 
 // printJSON also escapes DEL and the C1 controls, which JSON allows as they are and some terminals obey.
@@ -33,9 +41,4 @@ func printJSON[T any](c *cli.Context, result T) error {
 	}
 	_, err := c.App.Writer.Write(inert)
 	return err
-}
-
-// serverLog is for long-running commands, whose lines are read later and need a time.
-func serverLog(c *cli.Context) *slog.Logger {
-	return slog.New(slog.NewTextHandler(c.App.ErrWriter, nil))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math"
@@ -69,14 +70,17 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 	if guard := emptyGuard(c); guard != "" {
 		return serverSetup{}, misuse(c, "--%s is empty", guard)
 	}
+	// A server's lines are read later, so they have a time.
+	level := slog.LevelInfo
+	if c.Bool("verbose") {
+		level = slog.LevelDebug
+	}
+	log := slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: level}))
 	setup := serverSetup{
-		Wire:    wire.ServerConfig{Bind: strings.Trim(c.String("bind"), "[]"), Port: int(number), Log: serverLog(c)},
+		Wire:    wire.ServerConfig{Bind: strings.Trim(c.String("bind"), "[]"), Port: int(number), Log: log},
 		Files:   dataset.Reader{MaxFileBytes: sizeValue(c, "max-shard-size")},
 		Workers: ml.NewWorkers(c.Int("threads")),
 		Token:   c.String("token"),
-	}
-	if c.Bool("verbose") {
-		setup.Wire.Log = slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
 	if setup.Order, err = wire.ParseFieldOrder(c.String("field-order")); err != nil {
 		return serverSetup{}, misuse(c, "%v", err)
@@ -129,21 +133,16 @@ func serverLimits(c *cli.Context) (wire.Limits, error) {
 		Weights:        c.Int("max-weights"),
 		MessageTimeout: c.Duration("message-timeout"),
 	}
-	switch {
-	case limits.MessageBytes < 1<<10 || limits.MessageBytes > math.MaxInt32:
+	if limits.MessageBytes < 1<<10 || limits.MessageBytes > math.MaxInt32 {
 		return limits, misuse(c, "--max-message-size must be at least 1KiB and below 2GiB")
-	case limits.BufferBytes <= 0:
-		return limits, misuse(c, "--buffer-size must be above 0")
-	case sizeValue(c, "max-shard-size") <= 0:
-		return limits, misuse(c, "--max-shard-size must be above 0")
-	case limits.Connections <= 0:
-		return limits, misuse(c, "--max-connections must be above 0")
-	case limits.Weights <= 0:
-		return limits, misuse(c, "--max-weights must be above 0")
-	case limits.MessageTimeout <= 0:
-		return limits, misuse(c, "--message-timeout must be above 0")
 	}
-	return limits, nil
+	return limits, cmp.Or(
+		aboveZero(c, "buffer-size", limits.BufferBytes),
+		aboveZero(c, "max-shard-size", sizeValue(c, "max-shard-size")),
+		aboveZero(c, "max-connections", limits.Connections),
+		aboveZero(c, "max-weights", limits.Weights),
+		aboveZero(c, "message-timeout", limits.MessageTimeout),
+	)
 }
 
 // parseNetworks reads lists of networks and single addresses.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -50,14 +51,12 @@ func checkServiceFlags(c *cli.Context) error {
 		return misuse(c, "--http %s can be reached from other machines, so it needs --token", c.String("http"))
 	case c.String("state") == "":
 		return misuse(c, "--http needs --state DIR, where the queue is kept")
-	case c.Int("max-jobs") <= 0:
-		return misuse(c, "--max-jobs must be above 0")
-	case c.Int("max-queue") <= 0:
-		return misuse(c, "--max-queue must be above 0")
-	case sizeValue(c, "max-upload-size") <= 0:
-		return misuse(c, "--max-upload-size must be above 0")
 	}
-	return nil
+	return cmp.Or(
+		aboveZero(c, "max-jobs", c.Int("max-jobs")),
+		aboveZero(c, "max-queue", c.Int("max-queue")),
+		aboveZero(c, "max-upload-size", sizeValue(c, "max-upload-size")),
+	)
 }
 
 // serveShared serves Thrift and HTTP in front of one queue, until c.Context ends or either fails.

@@ -29,7 +29,7 @@ Examples:
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "shuffle by the seed `N`"},
 			jsonFlag(),
 		},
-		Action: runSplit,
+		Action: withArgs(0, 1, runSplit),
 	}
 }
 
@@ -68,18 +68,11 @@ func runSplit(c *cli.Context) error {
 	for _, shard := range set.Shards {
 		result.TrainingRows += shard.Block.Rows()
 	}
-	if c.Bool("json") {
-		return printJSON(c, result)
-	}
-	_, err = fmt.Fprintf(c.App.Writer, "%s: shards %d, training rows %d, validation rows %d, features %d, classes %d\n",
-		result.Dir, result.Shards, result.TrainingRows, result.ValidationRows, result.Features, len(result.Labels))
-	return err
+	return printResult(c, result, fmt.Sprintf("%s: shards %d, training rows %d, validation rows %d, features %d, classes %d",
+		result.Dir, result.Shards, result.TrainingRows, result.ValidationRows, result.Features, len(result.Labels)))
 }
 
 func checkSplitFlags(c *cli.Context) error {
-	if err := needArgs(c, 0, 1); err != nil {
-		return err
-	}
 	for _, flag := range []string{"label", "holdout", "validate", "shards", "seed"} {
 		if c.IsSet(flag) && c.NArg() == 0 {
 			return misuse(c, "--%s needs a FILE, as the standard shards are fixed", flag)

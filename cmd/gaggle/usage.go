@@ -28,6 +28,24 @@ func needArgs(c *cli.Context, least, most int) error {
 	return nil
 }
 
+// withArgs runs action only if it has from least to most positional arguments.
+func withArgs(least, most int, action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := needArgs(c, least, most); err != nil {
+			return err
+		}
+		return action(c)
+	}
+}
+
+// aboveZero checks the value of a flag.
+func aboveZero[T ~int | ~int64](c *cli.Context, flag string, value T) error {
+	if value <= 0 {
+		return misuse(c, "--%s must be above 0", flag)
+	}
+	return nil
+}
+
 func usageError(c *cli.Context, err error, _ bool) error { return misuse(c, "%v", err) }
 
 func needCommand(c *cli.Context) error {
