@@ -7,10 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // Real tables shrink three to fifty times under gzip, and one row over and over shrinks hundreds of times.
@@ -20,10 +16,7 @@ const (
 	freeExpansion = 8 << 20
 )
 
-const (
-	gzipMagic = "\x1f\x8b"
-	utf8Mark  = "\xef\xbb\xbf"
-)
+const gzipMagic = "\x1f\x8b"
 
 // decode returns r unpacked and, but for lines in Windows-1252, in UTF-8. wrapping
 // says what it had to undo.
@@ -58,29 +51,6 @@ func peek(r io.Reader) ([]byte, io.Reader, error) {
 		return head, bytes.NewReader(head), err
 	}
 	return head, io.MultiReader(bytes.NewReader(head), r), err
-}
-
-// WideEncoding recognises UTF-16 and UTF-32 by a file's first bytes, or returns nil.
-// It leaves a byte-order mark in the text, so that encoding it again restores the file.
-func WideEncoding(head []byte) encoding.Encoding {
-	head = head[:min(len(head), 64)]
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), zeros[0] == 0 && zeros[1] > len(head)/8+1:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), zeros[1] == 0 && zeros[0] > len(head)/8+1:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
 }
 
 // otherFormat names the files that people most often mistake for a table.

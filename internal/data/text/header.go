@@ -39,7 +39,7 @@ func findHead(s sample, comment []string, options Options) head {
 			}
 			return h
 		}
-		words, numbers := census(r.cells)
+		words, numbers := countKinds(r.cells)
 		if !r.hash && h.fits(r) && 2*(words+numbers) > h.width {
 			break
 		}
@@ -62,12 +62,12 @@ func findHead(s sample, comment []string, options Options) head {
 // header below it. A line of units under the header is no better.
 func (h *head) isAboveHeader(r record, below []record, options Options) bool {
 	const mostTitles = 8
-	words, numbers := census(r.cells)
+	words, numbers := countKinds(r.cells)
 	if words == 0 {
 		return false
 	}
 	for i, next := range below[:min(max(len(below)-1, 0), mostTitles)] {
-		nextWords, nextNumbers := census(next.cells)
+		nextWords, nextNumbers := countKinds(next.cells)
 		if nextNumbers > 0 && filled(next.cells) >= h.width {
 			return false
 		}
@@ -88,7 +88,7 @@ func (h *head) isAboveHeader(r record, below []record, options Options) bool {
 func (h *head) fits(r record) bool { return len(r.cells) >= h.width && filled(r.cells) <= h.padded }
 
 func (h *head) isLoneTitle(r record, body []record, options Options) bool {
-	words, numbers := census(r.cells)
+	words, numbers := countKinds(r.cells)
 	if r.hash && !h.fits(r) {
 		return true
 	}
@@ -104,7 +104,7 @@ func (h *head) isLoneTitle(r record, body []record, options Options) bool {
 // asHeader returns the names of the columns if r is the header.
 func (h *head) asHeader(r record, body []record, options Options) (names []string, sure bool) {
 	names = r.cells
-	words, numbers := census(names)
+	words, numbers := countKinds(names)
 	known := matching(names, options.Names)
 	switch {
 	case len(names) == h.width-1 && len(names) > 1 && numbers == 0 && !options.NumbersOnly && hasRowNames(body) &&
@@ -135,7 +135,7 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 			aboveNumbers = append(aboveNumbers, name)
 		}
 	}
-	words, numbers := census(aboveNumbers)
+	words, numbers := countKinds(aboveNumbers)
 	if words > 0 && slices.ContainsFunc(aboveNumbers, IsInfinite) {
 		return false, false
 	}
@@ -146,7 +146,7 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 		return true, true
 	}
 
-	allWords, allNumbers := census(names)
+	allWords, allNumbers := countKinds(names)
 	if allNumbers == 0 {
 		return allWords > 0, false
 	}
@@ -188,8 +188,8 @@ func namesAreNumbered(names []string, body []record, options Options) bool {
 	return n == len(names) && (n >= 6 || n >= 3 && hasFractions(body))
 }
 
-// census counts the words and the numbers among cells.
-func census(cells []string) (words, numbers int) {
+// countKinds counts the words and the numbers among cells.
+func countKinds(cells []string) (words, numbers int) {
 	for _, cell := range cells {
 		if IsNumber(cell) {
 			numbers++
@@ -211,7 +211,7 @@ func columnOf(body []record, column int) []string {
 }
 
 func isNumberColumn(body []record, column int) bool {
-	words, numbers := census(columnOf(body[:min(len(body), 32)], column))
+	words, numbers := countKinds(columnOf(body[:min(len(body), 32)], column))
 	return numbers > words
 }
 

@@ -7,10 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/unicode/norm"
 )
 
 // MaxLineBytes bounds a line, and a row whose quoted cells span lines.
@@ -167,21 +163,4 @@ func isASCII(b []byte) bool {
 		bits |= uint64(c)
 	}
 	return bits&0x8080808080808080 == 0
-}
-
-// toUTF8 decides line by line, which needs no second pass and suits files that were joined
-// from several. Accents are composed so that equal words are equal bytes.
-func toUTF8(line []byte) []byte {
-	if isASCII(line) {
-		return line
-	}
-	line = bytes.TrimPrefix(line, []byte(utf8Mark))
-	if utf8.Valid(line) {
-		return norm.NFC.Bytes(line)
-	}
-	decoded := make([]byte, 0, 2*len(line))
-	for _, b := range line {
-		decoded = utf8.AppendRune(decoded, charmap.Windows1252.DecodeByte(b))
-	}
-	return decoded
 }

@@ -28,7 +28,7 @@ func takeSample(lines *Lines, separator byte, rows int) sample {
 	lines.hold()
 	defer lines.rewind()
 	s := sample{separator: separator}
-	cutter := splitter{lines: lines, separator: separator}
+	splitter := splitter{lines: lines, separator: separator}
 	widths := map[int]int{}
 	for cells := 0; len(s.records) < rows && (lines.held()+16*cells < sampleBytes || len(s.records) < 4 && lines.held() < 4*MaxLineBytes); {
 		line, ok := lines.Next()
@@ -40,16 +40,16 @@ func takeSample(lines *Lines, separator byte, rows int) sample {
 		if certain {
 			continue
 		}
-		if cutter.split(line) != nil {
+		if splitter.split(line) != nil {
 			// The fault is reported when the row is read in earnest, if this is the separator.
 			s.records = append(s.records, record{line: number, cells: []string{string(trim(line))}})
 			continue
 		}
-		if filled(cutter.cells) == 0 {
+		if filled(splitter.cells) == 0 {
 			continue
 		}
-		s.records = append(s.records, record{number, copyCells(cutter.cells), hash})
-		width := len(cutter.cells)
+		s.records = append(s.records, record{number, copyCells(splitter.cells), hash})
+		width := len(splitter.cells)
 		cells += width
 		if widths[width]++; widths[width] > s.agreeing || widths[width] == s.agreeing && width > s.width {
 			s.width, s.agreeing = width, widths[width]
@@ -71,7 +71,7 @@ func copyCells(cells [][]byte) []string {
 func (s sample) numbersInRow() float64 {
 	numbers := 0
 	for _, r := range s.records {
-		if _, count := census(r.cells); len(r.cells) == s.width {
+		if _, count := countKinds(r.cells); len(r.cells) == s.width {
 			numbers += count
 		}
 	}
@@ -91,7 +91,7 @@ func (s sample) rowsWith(is func(cell string) bool) (rows int) {
 func hasDecimalComma(cell string) bool { return strings.Contains(cell, ",") && IsNumber(cell) }
 
 func isRunOfNumbers(cell string) bool {
-	words, numbers := census(strings.Fields(cell))
+	words, numbers := countKinds(strings.Fields(cell))
 	return words == 0 && numbers > 1
 }
 

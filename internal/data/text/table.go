@@ -43,10 +43,10 @@ type Table struct {
 	RowLine int
 
 	options                   Options
-	cutter                    splitter
+	splitter                  splitter
 	head                      head
 	err                       error
-	wordy                     int // rows in a run that were not all numbers
+	textRows                  int // rows in a run that were not all numbers
 	comments, repeated, empty int
 	firstEmptyLine            int
 }
@@ -69,7 +69,7 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	if lines.Err() != nil {
 		return nil, lines.Err()
 	}
-	t.cutter = splitter{lines: lines, separator: t.Separator}
+	t.splitter = splitter{lines: lines, separator: t.Separator}
 	commentCells, _ := Split(nil, comment, t.Separator)
 	t.head = findHead(s, copyCells(commentCells), options)
 	t.Width, t.Padded = t.head.width, t.head.padded
@@ -98,7 +98,7 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 			break
 		}
 		if certain, _ := isComment(line); !certain {
-			_ = t.cutter.split(line) // takes in a header's further lines; a title may be anything
+			_ = t.splitter.split(line) // takes in a header's further lines; a title may be anything
 		}
 	}
 	return t, lines.Err()
@@ -121,7 +121,7 @@ func (t *Table) startsPlain() bool {
 		}
 		width = cells
 	}
-	t.Separator, t.Padded, t.cutter = ',', width, splitter{lines: t.Lines, separator: ','}
+	t.Separator, t.Padded, t.splitter = ',', width, splitter{lines: t.Lines, separator: ','}
 	t.Numbers.commaSeparated = true
 	t.Numbers.settle()
 	t.Widen(width)
@@ -177,13 +177,13 @@ func (t *Table) Next() bool {
 		}
 		t.Raw, t.RowLine, t.Cells = line, t.Line(), nil
 		// A table with words would otherwise be parsed twice.
-		if t.wordy < 8 || t.wordy%64 == 0 {
+		if t.textRows < 8 || t.textRows%64 == 0 {
 			if ok, t.Integers = t.Numbers.Row(line, t.Separator, t.Values); ok {
-				t.wordy = 0
+				t.textRows = 0
 				return true
 			}
 		}
-		t.wordy++
+		t.textRows++
 		if t.cut(line) {
 			return true
 		}
@@ -202,17 +202,17 @@ func (t *Table) Cut() {
 func (t *Table) cut(line []byte) bool {
 	certain, hash := isComment(line)
 	if hash && !certain && !t.options.NumbersOnly {
-		cells, _ := Split(t.cutter.cells[:0], line, t.Separator)
+		cells, _ := Split(t.splitter.cells[:0], line, t.Separator)
 		hash = len(cells) < t.Width || filled(cells) > t.Width
 	}
 	if hash {
 		t.comments++
 		return false
 	}
-	if t.err = t.cutter.split(line); t.err != nil {
+	if t.err = t.splitter.split(line); t.err != nil {
 		return false
 	}
-	cells := t.cutter.cells
+	cells := t.splitter.cells
 	switch used := filled(cells); {
 	case used == 0 && (t.Width > 1 || string(line) != `""`):
 		// With one column, a pair of quotes is how a missing value differs from a blank line.
