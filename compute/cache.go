@@ -1,8 +1,10 @@
 package compute
 
 import (
-	"container/list"
+	"math"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/ml"
@@ -22,12 +24,9 @@ type cached struct {
 	read  fileRead // for a path
 }
 
-type cacheEntry struct {
-	key cacheKey
-	cached
+func cacheCost(key cacheKey, value cached) int64 {
+	return value.block.Size() + int64(len(key.path)) + entryOverhead
 }
-
-func (e cacheEntry) cost() int64 { return e.block.Size() + int64(len(e.key.path)) + entryOverhead }
 
 // A cache keeps the most recently used blocks that fit its capacity.
 type cache struct {
@@ -35,49 +34,38 @@ type cache struct {
 
 	mu      sync.Mutex
 	used    int64
-	recent  list.List // of cacheEntry, latest first
-	entries map[cacheKey]*list.Element
+	entries *simplelru.LRU[cacheKey, cached]
 }
 
 func newCache(capacity int64) *cache {
-	return &cache{capacity: capacity, entries: map[cacheKey]*list.Element{}}
+	c := &cache{capacity: capacity}
+	// The bound is on bytes, so the count has none. Only a count below 1 is refused.
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, value cached) { c.used -= cacheCost(key, value) })
+	return c
 }
 
 func (c *cache) get(key cacheKey) (cached, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element, found := c.entries[key]
-	if !found {
-		return cached{}, false
-	}
-	c.recent.MoveToFront(element)
-	return element.Value.(cacheEntry).cached, true
+	return c.entries.Get(key)
 }
 
 // put leaves the other entries alone if the new one could never fit.
 func (c *cache) put(key cacheKey, value cached) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.removeLocked(key)
-	entry := cacheEntry{key, value}
-	if entry.cost() > c.capacity {
+	c.entries.Remove(key)
+	if cacheCost(key, value) > c.capacity {
 		return
 	}
-	c.entries[key] = c.recent.PushFront(entry)
-	for c.used += entry.cost(); c.used > c.capacity; {
-		c.removeLocked(c.recent.Back().Value.(cacheEntry).key)
+	c.entries.Add(key, value)
+	for c.used += cacheCost(key, value); c.used > c.capacity; {
+		c.entries.RemoveOldest()
 	}
 }
 
 func (c *cache) remove(key cacheKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.removeLocked(key)
-}
-
-func (c *cache) removeLocked(key cacheKey) {
-	if element, found := c.entries[key]; found {
-		c.used -= c.recent.Remove(element).(cacheEntry).cost()
-		delete(c.entries, key)
-	}
+	c.entries.Remove(key)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/djherbis/times"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gaggle/gaggle/dataset"
@@ -16,6 +17,14 @@ import (
 // timestampTick is the coarsest step of any file system's timestamps, FAT's.
 const timestampTick = 2 * time.Second
 
+// changeTime moves with every write, even if a copy then puts the old modification time back.
+func changeTime(info fs.FileInfo) time.Time {
+	if stamps := times.Get(info); stamps.HasChangeTime() {
+		return stamps.ChangeTime()
+	}
+	return info.ModTime()
+}
+
 // A fileRead says which version of a file was read, and when.
 type fileRead struct {
 	info fs.FileInfo
@@ -23,7 +32,7 @@ type fileRead struct {
 	seen, began time.Time
 }
 
-func (r fileRead) sameLooks(info fs.FileInfo) bool {
+func (r fileRead) sameStat(info fs.FileInfo) bool {
 	return r.info != nil && os.SameFile(r.info, info) && r.info.Size() == info.Size() &&
 		r.info.ModTime().Equal(info.ModTime()) && changeTime(r.info).Equal(changeTime(info))
 }
@@ -31,10 +40,10 @@ func (r fileRead) sameLooks(info fs.FileInfo) bool {
 // serves reports whether the rows are the file's as of asked or later.
 //
 // A file can be rewritten within one tick of its timestamps and look the same.
-// So looks prove something only if the read began after that tick was over. The
+// So an equal stat proves something only if the read began after that tick was over. The
 // test on seen covers a file server whose clock is ahead.
 func (r fileRead) serves(info fs.FileInfo, asked time.Time) bool {
-	return r.sameLooks(info) &&
+	return r.sameStat(info) &&
 		(r.began.After(asked) || r.began.Sub(changeTime(info)) > timestampTick || r.began.Sub(r.seen) > timestampTick)
 }
 
@@ -54,9 +63,9 @@ type shardFiles struct {
 
 type sharedFile struct {
 	users  int                 // guarded by shardFiles.mu
-	turn   *semaphore.Weighted // a lock that a cancelled task can stop waiting for
-	latest cached              // guarded by turn
-	held   bool                // counted in shardFiles.held; guarded by turn
+	lock   *semaphore.Weighted // unlike a mutex, a cancelled task can stop waiting for it
+	latest cached              // guarded by lock
+	held   bool                // counted in shardFiles.held; guarded by lock
 }
 
 func newShardFiles(reader dataset.Reader, cache *cache, threads int) *shardFiles {
@@ -75,10 +84,10 @@ func (f *shardFiles) open(ctx context.Context, path string) (rows ml.Block, rele
 			unshare()
 		}
 	}()
-	if err := file.turn.Acquire(ctx, 1); err != nil {
+	if err := file.lock.Acquire(ctx, 1); err != nil {
 		return nil, nil, err
 	}
-	defer file.turn.Release(1)
+	defer file.lock.Release(1)
 	if !file.held {
 		if err := f.held.Acquire(ctx, 1); err != nil {
 			return nil, nil, err
@@ -95,7 +104,7 @@ func (f *shardFiles) share(path string) (file *sharedFile, release func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if file = f.inUse[path]; file == nil {
-		file = &sharedFile{turn: semaphore.NewWeighted(1)}
+		file = &sharedFile{lock: semaphore.NewWeighted(1)}
 		f.inUse[path] = file
 	}
 	file.users++
@@ -129,7 +138,7 @@ func (f *shardFiles) refresh(ctx context.Context, path string, file *sharedFile,
 	}
 
 	read := fileRead{info: info, seen: time.Now()}
-	if last.sameLooks(info) {
+	if last.sameStat(info) {
 		read.seen = last.seen
 	}
 	if err := f.parsing.Acquire(ctx, 1); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
+	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 )
 
@@ -73,10 +74,7 @@ func (m *member) run(ctx context.Context) {
 		m.report(m.call(ctx, func(ctx context.Context, coordinator *gaggle.GoCoordinatorClient) error {
 			return coordinator.Join(ctx, m.ID, m.Host, int32(m.port), m.dialer.TLS != nil, m.token)
 		}))
-		select {
-		case <-time.After(joinInterval):
-		case <-ctx.Done():
-		}
+		_ = pause.For(ctx, joinInterval) // The loop looks at ctx.
 	}
 	if !m.joined {
 		return

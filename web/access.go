@@ -27,7 +27,7 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-		if cause := s.objection(r); cause != "" {
+		if cause := s.whyForbidden(r); cause != "" {
 			s.warnings.Warn("refused an HTTP request", "caller", r.RemoteAddr, "cause", cause)
 			header.Set("Connection", "close")
 			return refuse(http.StatusForbidden, "%s", cause)
@@ -37,7 +37,7 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) objection(r *http.Request) string {
+func (s *Server) whyForbidden(r *http.Request) string {
 	caller, _ := netip.ParseAddrPort(r.RemoteAddr) // No network holds the zero address.
 	holdsCaller := func(network netip.Prefix) bool { return network.Contains(caller.Addr().Unmap().WithZone("")) }
 	switch {
@@ -82,7 +82,7 @@ func (s *Server) needToken(handle handler) handler {
 		cookie, noCookie := r.Cookie(s.cookieName())
 		switch {
 		case s.config.Token == "",
-			strings.EqualFold(scheme, "Bearer") && s.matches(pass(strings.TrimSpace(given))),
+			strings.EqualFold(scheme, "Bearer") && s.matches(cookieValue(strings.TrimSpace(given))),
 			noCookie == nil && s.matches(cookie.Value):
 			return handle(w, r)
 		case scheme != "":
@@ -92,16 +92,16 @@ func (s *Server) needToken(handle handler) handler {
 	}
 }
 
-// pass is what a browser keeps in the token's place. It outlives restarts, and
+// cookieValue is what a browser keeps in the token's place. It outlives restarts, and
 // does not let its holder join the cluster as a node.
-func pass(token string) string {
+func cookieValue(token string) string {
 	mac := hmac.New(sha256.New, []byte(token))
 	mac.Write([]byte("gaggle dashboard"))
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (s *Server) matches(givenPass string) bool {
-	return hmac.Equal([]byte(givenPass), []byte(pass(s.config.Token)))
+func (s *Server) matches(givenValue string) bool {
+	return hmac.Equal([]byte(givenValue), []byte(cookieValue(s.config.Token)))
 }
 
 func (s *Server) wrongToken(r *http.Request) error {
@@ -120,10 +120,10 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if s.config.Token != "" {
-		if !s.matches(pass(body.Token)) {
+		if !s.matches(cookieValue(body.Token)) {
 			return s.wrongToken(r)
 		}
-		s.setCookie(w, r, pass(body.Token), int(cookieLife.Seconds()))
+		s.setCookie(w, r, cookieValue(body.Token), int(cookieLife.Seconds()))
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil

@@ -79,7 +79,7 @@ func writeJSON[T any](w http.ResponseWriter, status int, body T) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = patientWriter{w}.Write(append(encoded, '\n')) // A caller that has gone needs no answer.
+	_, _ = deadlineWriter{w}.Write(append(encoded, '\n')) // A caller that has gone needs no answer.
 	return nil
 }
 
@@ -116,10 +116,10 @@ func count(r *http.Request, name string, fallback int) (int, error) {
 	return n, nil
 }
 
-// patientWriter lets an answer take any time for as long as it moves.
-type patientWriter struct{ http.ResponseWriter }
+// deadlineWriter lets an answer take any time for as long as it moves.
+type deadlineWriter struct{ http.ResponseWriter }
 
-func (w patientWriter) Write(b []byte) (int, error) {
+func (w deadlineWriter) Write(b []byte) (int, error) {
 	// It fails only on a closed connection, which the write reports.
 	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout))
 	return w.ResponseWriter.Write(b)

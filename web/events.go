@@ -35,7 +35,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	out := patientWriter{w}
+	out := deadlineWriter{w}
 	feed, shown := s.queue.Feed(), s.nodes()
 	sendJobs := func() {
 		if changes, changed := feed.Look(); changed {

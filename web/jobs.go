@@ -92,7 +92,7 @@ func (s *Server) downloadModel(w http.ResponseWriter, r *http.Request) error {
 	defer file.Close()
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "model-" + r.PathValue("id") + ".npz"}))
-	http.ServeContent(patientWriter{w}, r, "", time.Time{}, file)
+	http.ServeContent(deadlineWriter{w}, r, "", time.Time{}, file)
 	return nil
 }
 

@@ -68,9 +68,9 @@ func (s *Server) shutDownNodes(w http.ResponseWriter, r *http.Request) error {
 	s.config.Log.Info("shutting down the nodes", "caller", r.RemoteAddr, "nodes", len(members)+len(others))
 	ctx, cancel := context.WithTimeout(r.Context(), shutdownTimeout)
 	defer cancel()
-	strangers := make(chan fleet.ShutdownReport, 1)
-	go func() { strangers <- fleet.ShutDown(ctx, others, s.config.Remote, "") }()
+	ofOthers := make(chan fleet.ShutdownReport, 1)
+	go func() { ofOthers <- fleet.ShutDown(ctx, others, s.config.Remote, "") }()
 	report := fleet.ShutDown(ctx, members, s.config.Remote, s.config.Token)
-	report.Nodes = append(report.Nodes, (<-strangers).Nodes...)
+	report.Nodes = append(report.Nodes, (<-ofOthers).Nodes...)
 	return writeJSON(w, http.StatusOK, report)
 }

@@ -111,7 +111,7 @@ func (s *Server) Serve(ctx context.Context, queue *jobs.Queue) error {
 		ReadTimeout:  stallTimeout,
 		WriteTimeout: 2 * stallTimeout,
 		IdleTimeout:  idleTimeout,
-		ConnState:    (&idleConnections{since: map[net.Conn]time.Time{}}).track,
+		ConnState:    limitIdle(),
 		ErrorLog:     slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
 	s.config.Log.Info("http", "port", s.Port(), "url", "http://"+s.listener.Addr().String(), "token", s.config.Token != "")

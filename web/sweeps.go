@@ -40,6 +40,6 @@ func (s *Server) downloadTrials(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "trials-" + job.ID + ".csv"}))
-	_ = status.WriteCSV(patientWriter{w}) // A caller that has gone needs no answer.
+	_ = status.WriteCSV(deadlineWriter{w}) // A caller that has gone needs no answer.
 	return nil
 }

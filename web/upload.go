@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/gaggle/gaggle/internal/base/watched"
 )
 
 // formOverhead allows for what a multipart form adds to its file.
@@ -18,19 +20,19 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 	if r.ContentLength > limit+formOverhead {
 		return tooLarge
 	}
-	r.Body = http.MaxBytesReader(w, patientReader{r.Body, http.NewResponseController(w)}, limit+formOverhead)
+	r.Body = http.MaxBytesReader(w, deadlineReader{r.Body, http.NewResponseController(w)}, limit+formOverhead)
 
 	table, name, err := tableIn(r)
 	if err != nil {
 		return err
 	}
-	body := &watchedReader{Reader: http.MaxBytesReader(w, table, limit)}
+	body := &watched.Reader{Reader: http.MaxBytesReader(w, table, limit)}
 	upload, err := s.queue.Upload(r.Context(), cmp.Or(r.URL.Query().Get("name"), name), body)
-	switch _, overLimit := errors.AsType[*http.MaxBytesError](body.err); {
+	switch _, overLimit := errors.AsType[*http.MaxBytesError](body.Err); {
 	case overLimit:
 		return tooLarge
-	case body.err != nil:
-		return refuse(http.StatusBadRequest, "the table did not arrive whole: %v", body.err)
+	case body.Err != nil:
+		return refuse(http.StatusBadRequest, "the table did not arrive whole: %v", body.Err)
 	case err != nil:
 		return err
 	}
@@ -52,33 +54,19 @@ func tableIn(r *http.Request) (table io.ReadCloser, name string, err error) {
 	return nil, "", refuse(http.StatusBadRequest, "the form holds no file (%v)", err)
 }
 
-// patientReader lets a body take any time for as long as it moves.
-type patientReader struct {
+// deadlineReader lets a body take any time for as long as it moves.
+type deadlineReader struct {
 	io.ReadCloser
 	connection *http.ResponseController
 }
 
-func (r patientReader) Read(b []byte) (int, error) {
+func (r deadlineReader) Read(b []byte) (int, error) {
 	// It fails only on a closed connection, which the read reports.
 	_ = r.connection.SetReadDeadline(time.Now().Add(stallTimeout))
 	n, err := r.ReadCloser.Read(b)
 	if err == io.EOF {
 		// A deadline that passed while the file went to disk would cancel the request.
 		_ = r.connection.SetReadDeadline(time.Time{})
-	}
-	return n, err
-}
-
-// watchedReader keeps its failure, which tells the client's fault from the disk's.
-type watchedReader struct {
-	io.Reader
-	err error
-}
-
-func (r *watchedReader) Read(b []byte) (int, error) {
-	n, err := r.Reader.Read(b)
-	if err != nil && err != io.EOF {
-		r.err = err
 	}
 	return n, err
 }

@@ -1,6 +1,9 @@
 package mlp
 
-import "github.com/gaggle/gaggle/ml/internal/kernel/f32"
+import (
+	"github.com/gaggle/gaggle/ml/internal/kernel"
+	"github.com/gaggle/gaggle/ml/internal/kernel/f32"
+)
 
 // A pass is the memory that takes a few examples through a network.
 //
@@ -35,7 +38,7 @@ func newMatrix(rows, cols int) f32.Matrix {
 	if stride%(4*f32.Lanes) == 0 {
 		stride += f32.Lanes
 	}
-	return f32.Matrix{Data: f32.Aligned(rows * stride), Rows: rows, Cols: f32.Pad(cols), Stride: stride}
+	return f32.Matrix{Data: kernel.Aligned[float32](rows * stride), Rows: rows, Cols: f32.Pad(cols), Stride: stride}
 }
 
 func setOnes(values []float32) {

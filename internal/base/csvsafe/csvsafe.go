@@ -4,18 +4,15 @@ package csvsafe
 import (
 	"regexp"
 	"strings"
-	"sync"
 )
 
-var number = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?$`)
-})
+var number = regexp.MustCompile(`^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?$`)
 
 // Cell puts an apostrophe before text that a spreadsheet would evaluate.
 // Numbers, signed ones too, stay as they are.
 func Cell(text string) string {
 	trimmed := strings.TrimLeft(text, " \t\r\n")
-	if trimmed == "" || !strings.ContainsRune("=+-@", rune(trimmed[0])) || number().MatchString(trimmed) {
+	if trimmed == "" || !strings.ContainsRune("=+-@", rune(trimmed[0])) || number.MatchString(trimmed) {
 		return text
 	}
 	return "'" + text

@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/fleet"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -34,23 +34,17 @@ func Check(ctx context.Context, config Config) (*Report, error) {
 	}
 	defer exam.close()
 
-	report := &Report{OK: true, Shards: exam.shards(), Nodes: make([]NodeReport, len(config.Nodes))}
-	var visits sync.WaitGroup
-	for i, entry := range config.Nodes {
-		visits.Go(func() {
-			v := visit{Config: &config, exam: exam, node: remote.New(entry, config.Remote)}
-			defer v.node.Close()
-			v.report = NodeReport{Address: entry.Address(), Problems: []Problem{}}
-			v.run(ctx)
-			v.report.FieldOrder = v.node.Order().String()
-			v.report.OK = len(v.report.Problems) == 0
-			report.Nodes[i] = v.report
-		})
-	}
-	visits.Wait()
-	for _, node := range report.Nodes {
-		report.OK = report.OK && node.OK
-	}
+	nodes := fleet.Each(config.Nodes, func(entry dataset.Node) NodeReport {
+		v := visit{Config: &config, exam: exam, node: remote.New(entry, config.Remote)}
+		defer v.node.Close()
+		v.report = NodeReport{Address: entry.Address(), Problems: []Problem{}}
+		v.run(ctx)
+		v.report.FieldOrder = v.node.Order().String()
+		v.report.OK = len(v.report.Problems) == 0
+		return v.report
+	})
+	report := &Report{Shards: exam.shards(), Nodes: nodes}
+	report.OK = report.Err() == nil
 	return report, ctx.Err()
 }
 
@@ -78,13 +72,13 @@ func (v *visit) run(ctx context.Context) {
 		err := v.ask(ctx, q)
 		if shardErr, healthy := errors.AsType[*remote.ShardError](err); healthy {
 			// The made-up shard is a file on this machine only.
-			if !v.exam.madeUp || v.info.Go {
+			if !v.exam.synthetic || v.info.Go {
 				v.fault(q.part.Name, shardErr.Cause+v.advice(q))
 			}
 		} else if err != nil {
 			v.fault(q.part.Name, err.Error())
 			return
-		} else if flaw := q.mark(v.delta.F64); flaw != "" {
+		} else if flaw := q.compare(v.delta.F64); flaw != "" {
 			v.fault(q.part.Name, flaw+v.advice(q))
 		} else {
 			passed = q
@@ -121,7 +115,7 @@ func (v *visit) ask(ctx context.Context, q *question) error {
 	// Without its rows a shard goes by path, as a Python coordinator would send it,
 	// and without NotPlain it goes to Python nodes too.
 	part := dataset.Part{Name: q.part.Name, Path: q.part.Path}
-	if v.exam.madeUp {
+	if v.exam.synthetic {
 		part = q.part
 	}
 	ctx, cancel := context.WithTimeout(ctx, v.TaskTimeout)

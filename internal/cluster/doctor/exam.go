@@ -30,8 +30,8 @@ const (
 type exam struct {
 	task      *remote.Task
 	questions []*question
-	// madeUp is set if the one shard is not the user's, but a temporary file.
-	madeUp bool
+	// synthetic is set if the one shard is not the user's, but a temporary file.
+	synthetic bool
 }
 
 // A question is one shard with its right answer.
@@ -54,7 +54,7 @@ func newExam(ctx context.Context, dir string) (*exam, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &exam{madeUp: dir == ""}
+	e := &exam{synthetic: dir == ""}
 	for _, part := range set.Shards {
 		e.questions = append(e.questions, &question{part: part})
 	}
@@ -81,14 +81,14 @@ func loadShards(ctx context.Context, dir string) (*dataset.Set, error) {
 
 // shards counts the user's shards.
 func (e *exam) shards() int {
-	if e.madeUp {
+	if e.synthetic {
 		return 0
 	}
 	return len(e.questions)
 }
 
 func (e *exam) close() {
-	if e.madeUp {
+	if e.synthetic {
 		_ = os.Remove(e.questions[0].part.Path) // It is in the temporary folder.
 	}
 }
@@ -102,7 +102,7 @@ func (e *exam) solve(ctx context.Context, features, classes int) error {
 		}
 		q.mass = measure(shard, largest)
 	}
-	task := &classic.Task{Weights: tellingWeights(largest, min(max(classes, 2), maxClasses)), Eta: eta, Epochs: 1}
+	task := &classic.Task{Weights: sensitiveWeights(largest, min(max(classes, 2), maxClasses)), Eta: eta, Epochs: 1}
 	e.task = remote.NewTask(task)
 
 	workers := ml.NewWorkers(0)
@@ -139,13 +139,13 @@ func measure(shard *classic.Shard, largest []float64) (mass []float64) {
 	return mass
 }
 
-// tellingWeights returns weights under which every cell and every label moves the delta.
+// sensitiveWeights returns weights under which every cell and every label moves the delta.
 //
 // They are scaled to the columns, so no row is predicted with certainty, which
 // would zero its gradient. Hidden units come in opposite pairs, so the mask lets
 // half of them through for every row. And h differs from d, so the wrong order
 // of V and W cannot succeed.
-func tellingWeights(largest []float64, classes int) classic.Weights {
+func sensitiveWeights(largest []float64, classes int) classic.Weights {
 	features, hidden := len(largest), 20
 	if hidden == features {
 		hidden += 2
@@ -168,8 +168,8 @@ func tellingWeights(largest []float64, classes int) classic.Weights {
 	return w
 }
 
-// mark says what is wrong with a node's delta, or "" if it is right.
-func (q *question) mark(got []float64) (flaw string) {
+// compare says what is wrong with a node's delta, or "" if it is right.
+func (q *question) compare(got []float64) (flaw string) {
 	for i, want := range q.want {
 		// A number of dV sums a term near 1 for each row; one of dW, a term near the row's cell.
 		mass := q.mass[0]

@@ -32,7 +32,7 @@ func TestToleranceAtItsLimit(t *testing.T) {
 	flaw := func() string {
 		var delta ml.Delta
 		require.NoError(t, e.task.Task.Run(t.Context(), ml.NewWorkers(1), build(), 0, &delta))
-		return q.mark(delta.F64)
+		return q.compare(delta.F64)
 	}
 
 	slices.Reverse(rows)

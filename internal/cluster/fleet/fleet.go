@@ -76,8 +76,8 @@ func OneLine(text string) string {
 	}, text)
 }
 
-// each visits all nodes at once, and returns the results in the nodes' order.
-func each[T any](nodes []dataset.Node, visit func(dataset.Node) T) []T {
+// Each visits all nodes at once, and returns the results in the nodes' order.
+func Each[T any](nodes []dataset.Node, visit func(dataset.Node) T) []T {
 	results := make([]T, len(nodes))
 	var visits sync.WaitGroup
 	for i, node := range nodes {

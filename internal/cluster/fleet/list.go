@@ -33,7 +33,7 @@ func List(ctx context.Context, nodes []dataset.Node) []Entry {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	self := thisMachine()
-	return each(nodes, func(node dataset.Node) Entry {
+	return Each(nodes, func(node dataset.Node) Entry {
 		entry := Entry{Host: node.Host, Port: node.Port, Load: node.Load, Kind: "go", TLS: node.TLS, Local: self.is(ctx, node.Host)}
 		if node.Python {
 			entry.Kind = "python"

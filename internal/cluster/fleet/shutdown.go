@@ -9,10 +9,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 )
 
@@ -23,12 +25,7 @@ type ShutdownReport struct {
 
 // Err says how many nodes may still be running against the caller's wish.
 func (r ShutdownReport) Err() error {
-	var failed []Outcome
-	for _, node := range r.Nodes {
-		if node.State == Failed {
-			failed = append(failed, node)
-		}
-	}
+	failed := slices.DeleteFunc(slices.Clone(r.Nodes), func(o Outcome) bool { return o.State != Failed })
 	if len(failed) == 0 {
 		return nil
 	}
@@ -38,7 +35,7 @@ func (r ShutdownReport) Err() error {
 // ShutDown tells all Go nodes at once to finish their tasks and exit. A node that
 // is Stopped has closed its port, and may still be finishing a task.
 func ShutDown(ctx context.Context, nodes []dataset.Node, config remote.Config, token string) ShutdownReport {
-	return ShutdownReport{each(nodes, func(entry dataset.Node) Outcome {
+	return ShutdownReport{Each(nodes, func(entry dataset.Node) Outcome {
 		node := remote.New(entry, config)
 		defer node.Close()
 		outcome := Outcome{Address: entry.Address(), State: Skipped}
@@ -47,7 +44,7 @@ func ShutDown(ctx context.Context, nodes []dataset.Node, config remote.Config, t
 			outcome.State = Stopped
 			// It agrees before it closes its port, which a successor will want.
 			for Ping(ctx, entry, config, false).State == Up {
-				sleep(ctx, firstPause)
+				_ = pause.For(ctx, firstPause) // Once ctx has ended, Ping fails.
 			}
 		case errors.Is(err, remote.ErrPython), entry.Python && errors.Is(err, remote.ErrSilent):
 			outcome.Cause = "a Python node cannot be told to shut down; stop it on its own machine"

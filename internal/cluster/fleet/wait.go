@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 )
 
@@ -35,9 +36,9 @@ func Ping(ctx context.Context, entry dataset.Node, config remote.Config, wantCoo
 
 // Wait pings each compute node until it answers or ctx ends.
 func Wait(ctx context.Context, nodes []dataset.Node, config remote.Config) []Outcome {
-	return each(nodes, func(entry dataset.Node) Outcome {
+	return Each(nodes, func(entry dataset.Node) Outcome {
 		outcome := Ping(ctx, entry, config, false)
-		for pause := firstPause; outcome.State != Up && sleep(ctx, pause); pause = min(2*pause, longestPause) {
+		for delay := firstPause; outcome.State != Up && pause.For(ctx, delay) == nil; delay = min(2*delay, longestPause) {
 			start := time.Now()
 			next := Ping(ctx, entry, config, false)
 			// A try that the deadline cut short at once has found out nothing.
@@ -53,14 +54,4 @@ func Wait(ctx context.Context, nodes []dataset.Node, config remote.Config) []Out
 func expired(ctx context.Context) bool {
 	deadline, ok := ctx.Deadline()
 	return ctx.Err() != nil || ok && !time.Now().Before(deadline)
-}
-
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

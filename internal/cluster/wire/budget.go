@@ -13,37 +13,37 @@ const (
 	// freeBytes of each message are not counted, so that pings and the
 	// standard job's tasks never wait behind large messages.
 	freeBytes = chunkSize
-	// stallPatience replaces the message timeout while others wait for memory.
-	stallPatience = time.Second
+	// contendedTimeout replaces the message timeout while others wait for memory.
+	contendedTimeout = time.Second
 	// collectAbove is the size of message whose garbage goes before the next may come.
 	collectAbove = 12 << 20
 )
 
 var (
-	errNoMemory = errors.New("other callers' messages fill the memory for messages (--buffer-size)")
-	errHoarding = errors.New("the caller stalled in the middle of a message while others waited for memory")
+	errNoMemory      = errors.New("other callers' messages fill the memory for messages (--buffer-size)")
+	errStalledHolder = errors.New("the caller stalled in the middle of a message while others waited for memory")
 )
 
 // A budget shares the memory for messages among a server's connections.
 //
 // An account may grow only while it holds less than is left, so however many
 // large messages compete, some room remains for a smaller one. Accounts that
-// each hold a part could wait for each other forever, so one of them, the
-// leader, grows outside the budget until its call ends.
+// each hold a part could wait for each other forever, so one of them may
+// be overdrawn: it grows outside the budget until its call ends.
 type budget struct {
-	patience time.Duration
+	timeout time.Duration
 
-	mu      sync.Mutex
-	left    int64
-	leader  *account
-	holders map[*account]struct{}
-	freed   chan struct{} // nil while nobody waits
-	served  time.Time     // when a counted message last went through
-	swept   time.Time
+	mu        sync.Mutex
+	left      int64
+	overdrawn *account
+	holders   map[*account]struct{}
+	freed     chan struct{} // nil while nobody waits
+	served    time.Time     // when a counted message last went through
+	checked   time.Time
 }
 
 func newBudget(limits Limits) *budget {
-	return &budget{patience: limits.MessageTimeout, left: limits.BufferBytes, holders: map[*account]struct{}{}}
+	return &budget{timeout: limits.MessageTimeout, left: limits.BufferBytes, holders: map[*account]struct{}{}}
 }
 
 // An account is one connection's share of a budget. A nil account is unlimited.
@@ -73,15 +73,15 @@ func (a *account) take(n int64) (waited bool, err error) {
 	}
 
 	// This wait is not the peer's fault.
-	a.rested()
+	a.stopWaiting()
 	began := time.Now().Add(-a.waited)
 	defer func() { a.waited = time.Since(began) }()
-	sweep := time.NewTicker(stallPatience / 4)
-	defer sweep.Stop()
+	recheck := time.NewTicker(contendedTimeout / 4)
+	defer recheck.Stop()
 	for {
 		select {
 		case <-freed:
-		case <-sweep.C:
+		case <-recheck.C:
 		case <-a.ctx.Done():
 			return true, context.Cause(a.ctx)
 		}
@@ -90,7 +90,7 @@ func (a *account) take(n int64) (waited bool, err error) {
 			return true, nil
 		}
 		// A queue that moves is worth waiting in.
-		if min(time.Since(began), time.Since(served)) > a.budget.patience {
+		if min(time.Since(began), time.Since(served)) > a.budget.timeout {
 			return true, errNoMemory
 		}
 	}
@@ -101,11 +101,11 @@ func (b *budget) grant(a *account, n int64) (freed <-chan struct{}, served time.
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
-	case b.leader == a:
+	case b.overdrawn == a:
 	case a.held+n <= b.left:
 		b.left -= n
-	case b.leader == nil:
-		b.leader = a
+	case b.overdrawn == nil:
+		b.overdrawn = a
 		b.left += a.held
 	default:
 		b.evictStalled()
@@ -121,26 +121,26 @@ func (b *budget) grant(a *account, n int64) (freed <-chan struct{}, served time.
 
 func (b *budget) evictStalled() {
 	now := time.Now()
-	if now.Sub(b.swept) < stallPatience/8 {
+	if now.Sub(b.checked) < contendedTimeout/8 {
 		return
 	}
-	b.swept = now
+	b.checked = now
 	for holder := range b.holders {
-		if since := holder.since.Load(); since != nil && now.Sub(*since) > stallPatience {
-			holder.evict(errHoarding)
+		if since := holder.since.Load(); since != nil && now.Sub(*since) > contendedTimeout {
+			holder.evict(errStalledHolder)
 		}
 	}
 }
 
-// progressed notes that the peer has kept up so far, and is waited for.
-func (a *account) progressed() {
+// awaitPeer notes that the peer has kept up so far, and is waited for.
+func (a *account) awaitPeer() {
 	if a != nil {
 		a.since.Store(new(time.Now()))
 	}
 }
 
-// rested notes that the peer is not waited for.
-func (a *account) rested() {
+// stopWaiting notes that the peer is not waited for.
+func (a *account) stopWaiting() {
 	if a != nil {
 		a.since.Store(nil)
 	}
@@ -154,8 +154,8 @@ func (a *account) suspend(served bool) {
 	b := a.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.leader == a {
-		b.leader = nil
+	if b.overdrawn == a {
+		b.overdrawn = nil
 	} else {
 		b.left += a.held
 	}
@@ -181,15 +181,15 @@ func (a *account) resume() {
 	defer b.mu.Unlock()
 	a.held = a.used
 	b.holders[a] = struct{}{}
-	if b.leader == nil && a.held > b.left {
-		b.leader = a
+	if b.overdrawn == nil && a.held > b.left {
+		b.overdrawn = a
 	} else {
 		b.left -= a.held
 	}
 }
 
-// settle ends the current message.
-func (a *account) settle(served bool) {
+// endMessage ends the current message.
+func (a *account) endMessage(served bool) {
 	if served && a.used > collectAbove {
 		// Left to itself, the collector lets the heap reach twice the largest
 		// message and its decoded form. A collection costs less than such a message.

@@ -76,7 +76,7 @@ func (c *Conn) Call(ctx context.Context, method string, args, result thrift.TStr
 		return thrift.ResponseMeta{}, fmt.Errorf("calling %s: %w", method, net.ErrClosed)
 	}
 	stop := context.AfterFunc(ctx, func() { c.Close() })
-	exception, err := c.exchange(ctx, method, args, result)
+	exception, err := c.roundTrip(ctx, method, args, result)
 	// A server hangs up after most protocol errors.
 	if interrupted := !stop(); interrupted || err != nil || exception != nil && exception.TypeId() == thrift.PROTOCOL_ERROR {
 		c.Close()
@@ -92,7 +92,7 @@ func (c *Conn) Call(ctx context.Context, method string, args, result thrift.TStr
 	return thrift.ResponseMeta{}, fmt.Errorf("calling %s: %w", method, err)
 }
 
-func (c *Conn) exchange(ctx context.Context, method string, args, result thrift.TStruct) (thrift.TApplicationException, error) {
+func (c *Conn) roundTrip(ctx context.Context, method string, args, result thrift.TStruct) (thrift.TApplicationException, error) {
 	c.sequence++
 	p := c.protocol
 	defer p.in.discard()

@@ -131,7 +131,7 @@ func (in *inbox) need(n int64) error {
 func (in *inbox) fill() error {
 	if in.size >= in.renewAt {
 		in.renewAt = in.size + stride
-		in.account.progressed()
+		in.account.awaitPeer()
 		_ = in.conn.SetReadDeadline(time.Now().Add(in.limits.MessageTimeout)) // Read reports a closed connection.
 	}
 	n, err := in.conn.Read(in.chunks[len(in.chunks)-1][in.size%chunkSize:])
@@ -155,7 +155,7 @@ func (in *inbox) seal() {
 	in.size, in.pos = end, 0
 	if in.renewAt != 0 {
 		in.renewAt = 0
-		in.account.rested()
+		in.account.stopWaiting()
 		_ = in.conn.SetReadDeadline(time.Time{}) // The next Read reports a closed connection.
 	}
 }

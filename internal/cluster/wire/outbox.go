@@ -71,7 +71,7 @@ func (out *outbox) send(b []byte) {
 		n := len(b)
 		if out.timeout > 0 {
 			n = min(n, stride)
-			out.account.progressed()
+			out.account.awaitPeer()
 			_ = out.conn.SetWriteDeadline(time.Now().Add(out.timeout)) // Write reports a closed connection.
 		}
 		n, out.err = out.conn.Write(b[:n])
@@ -92,7 +92,7 @@ func (out *outbox) retract() (ok bool) {
 // finish sends the rest of the message.
 func (out *outbox) finish() error {
 	out.drain()
-	out.account.rested()
+	out.account.stopWaiting()
 	if out.chunk != nil {
 		out.pool.put(out.chunk)
 	}

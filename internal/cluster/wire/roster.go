@@ -72,7 +72,7 @@ func (r *roster) evictIdle() {
 func (r *roster) evictLocked() bool {
 	var oldest, oldestSilent *session
 	var since, silentSince uint64
-	silentMajority := 0
+	silentMinusCalled := 0
 	for s, a := range r.sessions {
 		if a.running {
 			continue
@@ -81,15 +81,15 @@ func (r *roster) evictLocked() bool {
 			oldest, since = s, a.since
 		}
 		if a.called {
-			silentMajority--
+			silentMinusCalled--
 			continue
 		}
-		silentMajority++
+		silentMinusCalled++
 		if oldestSilent == nil || a.since < silentSince {
 			oldestSilent, silentSince = s, a.since
 		}
 	}
-	if silentMajority > 0 {
+	if silentMinusCalled > 0 {
 		oldest = oldestSilent
 	}
 	if oldest == nil {

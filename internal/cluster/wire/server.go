@@ -109,7 +109,7 @@ func (s *Server) Serve(ctx context.Context, newProcessor func(Peer) thrift.TProc
 		switch {
 		case err == nil:
 			pause = 0
-			if session := s.admit(context.WithoutCancel(ctx), socket); session != nil {
+			if session := s.accept(context.WithoutCancel(ctx), socket); session != nil {
 				sessions.Go(func() { session.run(newProcessor) })
 			}
 		case ctx.Err() != nil:
@@ -128,8 +128,8 @@ func (s *Server) Serve(ctx context.Context, newProcessor func(Peer) thrift.TProc
 	}
 }
 
-// admit returns nil if it has turned the caller away.
-func (s *Server) admit(ctx context.Context, socket *net.TCPConn) *session {
+// accept returns nil if it has turned the caller away.
+func (s *Server) accept(ctx context.Context, socket *net.TCPConn) *session {
 	caller := addrPort(socket.RemoteAddr())
 	holdsCaller := func(network netip.Prefix) bool { return network.Contains(caller.Addr().WithZone("")) }
 	if len(s.config.Allow) > 0 && !slices.ContainsFunc(s.config.Allow, holdsCaller) {

@@ -64,11 +64,11 @@ func (s *session) run(newProcessor func(Peer) thrift.TProcessor) {
 
 	call, err := s.serve(newProcessor)
 	s.protocol.in.discard()
-	s.account.settle(false)
-	s.account.rested()
+	s.account.endMessage(false)
+	s.account.stopWaiting()
 
 	switch cause := context.Cause(s.ctx); {
-	case errors.Is(cause, errEvicted), errors.Is(cause, errHoarding):
+	case errors.Is(cause, errEvicted), errors.Is(cause, errStalledHolder):
 		s.server.warnings.Warn("closed a connection", "caller", s.peer.Addr, "cause", cause)
 	case cause == nil && err != nil:
 		s.server.warnings.Warn("refused a caller", "caller", s.peer.Addr, "cause", err)
@@ -138,7 +138,7 @@ func (s *session) answer(processor thrift.TProcessor, call header) error {
 		s.protocol.writeException(s.ctx, call, kind, fault)
 	}
 	err := out.finish()
-	s.account.settle(err == nil)
+	s.account.endMessage(err == nil)
 	return err
 }
 

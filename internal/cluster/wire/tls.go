@@ -35,19 +35,19 @@ func LoadTLS(dir string) (*tls.Config, error) {
 	}, nil
 }
 
-// A greeted connection gives back the bytes that showed it to be TLS, and meters the handshake.
-type greeted struct {
+// A handshakeConn gives back the bytes that showed it to be TLS, and meters the handshake.
+type handshakeConn struct {
 	net.Conn
 	reader io.Reader
 }
 
-func (g *greeted) Read(b []byte) (int, error) { return g.reader.Read(b) }
+func (g *handshakeConn) Read(b []byte) (int, error) { return g.reader.Read(b) }
 
 func (s *session) startTLS() error {
 	in := &s.protocol.in
 	metered := &io.LimitedReader{R: io.MultiReader(bytes.NewReader(in.early), s.socket), N: handshakeBytes}
 	in.early = nil
-	conn := &greeted{Conn: s.socket, reader: metered}
+	conn := &handshakeConn{Conn: s.socket, reader: metered}
 	secure := tls.Server(conn, s.server.config.TLS)
 
 	ctx, cancel := context.WithTimeout(s.ctx, in.limits.MessageTimeout)

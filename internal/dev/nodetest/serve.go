@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io"
 	"net"
-	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/gaggle/gaggle/gen-go/compute_node"
+	"github.com/gaggle/gaggle/internal/base/pause"
 )
 
 // A request is one message from a caller.
@@ -100,10 +100,7 @@ func (f *Fake) answerTrain(r request) ([]byte, Behaviour) {
 	if call.Laden {
 		delay += f.config.LoadDelay
 	}
-	select {
-	case <-time.After(delay):
-	case <-f.stopped.Done():
-	}
+	_ = pause.For(f.stopped, delay) // A stopped node only sleeps less.
 
 	reply, err := f.train(&r.train, behaviour)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
+	"github.com/gaggle/gaggle/internal/base/watched"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
@@ -47,11 +47,11 @@ func (c *Client) do(ctx context.Context, what call, read func(io.Reader) error) 
 	if response.StatusCode/100 != 2 {
 		return c.refusal(ctx, response)
 	}
-	body := &watchedBody{Reader: response.Body}
+	body := &watched.Reader{Reader: response.Body}
 	err = read(body)
 	switch {
-	case body.err != nil:
-		return c.noAnswer(ctx, body.err)
+	case body.Err != nil:
+		return c.noAnswer(ctx, body.Err)
 	case errors.Is(err, errNotJSON):
 		return fmt.Errorf("%s does not answer as a gaggle coordinator does; --server names its --http address", c.server.Redacted())
 	}
@@ -97,28 +97,5 @@ func intoJob(job *jobs.Job) func(io.Reader) error {
 			return errNotJSON
 		}
 		return nil
-	}
-}
-
-// watchedBody keeps its failure, which tells a broken connection from a bad answer or a full disk.
-type watchedBody struct {
-	io.Reader
-	err error
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	n, err := b.Reader.Read(p)
-	if err != nil && err != io.EOF {
-		b.err = err
-	}
-	return n, err
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

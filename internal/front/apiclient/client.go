@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/cluster/fleet"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
@@ -98,7 +99,7 @@ func (c *Client) Post(ctx context.Context, route string, body []byte) (job jobs.
 		return job, err
 	}
 	for deadline := time.Now().Add(lostAnswerPatience); errors.Is(err, ErrNoAnswer) && time.Now().Before(deadline); {
-		if err = pause(ctx, retryInterval); err == nil {
+		if err = pause.For(ctx, retryInterval); err == nil {
 			err = send()
 		}
 	}

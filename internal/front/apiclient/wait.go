@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/jobs"
 )
@@ -41,7 +42,7 @@ func (c *Client) Wait(ctx context.Context, id string, screen *console.Console) (
 				continue
 			}
 		}
-		if err := pause(ctx, interval); err != nil {
+		if err := pause.For(ctx, interval); err != nil {
 			return last, err
 		}
 	}

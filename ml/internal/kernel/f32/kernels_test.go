@@ -237,7 +237,9 @@ func BenchmarkProducts(b *testing.B) {
 	const batch = 32
 	for _, isa := range kernel.Supported() {
 		for _, width := range []int{128, 256} {
-			m := func(rows, cols, stride int) Matrix { return Matrix{Aligned(rows * stride), rows, cols, stride} }
+			m := func(rows, cols, stride int) Matrix {
+				return Matrix{kernel.Aligned[float32](rows * stride), rows, cols, stride}
+			}
 			weights, steps := m(width, width, width+Lanes), m(batch, width, width+Lanes)
 			in, out := m(width, batch, batch), m(width, batch, batch)
 			run := func(name string, call func()) {

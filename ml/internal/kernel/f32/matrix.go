@@ -1,19 +1,10 @@
 package f32
 
-import "unsafe"
-
 // Lanes is the multiple that column counts are padded to: one cache line.
 const Lanes = 16
 
 // Pad rounds n up to a multiple of Lanes.
 func Pad(n int) int { return (n + Lanes - 1) / Lanes * Lanes }
-
-// Aligned returns n zeros that start on a cache line.
-func Aligned(n int) []float32 {
-	s := make([]float32, n+Lanes)
-	skip := int(-uintptr(unsafe.Pointer(&s[0])) / 4 % Lanes)
-	return s[skip : skip+n : skip+n]
-}
 
 // A Matrix is row-major: element (i, j) is Data[i*Stride+j].
 type Matrix struct {
