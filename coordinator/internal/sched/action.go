@@ -9,7 +9,7 @@ const (
 	Probe Op = iota
 	// Ask (Call, Node) calls receive_task.
 	Ask
-	// Train (Call, Node, Job, Shard) sends a task of the job's running round on
+	// Train (Call, Node, Job, Shard) sends a task of the job's running exchange on
 	// the connection of the ask. On Self it has no ask before it.
 	Train
 	// Drop (Call, Node) ends an ask without a task.
@@ -20,9 +20,9 @@ const (
 	HangUp
 	// Ended (Call, Node, Job, Shard, Outcome) says what became of a task.
 	Ended
-	// Done (Job) ends a round, all of whose shards were counted.
+	// Done (Job) ends an exchange, all of whose shards were counted.
 	Done
-	// GiveUp (Job, Err) ends a round that cannot be completed.
+	// GiveUp (Job, Err) ends an exchange that cannot be completed.
 	GiveUp
 	// Warn (Job, Text) has something to tell the job's user.
 	Warn
@@ -52,10 +52,10 @@ type Action struct {
 // Outcome is what became of a task.
 type Outcome string
 
-// The outcomes. Only the delta of a counted task may be used.
+// The outcomes. Only the answer of a counted task may be used.
 const (
 	Counted   Outcome = "done"
-	Late      Outcome = "late" // its shard was done, or its round over
+	Late      Outcome = "late" // its shard was done, or its exchange over
 	Cancelled Outcome = "cancelled"
 	Failed    Outcome = "failed"
 	Rejected  Outcome = "rejected"

@@ -20,18 +20,18 @@ type call struct {
 	cancelled bool  // it has been dealt with, and only its place is still taken
 	cause     error // why, if it was cancelled for a fault
 
-	// seat is the one that the ask was made for, and then the one that the task is of.
-	seat *seat
-	late bool // the ask has run out of patience
+	// binding is the one that the ask was made for, and then the one that the task is of.
+	binding *binding
+	late    bool // the ask has outlasted its grace
 
-	shard   *shard
-	index   int  // in job.tasks
-	laden   bool // the node had refused
-	queued  bool // it waits for one of Self's threads
-	overdue bool
-	// A spare task is on a slow node and not relied on: its shard goes to a quick one too.
-	spare   bool
-	charged time.Duration
+	shard        *shard
+	index        int  // in job.tasks
+	afterRefusal bool // the node had refused
+	queued       bool // it waits for one of Self's threads
+	overdue      bool
+	// A speculative task is on a slow node and not relied on: its shard goes to a quick one too.
+	speculative bool
+	charged     time.Duration
 }
 
 func (m *Machine) newCall(n *node, stage stage) *call {
@@ -43,7 +43,7 @@ func (m *Machine) newCall(n *node, stage stage) *call {
 		n.calls = append(n.calls, c)
 	}
 	if !n.connected {
-		n.connected, n.connectedIn = true, m.roundsEnded
+		n.connected, n.connectedIn = true, m.exchangesEnded
 	}
 	return c
 }
@@ -58,7 +58,7 @@ func (m *Machine) endCall(c *call) {
 		n.calls, n.workedAt = without(n.calls, c), m.now
 	}
 	// Jobs that overlap could keep a serial node in work, and others from it, for ever.
-	if !n.concurrent() && n.connectedIn != m.roundsEnded {
+	if !n.concurrent() && n.connectedIn != m.exchangesEnded {
 		m.hangUp(n)
 	}
 	m.touched = append(m.touched, n)

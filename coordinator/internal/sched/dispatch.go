@@ -7,85 +7,85 @@ package sched
 // for one shard. There is one more of them than shards, and one that lags stops
 // counting, so a node that never answers holds nothing up.
 func (m *Machine) dispatch(j *job) {
-	for j.round != nil && j.round.demand() > 0 {
-		var best *seat
+	for j.exchange != nil && j.exchange.demand() > 0 {
+		var best *binding
 		for _, g := range j.groups {
-			if s := m.candidate(j, g); s != nil && (best == nil || s.before(best)) {
-				best = s
+			if b := m.candidate(j, g); b != nil && (best == nil || b.before(best)) {
+				best = b
 			}
 		}
 		switch {
 		case best == nil:
 			return
 		case best.node.id == Self:
-			s, sh := m.choose(best.node, false)
-			m.startTask(m.newCall(best.node, training), s, sh)
+			b, sh := m.choose(best.node, false)
+			m.startTask(m.newCall(best.node, training), b, sh)
 		default:
 			m.ask(best)
 		}
 	}
 }
 
-// candidate is the job's next seat in a group that is worth asking, if there is one.
-func (m *Machine) candidate(j *job, g *group) *seat {
-	r, ready := j.round, &g.ready
-	if len(*ready) == 0 || !g.self && j.asking > r.demand() || !r.hasWorkFor(g) {
+// candidate is the job's next binding in a group that is worth asking, if there is one.
+func (m *Machine) candidate(j *job, g *group) *binding {
+	x, ready := j.exchange, &g.ready
+	if len(*ready) == 0 || !g.self && j.asking > x.demand() || !x.hasWorkFor(g) {
 		return nil
 	}
 	for len(*ready) > 0 {
-		s := (*ready)[0]
-		if s.rank == 0 && s.currentRank() > 0 {
+		b := (*ready)[0]
+		if b.rank == 0 && b.currentRank() > 0 {
 			// Quicker nodes have shown up since it was queued.
-			m.compare(s)
+			m.compare(b)
 			continue
 		}
-		sh := r.pick(s)
-		if sh == nil || s.aheadOfOthers() {
+		sh := x.pick(b)
+		if sh == nil || b.aheadOfOthers() {
 			if g.self {
-				return nil // it is alone in its queue, and a referee's turn depends on other nodes
+				return nil // it is alone in its queue, and whether it must check a shard depends on other nodes
 			}
-			m.park(s)
+			m.skip(b)
 			continue
 		}
-		if until := m.heldUntil(s, sh); until > m.now {
-			ready.remove(s)
-			if hold := &s.node.hold; !hold.armed() || until < hold.at {
+		if until := m.heldUntil(b, sh); until > m.now {
+			ready.remove(b)
+			if hold := &b.node.hold; !hold.armed() || until < hold.at {
 				m.arm(hold, until)
 			}
 			continue
 		}
-		if at := m.usefulAt(s, sh); at > m.now {
+		if at := m.usefulAt(b, sh); at > m.now {
 			m.arm(&j.stalled, at)
 			return nil // those behind it are slower still
 		}
-		if j.asking == r.demand() && s.node.asking > 0 {
+		if j.asking == x.demand() && b.node.asking > 0 {
 			return nil // the extra ask is of use only at another node
 		}
-		return s
+		return b
 	}
 	return nil
 }
 
 // aheadOfOthers keeps the first node to answer a new job's probes from taking
 // more than its share while the others' answers are on their way.
-func (s *seat) aheadOfOthers() bool {
-	j := s.job
-	if !j.awaitsProbes() || s.node.id == Self {
+func (b *binding) aheadOfOthers() bool {
+	j := b.job
+	if !j.awaitsProbes() || b.node.id == Self {
 		return false
 	}
-	nodes := j.tally.unknown + j.tally.live - j.self.counted.live
-	return (s.tasks+s.node.asking)*nodes >= len(j.round.shards)
+	nodes := j.counts.unknown + j.counts.live - j.self.counted.live
+	return (b.tasks+b.node.asking)*nodes >= len(j.exchange.shards)
 }
 
-func (m *Machine) ask(s *seat) {
-	n := s.node
+func (m *Machine) ask(b *binding) {
+	n := b.node
 	c := m.newCall(n, asking)
-	c.seat, s.turn = s, m.nextTurn()
+	c.binding, b.seq = b, m.nextSeq()
 	n.asking++
-	s.job.asking++
+	b.job.asking++
 	// A refusal from long ago says nothing of how long the node has been refusing.
 	n.refusing = n.refusing && m.now <= n.workedAt+2*maxBackoff
-	m.arm(&c.timer, m.now+min(askPatience+2*n.askTook, patience))
+	m.arm(&c.timer, m.now+min(askGrace+2*n.askTook, longSlack))
 	m.emit(Action{Op: Ask, Call: c.id, Node: n.id})
 	m.refresh(n)
 }
@@ -99,7 +99,7 @@ func (m *Machine) askExpired(c *call) {
 	}
 	c.late = true
 	n.lateAsk++
-	c.seat.job.asking--
+	c.binding.job.asking--
 	m.arm(&c.timer, c.start+answerTimeout)
 	m.refresh(n)
 }
@@ -110,7 +110,7 @@ func (e Asked) apply(m *Machine) {
 	if c.late {
 		n.lateAsk--
 	} else {
-		c.seat.job.asking--
+		c.binding.job.asking--
 	}
 	if e.Err != nil {
 		n.asking--
@@ -130,25 +130,25 @@ func (e Asked) apply(m *Machine) {
 		m.refused(n)
 	}
 	m.refresh(n)
-	heeded := !e.Accepted && m.config.Policy != 1
-	var s *seat
+	respected := !e.Accepted && m.config.Policy != 1
+	var b *binding
 	var sh *shard
 	if n.state == up && !c.cancelled {
-		s, sh = m.choose(n, heeded)
+		b, sh = m.choose(n, respected)
 	}
 	n.asking--
-	if s != nil {
-		if heeded {
-			m.force(s.job)
+	if b != nil {
+		if respected {
+			m.force(b.job)
 		}
-		c.laden = !e.Accepted
-		m.startTask(c, s, sh)
+		c.afterRefusal = !e.Accepted
+		m.startTask(c, b, sh)
 		return
 	}
-	if heeded {
+	if respected {
 		m.backOff(n)
 	} else {
-		c.seat.turn = -m.nextTurn() // it lost a race for the last shard, and is first in the next
+		c.binding.seq = -m.nextSeq() // it lost a race for the last shard, and is first in the next
 	}
 	m.emit(Action{Op: Drop, Call: c.id, Node: n.id})
 	m.endCall(c)

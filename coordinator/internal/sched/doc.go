@@ -1,4 +1,5 @@
-// Package sched decides which node trains which shard, for all jobs of a process.
+// Package sched decides which node runs which task, for all jobs of a process. A job
+// is a series of exchanges, each of which runs one task on every shard.
 //
 // A [Machine] is a pure state machine: [Machine.Step] takes the time and an
 // [Event] and returns each [Action] to carry out. It has no goroutine, socket or
@@ -13,7 +14,7 @@
 //   - [Tick] is sent when the time given by [Machine.Deadline] has come.
 //
 // The machine's side:
-//   - In a round, each shard is reported as [Counted] once, and the round ends in
+//   - In an exchange, each shard is reported as [Counted] once, and the exchange ends in
 //     Done or GiveUp unless it is aborted. Only a job with no list of its own waits
 //     without bound, and only while no member that could serve it is alive.
 //   - A node that is serial, or not yet known, has at most one call at a time.

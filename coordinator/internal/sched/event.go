@@ -45,8 +45,8 @@ type Result int
 
 // The results of a task.
 const (
-	Finite     Result = iota // a usable delta
-	NonFinite                // a delta with a NaN or an infinity
+	Finite     Result = iota // a usable answer
+	NonFinite                // an answer with a NaN or an infinity
 	ShardError               // the node is healthy but cannot train this shard
 	Changed                  // a node with other abilities is behind the port now
 	NodeError                // anything else
@@ -78,16 +78,16 @@ type Open struct {
 	Members bool
 }
 
-// Submit begins a round of a job that has none running.
+// Submit begins an exchange of a job that has none running.
 type Submit struct {
 	Job JobID
-	// Shards must not change while the job is open, but may be another slice next round.
+	// Shards must not change while the job is open, but may be another slice next exchange.
 	Shards []ShardSpec
-	// Window bounds the deltas that wait for an earlier shard; 0 is no bound.
+	// Window bounds the answers that wait for an earlier shard; 0 is no bound.
 	Window int
 }
 
-// Abort ends a job's round, if one is running, and stops its work.
+// Abort ends a job's exchange, if one is running, and stops its work.
 type Abort struct{ Job JobID }
 
 // Close aborts a job and forgets it.

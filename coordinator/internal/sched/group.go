@@ -12,13 +12,13 @@ type group struct {
 	label     string
 	self      bool
 
-	ready  heap[*seat] // the nodes that are free
-	live   int         // how many are up, not counting a referee
-	served bool        // one has been up during the job
+	ready  heap[*binding] // the nodes that are free
+	live   int            // how many are up, not counting a Self that only checks
+	served bool           // one has been up during the job
 	warned bool
 
 	fit  *fit // nil until it is needed
-	next int  // fit.shards[:next] have been handed out in this round
+	next int  // fit.shards[:next] have been handed out in this exchange
 }
 
 // A fit is what the shards of a plan have said of some abilities.
@@ -64,14 +64,14 @@ func (j *job) fitOf(g *group) *fit {
 	return g.fit
 }
 
-// unfit says why the group's nodes cannot run a shard of the running round.
-func (sh *shard) unfit(g *group) string { return sh.round.job.fitOf(g).unfit[sh.index] }
+// unfit says why the group's nodes cannot run a shard of the running exchange.
+func (sh *shard) unfit(g *group) string { return sh.exchange.job.fitOf(g).unfit[sh.index] }
 
 func (sh *shard) fits(g *group) bool { return sh.unfit(g) == "" }
 
 // liveNodes counts the job's nodes that are up and fit the shard.
 func (sh *shard) liveNodes() (live int) {
-	for _, g := range sh.round.job.groups {
+	for _, g := range sh.exchange.job.groups {
 		if g.live > 0 && sh.fits(g) {
 			live += g.live
 		}
@@ -87,9 +87,9 @@ func (m *Machine) warnLeftOut(j *job) {
 			continue
 		}
 		var names []string
-		for _, s := range j.seats {
-			if s.group == g {
-				names = append(names, s.node.name)
+		for _, b := range j.bindings {
+			if b.group == g {
+				names = append(names, b.node.name)
 			}
 		}
 		g.warned = true

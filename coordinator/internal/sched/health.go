@@ -37,7 +37,7 @@ func (e Probed) apply(m *Machine) {
 	c := m.calls[e.Call]
 	n := c.node
 	m.endCall(c)
-	n.doubted = false
+	n.suspected = false
 	switch {
 	case c.cancelled:
 		m.unreachable(n, c.cause)
@@ -50,9 +50,9 @@ func (e Probed) apply(m *Machine) {
 		m.reached(n, e.Info)
 	}
 	m.refresh(n)
-	for _, s := range n.seats {
-		if s.job.tally.unknown == 0 {
-			m.unpark(s.job) // nobody is ahead of the others any more
+	for _, b := range n.bindings {
+		if b.job.counts.unknown == 0 {
+			m.reconsider(b.job) // nobody is ahead of the others any more
 		}
 	}
 }
@@ -68,7 +68,7 @@ func (m *Machine) reached(n *node, info Info) {
 		m.accepted(n)
 	}
 	n.info, n.known, n.state = info, true, up
-	n.misses, n.miscomputes, n.heardAt = 0, false, m.now
+	n.misses, n.computesWrongly, n.heardAt = 0, false, m.now
 	m.reportBack(n)
 	m.arm(&n.check, m.now+checkEvery)
 }
@@ -77,7 +77,7 @@ func (m *Machine) unreachable(n *node, cause error) {
 	if n.state != down {
 		m.goDown(n, cause)
 	}
-	n.cause, n.miscomputes = cause, false
+	n.cause, n.computesWrongly = cause, false
 	n.misses++
 	m.arm(&n.check, m.now+backoff(n.misses))
 	if n.member && n.misses > 1 && m.now >= n.downAt+deadAfter {
@@ -147,15 +147,15 @@ func (m *Machine) reportBack(n *node) {
 }
 
 // probeAbsent tries the job's unreachable nodes again, so that late and restarted ones join.
-func (m *Machine) probeAbsent(j *job) {
-	absent := j.absent[:0]
-	for _, s := range j.absent {
-		if s.absent = !s.gone && s.node.state == down && s.node.misses > 0; s.absent {
-			absent = append(absent, s)
+func (m *Machine) probeUnreachable(j *job) {
+	unreachable := j.unreachable[:0]
+	for _, b := range j.unreachable {
+		if b.unreachable = !b.gone && b.node.state == down && b.node.misses > 0; b.unreachable {
+			unreachable = append(unreachable, b)
 		}
 	}
-	j.absent = absent
-	for _, s := range absent {
-		m.probe(s.node)
+	j.unreachable = unreachable
+	for _, b := range unreachable {
+		m.probe(b.node)
 	}
 }

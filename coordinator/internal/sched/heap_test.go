@@ -20,7 +20,7 @@ func TestHeapAgreesWithAList(t *testing.T) {
 			if at := rapid.IntRange(-10, 30).Draw(t, "at"); at < 0 {
 				h.remove(item)
 			} else {
-				item.at, item.turn = time.Duration(at), turn
+				item.at, item.seq = time.Duration(at), turn
 				h.put(item)
 				list = append(list, item)
 			}

@@ -20,16 +20,16 @@ type Machine struct {
 	now    time.Duration
 
 	nodes   map[NodeID]*node
-	roster  []*node // the same nodes, oldest first
+	byAge   []*node // the same nodes, oldest first
 	jobs    []*job  // oldest first
 	calls   map[CallID]*call
 	timers  heap[*timer]
 	touched []*node // nodes that lost a call or a use in this step
 
-	lastCall    CallID
-	turns       int // orders timers that are due together, and nodes that wait their turn
-	roundsEnded int
-	actions     []Action
+	lastCall       CallID
+	lastSeq        int // orders timers that are due together, and nodes that wait their turn
+	exchangesEnded int
+	actions        []Action
 }
 
 // New returns a machine at time 0, whose only node is [Self].
@@ -54,14 +54,14 @@ func (m *Machine) Step(now time.Duration, event Event) []Action {
 		t.fire()
 	}
 	for _, j := range m.jobs {
-		if j.round != nil {
+		if j.exchange != nil {
 			m.retime(j)
 			m.checkViable(j)
 			m.dispatch(j)
 		}
 	}
 	for _, n := range m.touched {
-		m.tidy(n)
+		m.releaseIfIdle(n)
 	}
 	clear(m.touched)
 	m.touched = m.touched[:0]
@@ -82,31 +82,28 @@ func (m *Machine) emit(a Action) { m.actions = append(m.actions, a) }
 
 func (m *Machine) warn(j *job, text string) { m.emit(Action{Op: Warn, Job: j.id, Text: text}) }
 
-func (m *Machine) nextTurn() int {
-	m.turns++
-	return m.turns
+func (m *Machine) nextSeq() int {
+	m.lastSeq++
+	return m.lastSeq
 }
 
 type timer struct {
 	at    time.Duration
-	turn  int
+	seq   int
 	index int
 	fire  func()
 }
 
-func (t *timer) before(u *timer) bool { return t.at < u.at || t.at == u.at && t.turn < u.turn }
+func (t *timer) before(u *timer) bool { return t.at < u.at || t.at == u.at && t.seq < u.seq }
 func (t *timer) place() *int          { return &t.index }
 func (t *timer) armed() bool          { return t.index != 0 }
 
 func (m *Machine) arm(t *timer, at time.Duration) {
-	t.at, t.turn = at, m.nextTurn()
+	t.at, t.seq = at, m.nextSeq()
 	m.timers.put(t)
 }
 
 // without removes an item from a list and keeps the order of the rest.
 func without[T comparable](list []T, item T) []T {
-	if i := slices.Index(list, item); i >= 0 {
-		return slices.Delete(list, i, i+1)
-	}
-	return list
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }

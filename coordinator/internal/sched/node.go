@@ -13,7 +13,7 @@ const (
 // maxSlots bounds what a node may claim.
 const maxSlots = 1024
 
-// A node holds what is known of one address. It outlives rounds and jobs.
+// A node holds what is known of one address. It outlives exchanges and jobs.
 type node struct {
 	id       NodeID
 	name     string
@@ -22,30 +22,30 @@ type node struct {
 	state    state
 	member   bool
 	departed bool // it was a member, and nothing has used it since
-	seats    []*seat
+	bindings []*binding
 
 	probe   *call
 	calls   []*call // asks and tasks
 	asking  int     // how many of the calls are asks
-	lateAsk int     // asks that have run out of patience
+	lateAsk int     // asks that have outlasted their grace
 	overdue int     // tasks that have
 	askTook time.Duration
-	// connected is set while a connection may be open, since Machine.roundsEnded was connectedIn.
+	// connected is set while a connection may be open, since Machine.exchangesEnded was connectedIn.
 	connected   bool
 	connectedIn int
 
 	// Health.
-	heardAt     time.Duration
-	cause       error
-	faults      int  // failures since the last good task
-	misses      int  // failed probes in a row
-	changes     int  // of its abilities, since the last good task
-	doubted     bool // a task became overdue, and the probe that followed is not back
-	lost        bool // it was reported as Lost
-	miscomputes bool // it is down for a non-finite delta
-	downAt      time.Duration
-	check       timer
-	forget      timer
+	heardAt         time.Duration
+	cause           error
+	faults          int  // failures since the last good task
+	misses          int  // failed probes in a row
+	changes         int  // of its abilities, since the last good task
+	suspected       bool // a task became overdue, and the probe that followed is not back
+	lost            bool // it was reported as Lost
+	computesWrongly bool // it is down for a non-finite answer
+	downAt          time.Duration
+	check           timer
+	forget          timer
 
 	// Refusals.
 	refusing      bool // its last answer was no
@@ -53,13 +53,13 @@ type node struct {
 	acceptedAt    time.Duration
 	workedAt      time.Duration // when its last ask or task ended
 	refusedInRow  int
-	rest          timer
+	backoff       timer
 
 	// Speed.
 	slowness  float64 // its time over the typical one when last compared, if it was slow; else 0
-	surprised bool    // it was quick before its last task
-	trialDue  bool
-	trial     timer
+	newlySlow bool    // it was quick before its last task
+	retestDue bool
+	retest    timer
 
 	// Sharing.
 	clock time.Duration // the latest start of a task, in the time that its job has used here
@@ -76,14 +76,14 @@ func (m *Machine) node(ref NodeRef) *node {
 	n := &node{id: ref.ID, name: ref.Name}
 	n.check.fire = func() { m.checkHealth(n) }
 	n.forget.fire = func() { m.forgetNode(n) }
-	n.rest.fire = func() { m.refresh(n) }
-	n.hold.fire = n.rest.fire
-	n.trial.fire = func() {
-		n.trialDue = true
+	n.backoff.fire = func() { m.refresh(n) }
+	n.hold.fire = n.backoff.fire
+	n.retest.fire = func() {
+		n.retestDue = true
 		m.refresh(n)
 	}
 	m.nodes[n.id] = n
-	m.roster = append(m.roster, n)
+	m.byAge = append(m.byAge, n)
 	return n
 }
 
@@ -94,22 +94,22 @@ func (e SetMember) apply(m *Machine) {
 		return
 	}
 	if e.Member {
-		m.takeUp(n)
+		m.acquire(n)
 	}
 	n.member, n.departed = e.Member, !e.Member
 	for _, j := range m.jobs {
-		switch s := n.seatOf(j); {
+		switch b := n.bindingOf(j); {
 		case !j.members:
-		case e.Member && s == nil:
-			m.addSeat(&seat{job: j, node: n})
-		case !e.Member && !s.listed:
-			j.seats = without(j.seats, s)
-			m.removeSeat(s)
+		case e.Member && b == nil:
+			m.bind(&binding{job: j, node: n})
+		case !e.Member && !b.listed:
+			j.bindings = without(j.bindings, b)
+			m.unbind(b)
 		}
 	}
 }
 
-func (n *node) wanted() bool { return n.member || len(n.seats) > 0 }
+func (n *node) wanted() bool { return n.member || len(n.bindings) > 0 }
 
 // concurrent reports whether the node is known to serve several calls at once.
 func (n *node) concurrent() bool { return n.known && !n.info.Serial }
@@ -119,11 +119,11 @@ func (n *node) busy() bool { return n.probe != nil || len(n.calls) > 0 }
 func (n *node) training() int { return len(n.calls) - n.asking }
 
 // stuck reports whether the node is keeping us waiting, and so may be frozen.
-func (n *node) stuck() bool { return n.lateAsk > 0 || n.overdue > 0 || n.doubted }
+func (n *node) stuck() bool { return n.lateAsk > 0 || n.overdue > 0 || n.suspected }
 
 // free reports whether the node can be offered work now.
 func (n *node) free() bool {
-	if n.state != up || n.rest.armed() || n.lateAsk > 0 || n.doubted {
+	if n.state != up || n.backoff.armed() || n.lateAsk > 0 || n.suspected {
 		return false
 	}
 	switch {
@@ -137,19 +137,19 @@ func (n *node) free() bool {
 	}
 }
 
-func (n *node) seatOf(j *job) *seat {
-	for _, s := range n.seats {
-		if s.job == j {
-			return s
+func (n *node) bindingOf(j *job) *binding {
+	for _, b := range n.bindings {
+		if b.job == j {
+			return b
 		}
 	}
 	return nil
 }
 
-// takeUp is called before a node gets a new use. What is known of an unused
+// acquire is called before a node gets a new use. What is known of an unused
 // node is stale, and a job must not be turned away for a serial node that has
 // just been replaced, so both are probed first.
-func (m *Machine) takeUp(n *node) {
+func (m *Machine) acquire(n *node) {
 	n.departed = false
 	m.timers.remove(&n.forget)
 	stale := !n.wanted() || n.state == up && n.info.Serial
@@ -161,8 +161,8 @@ func (m *Machine) takeUp(n *node) {
 	}
 }
 
-// tidy runs at the end of a step, when it is clear whether the node got more work.
-func (m *Machine) tidy(n *node) {
+// releaseIfIdle runs at the end of a step, when it is clear whether the node got more work.
+func (m *Machine) releaseIfIdle(n *node) {
 	if n.id == Self || n.busy() {
 		return
 	}
@@ -186,10 +186,10 @@ func (m *Machine) hangUp(n *node) {
 }
 
 func (m *Machine) forgetNode(n *node) {
-	for _, t := range []*timer{&n.check, &n.forget, &n.rest, &n.trial, &n.hold} {
+	for _, t := range []*timer{&n.check, &n.forget, &n.backoff, &n.retest, &n.hold} {
 		m.timers.remove(t)
 	}
 	delete(m.nodes, n.id)
-	m.roster = without(m.roster, n)
+	m.byAge = without(m.byAge, n)
 	m.emit(Action{Op: Forget, Node: n.id})
 }

@@ -4,8 +4,8 @@ import "fmt"
 
 func (m *Machine) accepted(n *node) {
 	n.refusing, n.refusedInRow, n.acceptedAt = false, 0, m.now
-	for _, s := range n.seats {
-		s.job.forced = false
+	for _, b := range n.bindings {
+		b.job.forced = false
 	}
 }
 
@@ -18,7 +18,7 @@ func (m *Machine) refused(n *node) {
 
 // backOff rests a node whose refusal is respected.
 func (m *Machine) backOff(n *node) {
-	if n.rest.armed() {
+	if n.backoff.armed() {
 		return // another of its slots was refused at the same time
 	}
 	n.refusedInRow++
@@ -26,21 +26,21 @@ func (m *Machine) backOff(n *node) {
 	if limit := n.refusingSince + forceAfter; m.now < limit {
 		until = min(until, limit)
 	}
-	m.arm(&n.rest, until)
-	for _, s := range n.seats {
-		if !s.refused {
-			s.refused, s.job.refused = true, append(s.job.refused, s)
+	m.arm(&n.backoff, until)
+	for _, b := range n.bindings {
+		if !b.refused {
+			b.refused, b.job.refused = true, append(b.job.refused, b)
 		}
 	}
 }
 
-// forgiveRefusals starts the back-off of the job's nodes afresh.
-func (m *Machine) forgiveRefusals(j *job) {
-	for _, s := range j.refused {
-		if s.refused = false; !s.gone {
-			s.node.refusedInRow = 0
-			m.timers.remove(&s.node.rest)
-			m.refresh(s.node)
+// resetBackoff starts the back-off of the job's nodes afresh.
+func (m *Machine) resetBackoff(j *job) {
+	for _, b := range j.refused {
+		if b.refused = false; !b.gone {
+			b.node.refusedInRow = 0
+			m.timers.remove(&b.node.backoff)
+			m.refresh(b.node)
 		}
 	}
 	j.refused = j.refused[:0]
@@ -49,27 +49,27 @@ func (m *Machine) forgiveRefusals(j *job) {
 // mustForce reports whether every live node that could train the shard has
 // been refusing for too long.
 func (m *Machine) mustForce(sh *shard) bool {
-	j := sh.round.job
+	j := sh.exchange.job
 	if j.forced {
 		return true
 	}
-	mayAccept := func(s *seat) bool {
-		n := s.node
+	mayAccept := func(b *binding) bool {
+		n := b.node
 		// A node that accepted and has kept us waiting since may be frozen.
-		live := n.state == up && !s.gone && !s.referee && (!n.stuck() || m.now < n.acceptedAt+forceAfter)
-		return live && sh.fits(s.group) && !sh.barred(n) && (!n.refusing || m.now < n.refusingSince+forceAfter)
+		live := n.state == up && !b.gone && !b.onlyChecks && (!n.stuck() || m.now < n.acceptedAt+forceAfter)
+		return live && sh.fits(b.group) && !sh.excluded(n) && (!n.refusing || m.now < n.refusingSince+forceAfter)
 	}
 	// The node that settled this last time mostly does so again, which spares the search.
-	if j.willing != nil && mayAccept(j.willing) {
+	if j.accepting != nil && mayAccept(j.accepting) {
 		return false
 	}
 	waited := false
-	for _, s := range j.seats {
-		if mayAccept(s) {
-			j.willing = s
+	for _, b := range j.bindings {
+		if mayAccept(b) {
+			j.accepting = b
 			return false
 		}
-		waited = waited || s.node.refusing && m.now >= s.node.refusingSince+forceAfter
+		waited = waited || b.node.refusing && m.now >= b.node.refusingSince+forceAfter
 	}
 	return waited
 }
@@ -80,9 +80,9 @@ func (m *Machine) force(j *job) {
 		return
 	}
 	j.forced = true
-	m.forgiveRefusals(j)
-	if !j.said.forced {
-		j.said.forced = true
+	m.resetBackoff(j)
+	if !j.warned.forced {
+		j.warned.forced = true
 		m.warn(j, fmt.Sprintf("every live node has refused work for %v, so shards are handed out anyway until one accepts", forceAfter))
 	}
 }

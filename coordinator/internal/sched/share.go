@@ -9,62 +9,62 @@ import (
 // that has used the least of the node's time. A job that comes late or sits idle
 // starts from the node's clock, so it cannot save up a claim.
 
-func (s *seat) claim() time.Duration { return max(s.used, s.node.clock) }
+func (b *binding) virtualStart() time.Duration { return max(b.used, b.node.clock) }
 
 // choose gives a node's free slot to a job and a shard, or to none.
-func (m *Machine) choose(n *node, refused bool) (best *seat, next *shard) {
-	for _, s := range n.seats {
-		r := s.job.round
-		if r == nil || best != nil && !s.outranks(best) {
+func (m *Machine) choose(n *node, refused bool) (best *binding, next *shard) {
+	for _, b := range n.bindings {
+		x := b.job.exchange
+		if x == nil || best != nil && !b.outranks(best) {
 			continue
 		}
-		sh := r.pick(s)
-		if sh != nil && m.usefulAt(s, sh) <= m.now && m.heldUntil(s, sh) <= m.now && (!refused || m.mustForce(sh)) {
-			best, next = s, sh
+		sh := x.pick(b)
+		if sh != nil && m.usefulAt(b, sh) <= m.now && m.heldUntil(b, sh) <= m.now && (!refused || m.mustForce(sh)) {
+			best, next = b, sh
 		}
 	}
 	return best, next
 }
 
-func (s *seat) outranks(t *seat) bool {
-	return cmp.Or(cmp.Compare(s.claim(), t.claim()), cmp.Compare(s.used, t.used)) < 0
+func (b *binding) outranks(t *binding) bool {
+	return cmp.Or(cmp.Compare(b.virtualStart(), t.virtualStart()), cmp.Compare(b.used, t.used)) < 0
 }
 
-// price is what a task is expected to cost. Without a timing it is high, so
+// cost is what a task is expected to cost. Without a timing it is high, so
 // that one job does not take every slot before its tasks turn out to be long.
-func (s *seat) price(sh *shard) time.Duration { return cmp.Or(s.expect(sh), patience) }
+func (b *binding) cost(sh *shard) time.Duration { return cmp.Or(b.expect(sh), longSlack) }
 
 func (c *call) charge() {
-	s := c.seat
-	c.node.clock = s.claim()
-	c.charged = s.price(c.shard)
-	s.used = c.node.clock + c.charged
+	b := c.binding
+	c.node.clock = b.virtualStart()
+	c.charged = b.cost(c.shard)
+	b.used = c.node.clock + c.charged
 }
 
 // settle replaces the expected cost with the real one.
 func (c *call) settle(took time.Duration) {
-	s := c.seat
-	s.used += took - c.charged
+	b := c.binding
+	b.used += took - c.charged
 	// The clock may have run ahead on the expected cost alone.
 	if took < c.charged {
-		c.node.clock = min(c.node.clock, s.used)
+		c.node.clock = min(c.node.clock, b.used)
 	}
 }
 
 // heldUntil keeps a long task off the node's last slot for a moment, if a job of
-// short tasks has the better claim and is only between two rounds. Tasks cannot
-// be interrupted, so that job would otherwise wait for a long one every round.
-func (m *Machine) heldUntil(s *seat, sh *shard) (until time.Duration) {
-	n := s.node
-	if len(n.seats) == 1 || n.training() < n.info.Slots-1 {
+// short tasks has the better claim and is only between two exchanges. Tasks cannot
+// be interrupted, so that job would otherwise wait for a long one every exchange.
+func (m *Machine) heldUntil(b *binding, sh *shard) (until time.Duration) {
+	n := b.node
+	if len(n.bindings) == 1 || n.training() < n.info.Slots-1 {
 		return 0
 	}
-	price := s.price(sh)
-	if price < minSlack/2 {
+	cost := b.cost(sh)
+	if cost < minSlack/2 {
 		return 0
 	}
-	for _, other := range n.seats {
-		if other == s || other.samples.n == 0 || !other.outranks(s) || holdFactor*other.samples.last().took > price {
+	for _, other := range n.bindings {
+		if other == b || other.samples.n == 0 || !other.outranks(b) || holdFactor*other.samples.last().took > cost {
 			continue
 		}
 		// A running task keeps its own slot, except on Self, where the next would take its thread.
@@ -75,7 +75,7 @@ func (m *Machine) heldUntil(s *seat, sh *shard) (until time.Duration) {
 			}
 			end += other.samples.last().took
 		}
-		until = max(until, end+min(price/holdFactor, maxHold))
+		until = max(until, end+min(cost/holdFactor, maxHold))
 	}
 	return until
 }

@@ -1,5 +1,7 @@
 package sched
 
+import "slices"
+
 // State says in a word what a node is doing.
 type State string
 
@@ -30,8 +32,8 @@ type Status struct {
 // Nodes describes the nodes, oldest first. It leaves out members that have
 // left, and [Self] until a job trains there.
 func (m *Machine) Nodes() []Status {
-	list := make([]Status, 0, len(m.roster))
-	for _, n := range m.roster {
+	list := make([]Status, 0, len(m.byAge))
+	for _, n := range m.byAge {
 		if n.departed && !n.wanted() || n.id == Self && !n.trainsForAJob() {
 			continue
 		}
@@ -45,12 +47,7 @@ func (m *Machine) Nodes() []Status {
 }
 
 func (n *node) trainsForAJob() bool {
-	for _, s := range n.seats {
-		if !s.referee {
-			return true
-		}
-	}
-	return n.done > 0 || n.busy()
+	return n.done > 0 || n.busy() || slices.ContainsFunc(n.bindings, func(b *binding) bool { return !b.onlyChecks })
 }
 
 func (n *node) stateWord() State {
@@ -63,7 +60,7 @@ func (n *node) stateWord() State {
 		return Unused
 	case n.state == unknown:
 		return Probing
-	case n.rest.armed():
+	case n.backoff.armed():
 		return Refusing
 	default:
 		return Idle

@@ -6,30 +6,30 @@ import (
 	"time"
 )
 
-func (m *Machine) startTask(c *call, s *seat, sh *shard) {
-	j, n := s.job, s.node
-	c.stage, c.start, c.seat, c.shard = training, m.now, s, sh
+func (m *Machine) startTask(c *call, b *binding, sh *shard) {
+	j, n := b.job, b.node
+	c.stage, c.start, c.binding, c.shard = training, m.now, b, sh
 	c.queued = n.id == Self && n.training() > n.info.Slots
 	c.index, j.tasks = len(j.tasks), append(j.tasks, c)
 	c.charge()
-	s.tasks++
-	if n.id == Self || s.turn < 0 {
-		s.turn = m.nextTurn()
+	b.tasks++
+	if n.id == Self || b.seq < 0 {
+		b.seq = m.nextSeq()
 	}
-	if s.slow() {
-		n.trialDue, n.surprised = false, false
-		m.planTrial(s)
+	if b.slow() {
+		n.retestDue, n.newlySlow = false, false
+		m.planRetest(b)
 	} else {
-		sh.round.movedAt = m.now
+		sh.exchange.movedAt = m.now
 	}
-	if s.referee && sh.trouble == nil && !j.said.standIn {
-		j.said.standIn = true
+	if b.onlyChecks && sh.failures == nil && !j.warned.standIn {
+		j.warned.standIn = true
 		m.warn(j, "the only nodes left return non-finite deltas for sound shards, so this process trains in their place")
 	}
-	sh.round.take(sh)
+	sh.exchange.take(sh)
 	sh.attempts = append(sh.attempts, c)
 	m.emit(Action{Op: Train, Call: c.id, Node: n.id, Job: j.id, Shard: sh.index})
-	m.watch(c)
+	m.checkDeadline(c)
 }
 
 func (e Trained) apply(m *Machine) {
@@ -37,7 +37,7 @@ func (e Trained) apply(m *Machine) {
 	n, sh := c.node, c.shard
 	m.endTask(c)
 	ended := func(outcome Outcome) {
-		m.emit(Action{Op: Ended, Call: c.id, Node: n.id, Job: c.seat.job.id, Shard: sh.index, Outcome: outcome})
+		m.emit(Action{Op: Ended, Call: c.id, Node: n.id, Job: c.binding.job.id, Shard: sh.index, Outcome: outcome})
 	}
 	if !c.cancelled && e.Result != NodeError {
 		n.heardAt = m.now
@@ -51,8 +51,8 @@ func (e Trained) apply(m *Machine) {
 		ended(Counted)
 		m.succeeded(c)
 		n.done++
-		if !c.seat.slow() {
-			sh.round.movedAt = m.now
+		if !c.binding.slow() {
+			sh.exchange.movedAt = m.now
 		}
 		m.complete(sh)
 	case e.Result == Finite:
@@ -63,14 +63,14 @@ func (e Trained) apply(m *Machine) {
 		m.nonFinite(c)
 	case e.Result == ShardError || n.id == Self:
 		ended(Rejected)
-		sh.bar(n, e.Err)
+		sh.exclude(n, e.Err)
 	case e.Result == Changed && m.reidentify(n):
 		ended(Cancelled)
 	default:
 		ended(Failed)
-		m.strike(c, e.Err)
+		m.countFailure(c, e.Err)
 	}
-	m.review(sh)
+	m.updateRetries(sh)
 	m.refresh(n)
 }
 
@@ -81,7 +81,7 @@ func (m *Machine) succeeded(c *call) {
 }
 
 func (m *Machine) endTask(c *call) {
-	j, n := c.seat.job, c.node
+	j, n := c.binding.job, c.node
 	m.endCall(c)
 	m.detach(c)
 	last := len(j.tasks) - 1
@@ -89,15 +89,15 @@ func (m *Machine) endTask(c *call) {
 	j.tasks[c.index].index = c.index
 	j.tasks = slices.Delete(j.tasks, last, last+1)
 	c.settle(m.now - c.start)
-	c.seat.tasks--
-	c.seat.endedAt = m.now
+	c.binding.tasks--
+	c.binding.endedAt = m.now
 	n.overdue -= count(c.overdue)
 
 	// The task that waited for this one's thread begins only now, as far as timings go.
 	if n.id == Self && len(n.calls) > 0 {
 		if next := n.calls[len(n.calls)-1]; next.queued && !next.cancelled {
 			next.queued, next.start = false, m.now
-			m.watch(next)
+			m.checkDeadline(next)
 		}
 	}
 }
@@ -118,11 +118,11 @@ func (m *Machine) failTask(c *call, cause error) {
 	m.cancel(c, cause)
 	m.detach(c)
 	if c.node.id == Self {
-		c.shard.bar(c.node, cause)
+		c.shard.exclude(c.node, cause)
 	} else {
-		m.strike(c, cause)
+		m.countFailure(c, cause)
 	}
-	m.review(c.shard)
+	m.updateRetries(c.shard)
 }
 
 func (m *Machine) taskExpired(c *call) {
@@ -130,43 +130,43 @@ func (m *Machine) taskExpired(c *call) {
 		m.failTask(c, fmt.Errorf("no result within the task timeout of %v", m.config.TaskTimeout))
 		return
 	}
-	m.watch(c)
+	m.checkDeadline(c)
 	if c.overdue && !c.shard.open() {
 		m.overtaken(c)
 	}
 }
 
-// watch works out whether a task is overdue or spare, and when to look again.
-func (m *Machine) watch(c *call) {
-	s, sh := c.seat, c.shard
-	expect, delay := s.expect(sh), time.Duration(count(c.laden))*loadDelay
+// checkDeadline works out whether a task is overdue or speculative, and when to look again.
+func (m *Machine) checkDeadline(c *call) {
+	b, sh := c.binding, c.shard
+	expect, delay := b.expect(sh), time.Duration(count(c.afterRefusal))*loadDelay
 	due := c.start + delay + expect + slack(expect, slices.Index(sh.attempts, c))
 
 	overdue := m.now >= due
 	if overdue && !c.overdue && c.node.id != Self && c.node.concurrent() {
-		c.node.doubted = true
+		c.node.suspected = true
 		m.probe(c.node)
 	}
 	c.node.overdue += count(overdue) - count(c.overdue)
 	c.overdue = overdue
 	if sh.open() {
-		c.spare = s.slow() && (expect == 0 || c.start+expect > m.now+sh.round.horizon(sh))
+		c.speculative = b.slow() && (expect == 0 || c.start+expect > m.now+sh.exchange.horizon(sh))
 	}
 	next := c.start + m.config.TaskTimeout
 	if !overdue {
 		next = min(next, due)
 	}
 	m.arm(&c.timer, next)
-	m.review(sh)
+	m.updateRetries(sh)
 	m.refresh(c.node)
 }
 
 // slack is how much longer than expected a task may take. It doubles with each
 // copy after the first: when several attempts lag, the estimate is at fault.
 func slack(expect time.Duration, earlier int) time.Duration {
-	slack := patience
+	slack := longSlack
 	if expect > 0 {
-		slack = min(max(2*expect, minSlack), max(patience, expect/4))
+		slack = min(max(2*expect, minSlack), max(longSlack, expect/4))
 	}
 	return slack << min(max(earlier-1, 0), 8)
 }
@@ -180,19 +180,19 @@ func (m *Machine) retime(j *job) {
 	j.timedBy = j.typical
 	for _, c := range j.tasks {
 		if !c.cancelled && c.shard.open() {
-			m.watch(c)
+			m.checkDeadline(c)
 		}
 	}
-	m.unpark(j)
+	m.reconsider(j)
 }
 
-// overtaken deals with a task whose answer is no longer needed. A spare one
+// overtaken deals with a task whose answer is no longer needed. A speculative one
 // that is on time runs on, since its timing is what it was sent for.
 func (m *Machine) overtaken(c *call) {
 	if c.overdue && !c.queued {
 		m.measure(c)
 	}
-	if c.overdue || !c.spare {
+	if c.overdue || !c.speculative {
 		m.stop(c)
 	}
 }

@@ -14,8 +14,8 @@ const (
 
 	// answerTimeout bounds a probe or an ask, neither of which involves any work.
 	answerTimeout = 5 * time.Second
-	// askPatience is how long an ask may lag before other nodes are asked in its place.
-	askPatience = 20 * time.Millisecond
+	// askGrace is how long an ask may lag before other nodes are asked in its place.
+	askGrace = 20 * time.Millisecond
 	// checkEvery is the silence after which a node in use is probed.
 	checkEvery = 3 * time.Second
 	// deadAfter is how long a node must stay unreachable to be reported as dead.
@@ -28,25 +28,25 @@ const (
 	// A job with no node tries outageTries more times, outagePause apart.
 	outageTries = 3
 	outagePause = 3 * time.Second
-	// maxStrikes is how often, outagePause apart, a node may fail in one shard
+	// maxFailures is how often, outagePause apart, a node may fail in one shard
 	// before that shard is kept from it. It exceeds the tries of an outage, so
 	// that a cluster that fails in everything is not mistaken for one bad shard.
-	maxStrikes = outageTries + 2
+	maxFailures = outageTries + 2
 	// maxChanges is how often a node may change its abilities without finishing a task.
 	maxChanges = 3
 
 	// minSlack keeps scheduling jitter from making short tasks overdue.
 	minSlack = 100 * time.Millisecond
-	// patience is the slack of long tasks, and of those whose job has no timing yet.
-	patience = 2 * time.Second
+	// longSlack is the slack of long tasks, and of those whose job has no timing yet.
+	longSlack = 2 * time.Second
 
 	// A node is slow if it takes slowFactor times the job's typical time and slowMargin more.
 	slowFactor = 1.5
 	slowMargin = 2 * time.Millisecond
-	// A slow node is tried again after trialFactor times its task time, within these bounds.
-	trialFactor   = 20
-	minTrialPause = time.Second
-	maxTrialPause = time.Minute
+	// A slow node is tried again after retestFactor times its task time, within these bounds.
+	retestFactor   = 20
+	minRetestPause = time.Second
+	maxRetestPause = time.Minute
 
 	// A node's last slot is kept for a job of short tasks for up to maxHold, if
 	// the other job's task would take holdFactor times as long.
@@ -57,7 +57,7 @@ const (
 	longest = 365 * 24 * time.Hour
 )
 
-// backoff is the pause after so many setbacks in a row, from 1.
-func backoff(setbacks int) time.Duration {
-	return min(minBackoff<<min(setbacks-1, 10), maxBackoff)
+// backoff is the pause after so many failures in a row, from 1.
+func backoff(failures int) time.Duration {
+	return min(minBackoff<<min(failures-1, 10), maxBackoff)
 }

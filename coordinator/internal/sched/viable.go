@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	// ErrNoNodes ends a round for which no node answers, or none fits.
+	// ErrNoNodes ends an exchange for which no node answers, or none fits.
 	ErrNoNodes = errors.New("no node is available")
-	// ErrDiverged ends a round in which a shard's delta is non-finite wherever it is computed.
+	// ErrDiverged ends an exchange in which a shard's answer is non-finite wherever it is computed.
 	ErrDiverged = errors.New("training diverged")
 )
 
@@ -23,22 +23,22 @@ type outage struct {
 	triedAt time.Duration
 }
 
-// checkViable ends the job's round if some shard has nowhere left to go.
+// checkViable ends the job's exchange if some shard has nowhere left to go.
 func (m *Machine) checkViable(j *job) {
-	r, p := j.round, j.plan
-	for p.covered < len(r.shards) && r.shards[p.covered].liveNodes() > 0 {
+	x, p := j.exchange, j.plan
+	for p.covered < len(x.shards) && x.shards[p.covered].liveNodes() > 0 {
 		p.covered++
 	}
-	for i := p.covered; i < len(r.shards); i++ {
-		if sh := &r.shards[i]; !sh.done && sh.liveNodes() == 0 && (j.tally.miscomputes == 0 || !sh.fits(j.self.group)) {
+	for i := p.covered; i < len(x.shards); i++ {
+		if sh := &x.shards[i]; !sh.done && sh.liveNodes() == 0 && (j.counts.computesWrongly == 0 || !sh.fits(j.self.group)) {
 			m.lacksNodes(j, sh)
 			return
 		}
 	}
-	j.said.waiting = false
+	j.warned.waiting = false
 	m.warnLeftOut(j)
-	for _, sh := range r.nextAgain() {
-		if sh.trouble != nil && len(sh.attempts) == 0 && sh.exhausted() && (!sh.fitsSelf() || !sh.needsReferee()) {
+	for _, sh := range x.nextRetries() {
+		if sh.failures != nil && len(sh.attempts) == 0 && sh.exhausted() && (!sh.fitsSelf() || !sh.needsSelf()) {
 			m.failsEverywhere(j, sh)
 			return
 		}
@@ -47,19 +47,19 @@ func (m *Machine) checkViable(j *job) {
 
 // lacksNodes handles a job none of whose live nodes fits a shard.
 func (m *Machine) lacksNodes(j *job, sh *shard) {
-	t := &j.tally
+	t := &j.counts
 	// A member that fitted and has left may only be restarting.
 	fitted := slices.ContainsFunc(j.groups, func(g *group) bool { return g.served && sh.fits(g) })
-	hopeless := t.down == 0 && (!j.patient || t.live > 0 && !fitted)
+	hopeless := t.down == 0 && (!j.waitsForMembers || t.live > 0 && !fitted)
 	switch {
 	case t.unknown > 0:
 	case hopeless && j.members && m.now < rejoinGrace:
-		m.arm(&j.retry, rejoinGrace)
+		m.arm(&j.recheck, rejoinGrace)
 	case hopeless:
 		m.giveUp(j, sh.errNoNodes())
-	case j.patient:
-		if !j.said.waiting {
-			j.said.waiting = true
+	case j.waitsForMembers:
+		if !j.warned.waiting {
+			j.warned.waiting = true
 			m.warn(j, "no node is available: waiting for one to join")
 		}
 	case m.outOfTries(j):
@@ -71,8 +71,8 @@ func (m *Machine) lacksNodes(j *job, sh *shard) {
 // that has served the job and is down may only be restarting, so it is waited for.
 func (m *Machine) failsEverywhere(j *job, sh *shard) {
 	switch {
-	case j.tally.unknown > 0 || j.tally.lapsed > 0 && !m.outOfTries(j):
-	case sh.suspect():
+	case j.counts.unknown > 0 || j.counts.downAfterServing > 0 && !m.outOfTries(j):
+	case sh.hasNonFinite():
 		m.giveUp(j, sh.errDiverged())
 	default:
 		m.giveUp(j, fmt.Errorf("%s failed on every live node (%w)", sh.Name, sh.causes()))
@@ -88,30 +88,30 @@ func (m *Machine) outOfTries(j *job) bool {
 	case o.tries < outageTries && m.now >= o.triedAt+outagePause:
 		o.tries, o.triedAt = o.tries+1, m.now
 		m.warn(j, fmt.Sprintf("no node can take the work: try %d of %d", o.tries, outageTries))
-		for _, s := range j.seats {
-			if s.node.state == down {
-				m.probe(s.node)
+		for _, b := range j.bindings {
+			if b.node.state == down {
+				m.probe(b.node)
 			}
 		}
 	}
 	next := o.triedAt + outagePause
 	if o.tries == outageTries {
 		// Probes of frozen nodes can overlap without end, so only the last try's are awaited.
-		if next = o.triedAt + answerTimeout; j.tally.retrying == 0 || m.now >= next {
+		if next = o.triedAt + answerTimeout; j.counts.retrying == 0 || m.now >= next {
 			return true
 		}
 	}
-	m.arm(&j.retry, next)
+	m.arm(&j.recheck, next)
 	return false
 }
 
 func (sh *shard) errNoNodes() error {
 	var list causes
-	for _, s := range sh.round.job.seats {
-		switch n := s.node; {
-		case s.referee:
+	for _, b := range sh.exchange.job.bindings {
+		switch n := b.node; {
+		case b.onlyChecks:
 		case n.state == up:
-			list = append(list, cause{n.name, errors.New(sh.unfit(s.group))})
+			list = append(list, cause{n.name, errors.New(sh.unfit(b.group))})
 		default:
 			list = append(list, cause{n.name, n.cause})
 		}
@@ -119,7 +119,7 @@ func (sh *shard) errNoNodes() error {
 	if len(list) == 0 {
 		return fmt.Errorf("%w: the list of nodes is empty", ErrNoNodes)
 	}
-	if t := &sh.round.job.tally; t.down < len(list) {
+	if t := &sh.exchange.job.counts; t.down < len(list) {
 		return fmt.Errorf("%w for %s (%w)", ErrNoNodes, sh.Name, list)
 	}
 	return fmt.Errorf("%w (%w)", ErrNoNodes, list)
@@ -127,15 +127,15 @@ func (sh *shard) errNoNodes() error {
 
 func (sh *shard) errDiverged() error {
 	var where []string
-	for _, n := range sh.trouble.nonFinite {
+	for _, n := range sh.failures.nonFinite {
 		where = append(where, n.name)
 	}
 	return fmt.Errorf("%w: the delta of %s is not finite on %s", ErrDiverged, sh.Name, nameSome(where))
 }
 
 func (sh *shard) causes() (list causes) {
-	for _, n := range sh.trouble.barred {
-		list = append(list, cause{n.name, sh.trouble.at[n].cause})
+	for _, n := range sh.failures.excluded {
+		list = append(list, cause{n.name, sh.failures.on[n].cause})
 	}
 	return list
 }
