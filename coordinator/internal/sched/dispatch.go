@@ -3,7 +3,7 @@ package sched
 // dispatch finds nodes for the job's waiting shards.
 //
 // An ask reserves no shard: the shard, and even the job, is chosen when the
-// answer comes. Asks are only counted, so that a thousand nodes are not asked
+// reply comes. Asks are only counted, so that a thousand nodes are not asked
 // for one shard. There is one more of them than shards, and one that lags stops
 // counting, so a node that never answers holds nothing up.
 func (m *Machine) dispatch(j *job) {
@@ -67,7 +67,7 @@ func (m *Machine) candidate(j *job, g *group) *binding {
 }
 
 // aheadOfOthers keeps the first node to answer a new job's probes from taking
-// more than its share while the others' answers are on their way.
+// more than its share while the others' replies are on their way.
 func (b *binding) aheadOfOthers() bool {
 	j := b.job
 	if !j.awaitsProbes() || b.node.id == Self {

@@ -14,7 +14,7 @@
 //   - [Tick] is sent when the time given by [Machine.Deadline] has come.
 //
 // The machine's side:
-//   - In an exchange, each shard is reported as [Counted] once, and the exchange ends in
+//   - Each shard is reported as [Counted] once in an exchange, which ends in
 //     Done or GiveUp unless it is aborted. Only a job with no list of its own waits
 //     without bound, and only while no member that could serve it is alive.
 //   - A node that is serial, or not yet known, has at most one call at a time.

@@ -16,12 +16,12 @@ type job struct {
 	plan            *plan
 	exchange        *exchange // nil between exchanges
 	tasks           []*call   // of this exchange and of earlier ones
-	asking          int       // asks made for it whose answer is expected soon
+	asking          int       // asks made for it whose reply is expected soon
 	counts          counts
 
 	// Bindings wait in these lists, flagged, so that nothing has to search for them.
 	skipped     []*binding // free, but to be given none of the waiting shards
-	unreachable []*binding // unreachable
+	unreachable []*binding // down, and to be probed when an exchange begins
 	refused     []*binding // refused since the exchange began
 
 	typical float64 // nanoseconds for a row; 0 before the first timing

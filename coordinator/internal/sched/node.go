@@ -48,7 +48,7 @@ type node struct {
 	forget          timer
 
 	// Refusals.
-	refusing      bool // its last answer was no
+	refusing      bool // its last reply was no
 	refusingSince time.Duration
 	acceptedAt    time.Duration
 	workedAt      time.Duration // when its last ask or task ended

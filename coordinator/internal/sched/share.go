@@ -30,7 +30,7 @@ func (b *binding) outranks(t *binding) bool {
 	return cmp.Or(cmp.Compare(b.virtualStart(), t.virtualStart()), cmp.Compare(b.used, t.used)) < 0
 }
 
-// cost is what a task is expected to cost. Without a timing it is high, so
+// cost is the time that a task is expected to take. Without a timing it is high, so
 // that one job does not take every slot before its tasks turn out to be long.
 func (b *binding) cost(sh *shard) time.Duration { return cmp.Or(b.expect(sh), longSlack) }
 

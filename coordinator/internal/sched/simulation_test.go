@@ -133,8 +133,8 @@ func (s *schedule) addNode(name string, span time.Duration) {
 
 func (s *schedule) reroll(n *simNode) {
 	r := s.random
-	n.kind, n.slots = oneOf(r, golang, python), 1
-	if n.kind == golang {
+	n.kind, n.slots = oneOf(r, golang, golang, older, sched.Abilities(n.name), python, python), 1
+	if n.kind != python {
 		n.slots = oneOf(r, 1, 2, 4)
 	}
 	n.task = oneOf(r, time.Millisecond, 4*time.Millisecond, 4*time.Millisecond, 200*time.Millisecond, 9*time.Second)
@@ -176,12 +176,24 @@ func (s *schedule) planJob(name string, span time.Duration) {
 		}
 	}
 	goOnly, unreadable := oneOf(r, 0, 0, 0, 0.3, 1), oneOf(r, 0, 0, 0, 0.3)
+	newFamily, held := r.IntN(5) == 0, oneOf(r, 0, 0, 0, 0, 0.5)
 	for i := range j.shards {
 		rows, unfit := oneOf(r, usualRows, usualRows, usualRows, 10, 2*usualRows), map[sched.Abilities]string{}
 		if r.Float64() < goOnly {
 			unfit[python] = "not plain"
 		} else if r.Float64() < unreadable {
 			unfit[local], rows = "unreadable", 0
+		}
+		if newFamily {
+			unfit[older] = "unknown family"
+		}
+		if r.Float64() < held {
+			holder := oneOf(r, s.nodes[1:]...)
+			unfit = map[sched.Abilities]string{python: "held", golang: "held", older: "held", local: "held"}
+			for _, n := range s.nodes {
+				unfit[sched.Abilities(n.name)] = "held"
+			}
+			delete(unfit, holder.kind)
 		}
 		j.shards[i] = shardSpec(i, rows, unfit)
 		s.log("", "%s/s%d: %d rows, unfit %v", name, i, rows, unfit)

@@ -85,3 +85,27 @@ func TestJitterWastesNextToNothing(t *testing.T) {
 	}
 	require.Less(t, wasted, 10)
 }
+
+func TestShardsAreAskedOnceAboutEachAbilities(t *testing.T) {
+	w := newWorld(sched.Config{TaskTimeout: time.Minute}, 1, t.Fatalf)
+	const sites = 100
+	j, asked := &simJob{name: "job", rounds: 5, cost: 1}, 0
+	for i := range sites {
+		site := sched.Abilities(fmt.Sprint("site", i))
+		j.nodes = append(j.nodes, &simNode{name: string(site), kind: site, slots: 2, task: time.Millisecond})
+		j.shards = append(j.shards, sched.ShardSpec{Name: string(site), Unfit: func(a sched.Abilities) string {
+			if asked++; a != site {
+				return "it is held elsewhere"
+			}
+			return ""
+		}})
+	}
+	w.nodes = append(w.nodes, j.nodes...)
+	w.addJob(j)
+	w.startJob(j)
+	w.run(time.Hour, w.allOver)
+	require.NoError(t, j.err)
+	require.Less(t, j.ended, 10*time.Millisecond, "the sites work side by side")
+	// This process is one more group, and the world asks once for each task that it checks.
+	require.Equal(t, sites*(sites+1)+sites*j.rounds, asked)
+}
