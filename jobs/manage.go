@@ -72,10 +72,10 @@ func (q *Queue) Cancel(id string) error {
 		return &StateError{id, e.state(), "only a pending or running job can be cancelled"}
 	}
 
-	before := e.Job
+	before := e.Record
 	e.State, e.Cause, e.Ended = string(Cancelled), "a user asked for that", time.Now()
 	if err := q.save(e); err != nil {
-		e.Job = before
+		e.Record = before
 		return err
 	}
 	q.touch(e)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/admission"
 	"github.com/gaggle/gaggle/jobs/internal/store"
-	"github.com/gaggle/gaggle/jobs/internal/turns"
 )
 
 // The limits of a [Config] that sets none.
@@ -69,7 +69,7 @@ type Queue struct {
 
 	// mu is held across writes to the store, so the disk sees changes in their order.
 	mu       sync.Mutex
-	turns    *turns.Machine
+	turns    *admission.Machine[uint64] // every job weighs 1
 	entries  map[uint64]*entry
 	keys     map[string]*entry
 	uploads  map[string]store.Upload
@@ -99,7 +99,7 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 		return nil, err
 	}
 	q := &Queue{
-		config: config, folder: dir, store: records, process: ctx, turns: turns.New(config.MaxRunning, config.MaxPending),
+		config: config, folder: dir, store: records, process: ctx, turns: admission.New[uint64](config.MaxRunning, config.MaxPending),
 		entries: map[uint64]*entry{}, keys: map[string]*entry{}, uploads: map[string]store.Upload{},
 	}
 	q.mu.Lock()
@@ -140,7 +140,7 @@ func (q *Queue) takeUp(contents store.Contents) error {
 		switch {
 		case e.Kind == thriftKind:
 			q.end(e, Cancelled, stoppedUnderCaller)
-		case !q.turns.Add(e.ID, e.Crashes):
+		case !q.turns.Add(e.ID, 1, e.Crashes):
 			q.end(e, Failed, fmt.Sprintf("the coordinator died %d times in a row while this job ran and got no further; "+
 				"it may need more memory than the machine has", e.Crashes))
 		case crashed:
@@ -152,8 +152,8 @@ func (q *Queue) takeUp(contents store.Contents) error {
 	return nil
 }
 
-func (q *Queue) insert(record store.Job) *entry {
-	e := &entry{Job: record}
+func (q *Queue) insert(record store.Record) *entry {
+	e := &entry{Record: record}
 	q.entries[e.ID] = e
 	if e.Key != "" {
 		q.keys[e.Key] = e
@@ -191,7 +191,7 @@ func (q *Queue) touch(e *entry) {
 }
 
 func (q *Queue) save(e *entry) error {
-	if err := q.store.Put(e.Job, *e.history); err != nil {
+	if err := q.store.Put(e.Record, *e.history); err != nil {
 		return fmt.Errorf("saving job %d in %s: %w", e.ID, q.folder, err)
 	}
 	e.unsaved, q.cannotSave = false, false

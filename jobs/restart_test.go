@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/gaggle/gaggle/internal/cluster/admission"
 	"github.com/gaggle/gaggle/internal/learn/params"
-	"github.com/gaggle/gaggle/jobs/internal/turns"
 	"github.com/gaggle/gaggle/model"
 )
 
@@ -60,14 +60,14 @@ func TestAJobThatNeverGetsFurtherIsGivenUpAfterManyCrashes(t *testing.T) {
 	q := open(t, config)
 	advancing, guilty := submit(t, q, Request{Kind: "advancing"}), submit(t, q, Request{Kind: "stuck"})
 
-	for life := 1; life <= turns.SuspectAt; life++ {
+	for life := 1; life <= admission.SuspectAt; life++ {
 		await(t, q, advancing, func(job Job) bool { return job.Round == life })
 		q.look(time.Now(), false)
 		require.Equal(t, Running, get(t, q, guilty).State, "in life %d", life)
 		config.Dir = crash(t, q)
 		q = open(t, config)
 	}
-	for range turns.GiveUpAt - turns.SuspectAt {
+	for range admission.GiveUpAt - admission.SuspectAt {
 		require.Equal(t, []State{Pending, Running}, []State{get(t, q, advancing).State, get(t, q, guilty).State}, "a suspect runs alone")
 		config.Dir = crash(t, q)
 		q = open(t, config)
@@ -80,11 +80,11 @@ func TestCleanStopsAndCrashesDuringLongWaitsFailNoJob(t *testing.T) {
 	config := Config{Dir: t.TempDir(), Runners: map[string]Runner{"stuck": stuck}}
 	q := open(t, config)
 	id := submit(t, q, Request{Kind: "stuck"})
-	for range turns.GiveUpAt + 1 {
+	for range admission.GiveUpAt + 1 {
 		require.NoError(t, q.Close())
 		q = open(t, config)
 	}
-	for range turns.GiveUpAt + 1 {
+	for range admission.GiveUpAt + 1 {
 		q.look(time.Now(), true)
 		q.look(time.Now().Add(harmlessAfter), true)
 		config.Dir = crash(t, q)

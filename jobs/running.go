@@ -44,7 +44,7 @@ func (q *Queue) start(e *entry) {
 		}
 		attempt.uploadNames = strings.NewReplacer(pairs...)
 	}
-	record, waiting := e.Job, e.caller
+	record, waiting := e.Record, e.caller
 	q.workers.Go(func() {
 		defer stop()
 		outcome, err := q.work(ctx, attempt, record, waiting)
@@ -79,7 +79,7 @@ func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Job, wa
 	return outcome, nil
 }
 
-func (q *Queue) runSubmitted(ctx context.Context, attempt *Attempt, record store.Job) (Outcome, error) {
+func (q *Queue) runSubmitted(ctx context.Context, attempt *Attempt, record store.Record) (Outcome, error) {
 	run := q.config.Runners[record.Kind]
 	if run == nil {
 		return Outcome{}, fmt.Errorf("this coordinator runs no jobs of the kind %q", record.Kind)
@@ -114,7 +114,7 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 		q.end(e, Cancelled, stoppedUnderCaller)
 	case q.ctx.Err() != nil, e.givesWay:
 		e.State = string(Pending)
-		q.turns.Add(e.ID, 0)
+		q.turns.Add(e.ID, 1, 0)
 		q.touch(e)
 		q.saveOrRetry(e)
 	default:

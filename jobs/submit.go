@@ -44,7 +44,7 @@ func (q *Queue) Submit(request Request) (Job, error) {
 	if e := q.keys[request.Key]; e != nil {
 		return q.summary(e), nil
 	}
-	record := store.Job{Kind: kind, Name: cmp.Or(request.Params.Data, "built-in letters"), Key: request.Key, Spec: request.Spec}
+	record := store.Record{Kind: kind, Name: cmp.Or(request.Params.Data, "built-in letters"), Key: request.Key, Spec: request.Spec}
 	for _, path := range paths(&p) {
 		id, uploaded := uploadID(*path.value)
 		if !uploaded {
@@ -68,7 +68,7 @@ func (q *Queue) Submit(request Request) (Job, error) {
 	return q.summary(e), nil
 }
 
-func (q *Queue) add(record store.Job, p params.Params, waiting *caller) (e *entry, err error) {
+func (q *Queue) add(record store.Record, p params.Params, waiting *caller) (e *entry, err error) {
 	switch {
 	case q.ctx.Err() != nil:
 		return nil, ErrStopping
@@ -85,7 +85,7 @@ func (q *Queue) add(record store.Job, p params.Params, waiting *caller) (e *entr
 	e = q.insert(record)
 	e.history, e.caller = &store.History{}, waiting
 	q.config.Log.Info("job submitted", "job", e.ID, "kind", e.Kind, "name", e.Name)
-	q.turns.Add(e.ID, 0)
+	q.turns.Add(e.ID, 1, 0)
 	q.startNext()
 	return e, nil
 }

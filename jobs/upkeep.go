@@ -83,7 +83,7 @@ func (q *Queue) breakStall(now time.Time) {
 		return
 	}
 	var idlest *entry
-	for _, id := range q.turns.Running() {
+	for _, id := range slices.Sorted(slices.Values(q.turns.Running())) {
 		switch e := q.entries[id]; {
 		case e.waitingSince.IsZero() || e.givesWay:
 			return

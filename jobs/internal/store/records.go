@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// A Job is what is kept in memory of every job, so it is small.
-type Job struct {
+// A Record is what is kept in memory of every job, so it is small.
+type Record struct {
 	ID   uint64 `json:"id"`
 	Kind string `json:"kind"`
 	Name string `json:"name"`
@@ -36,6 +36,9 @@ type Job struct {
 	Crashes  int `json:"crashes,omitzero"`
 	Furthest int `json:"furthest,omitzero"`
 }
+
+// Job is a [Record].
+type Job = Record
 
 // A History is the part of a job that grows. An ended job's is read on demand.
 type History struct {

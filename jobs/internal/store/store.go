@@ -39,7 +39,7 @@ type Store struct {
 // Contents is what a store held when it was opened.
 type Contents struct {
 	// Jobs are in the order of their ids.
-	Jobs    []Job
+	Jobs    []Record
 	Uploads []Upload
 	// LastID is the highest id ever stored, deleted or not.
 	LastID uint64
@@ -99,7 +99,7 @@ func prepare(tx *bolt.Tx) error {
 	return tx.Bucket([]byte(metaBucket)).Put([]byte(versionKey), []byte(strconv.Itoa(version)))
 }
 
-func readAll[T Job | Upload](tx *bolt.Tx, bucket string, records *[]T) error {
+func readAll[T Record | Upload](tx *bolt.Tx, bucket string, records *[]T) error {
 	return tx.Bucket([]byte(bucket)).ForEach(func(key, value []byte) error {
 		var record T
 		if err := json.Unmarshal(value, &record); err != nil {
@@ -110,7 +110,7 @@ func readAll[T Job | Upload](tx *bolt.Tx, bucket string, records *[]T) error {
 	})
 }
 
-func put[T Job | History | Upload](tx *bolt.Tx, bucket string, key []byte, record T) error {
+func put[T Record | History | Upload](tx *bolt.Tx, bucket string, key []byte, record T) error {
 	encoded, err := json.Marshal(record)
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func jobKey(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }
 func (s *Store) Close() error { return s.db.Close() }
 
 // Add stores a new job under the next id, which it sets.
-func (s *Store) Add(job *Job) error {
+func (s *Store) Add(job *Record) error {
 	return s.db.Update(func(tx *bolt.Tx) (err error) {
 		if job.ID, err = tx.Bucket([]byte(jobsBucket)).NextSequence(); err != nil {
 			return err
@@ -134,7 +134,7 @@ func (s *Store) Add(job *Job) error {
 }
 
 // Put replaces a job and its history together.
-func (s *Store) Put(job Job, history History) error {
+func (s *Store) Put(job Record, history History) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
 		return errors.Join(put(tx, jobsBucket, jobKey(job.ID), job), put(tx, historiesBucket, jobKey(job.ID), history))
 	})

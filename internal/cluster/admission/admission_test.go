@@ -1,4 +1,4 @@
-package turns
+package admission
 
 import (
 	"fmt"
@@ -14,23 +14,24 @@ import (
 // TestScenarios prints what starts after each command. -rewrite updates the files.
 func TestScenarios(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
-		var m *Machine
+		var m *Machine[int]
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			var out strings.Builder
 			if d.Cmd == "new" {
 				var running, pending int
 				d.ScanArgs(t, "running", &running)
 				d.ScanArgs(t, "pending", &pending)
-				m = New(running, pending)
+				m = New[int](running, pending)
 			}
 			for line := range strings.Lines(d.Input) {
 				var verb string
-				var id ID
-				var crashes int
+				var id, crashes int
+				weight := 1
 				_, _ = fmt.Sscanf(line, "%s %d crashes=%d", &verb, &id, &crashes) // The last is optional.
+				_, _ = fmt.Sscanf(line, "add %d weight=%d", &id, &weight)
 				switch verb {
 				case "add":
-					if !m.Add(id, crashes) {
+					if !m.Add(id, weight, crashes) {
 						fmt.Fprintln(&out, "give up", id)
 					}
 				case "trust":
@@ -44,7 +45,7 @@ func TestScenarios(t *testing.T) {
 			for id, ok := m.Next(); ok; id, ok = m.Next() {
 				fmt.Fprintln(&out, "start", id)
 			}
-			fmt.Fprintf(&out, "running %v, full %v\n", m.Running(), m.Full())
+			fmt.Fprintf(&out, "running %v, full %v\n", slices.Sorted(slices.Values(m.Running())), m.Full())
 			return out.String()
 		})
 	})
@@ -59,9 +60,9 @@ func TestOnlyTheGuiltyAreGivenUp(t *testing.T) {
 
 		for lives := 0; slices.Contains(ended, false); lives++ {
 			require.LessOrEqual(t, lives, GiveUpAt*len(guilty), "the process dies for ever")
-			m := New(limit, len(guilty))
+			m := New[int](limit, len(guilty))
 			for id := range guilty {
-				if !ended[id] && !m.Add(ID(id), crashes[id]) {
+				if !ended[id] && !m.Add(id, 1, crashes[id]) {
 					require.True(t, guilty[id], "job %d was innocent", id)
 					ended[id] = true
 				}
@@ -71,7 +72,7 @@ func TestOnlyTheGuiltyAreGivenUp(t *testing.T) {
 					require.LessOrEqual(t, len(m.Running()), limit)
 				}
 				running := m.Running()
-				if len(running) == 0 || slices.ContainsFunc(running, func(id ID) bool { return guilty[id] }) {
+				if len(running) == 0 || slices.ContainsFunc(running, func(id int) bool { return guilty[id] }) {
 					break
 				}
 				id := rapid.SampledFrom(running).Draw(t, "advances")
