@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [chaos]
+  build-tags: [chaos, compat]
 linters:
   default: standard
   enable:

@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build run test bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run test compat bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
@@ -13,6 +13,9 @@ run: build
 
 test:
 	go test $(RACE) ./...
+
+compat:
+	go test -tags compat ./e2e/compat -count=1
 
 bench: build
 	go run ./internal/dev/bench $(BENCH)

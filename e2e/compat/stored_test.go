@@ -1,0 +1,131 @@
+//go:build compat
+
+package compat
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// manyRounds take minutes on a slow node, and a moment without it.
+const manyRounds = 200
+
+var long = []string{"--rounds", strconv.Itoa(manyRounds)}
+
+func TestAReleasedModelPredictsTheSame(t *testing.T) {
+	t.Parallel()
+	forSmallJobs(t, func(t *testing.T, job []string) {
+		g := release(t).withData()
+		g.train(job, "--rounds", "3")
+		rows := map[string]string{"small": "small/validate_letters.txt", "table.csv": "table.csv"}[job[0]]
+		predict := []string{"predict", "model.npz", rows, "--probabilities"}
+		assert.Equal(t, g.run(predict...), g.upgraded().run(predict...))
+	})
+}
+
+func requireResumed(t *testing.T, report string) {
+	t.Helper()
+	var job struct {
+		Round int `json:"resumed_from_round"`
+	}
+	require.NoError(t, json.Unmarshal([]byte(report), &job))
+	require.Positive(t, job.Round, "it began again")
+	require.Less(t, job.Round, manyRounds, "the release was to be stopped half way")
+}
+
+func TestAReleasedCheckpointGoesOn(t *testing.T) {
+	t.Parallel()
+	forSmallJobs(t, func(t *testing.T, job []string) {
+		g := release(t).withData()
+		want := g.train(job, long...)
+
+		train := slices.Concat([]string{"train", "--checkpoint", "saved"}, job, long)
+		g.List(g.slowNode())
+		stopped := g.start(slices.Concat(train, []string{"--nodes", "nodes.txt", "--policy", "1"})...)
+		g.awaitFile("saved/*.ckpt")
+		stopped.Kill()
+
+		requireResumed(t, g.upgraded().run(append(train, "--json", "--out", "resumed.npz")...))
+		assert.Equal(t, want, g.Digest("resumed.npz"))
+	})
+}
+
+func TestAReleasedSweepGoesOn(t *testing.T) {
+	t.Parallel()
+	forSmallJobs(t, func(t *testing.T, job []string) {
+		sweep := append([]string{"sweep", "--eta", "1e-4..1e-2", "--max-rounds", "9", "--out", "best.npz"}, job...)
+		onNodes := slices.Concat(sweep, []string{"--nodes", "nodes.txt", "--policy", "1"})
+		// The work done is what tells a sweep that went on from one that began again.
+		countTasks := func(g gaggle) int {
+			node := release(t).node("--verbose")
+			g.List(node)
+			g.run(onNodes...)
+			node.Signal(syscall.SIGTERM)
+			require.Zero(t, node.Wait())
+			return node.Count("msg=trained")
+		}
+		whole := release(t).withData()
+		whole.run(sweep...)
+
+		g := release(t).withData()
+		g.List(g.slowNode())
+		stopped := g.start(onNodes...)
+		stopped.Await(`round [1-9]\d/`)
+		g.awaitFile("cache/gaggle/*/sweep-*.json")
+		stopped.Kill()
+
+		tasks := countTasks(g.upgraded())
+		assert.Positive(t, tasks, "the release was to be stopped half way")
+		assert.Less(t, tasks, countTasks(today(t).withData()), "it began again")
+		assert.Empty(t, g.files("cache/gaggle/*"), "the release's progress was left behind")
+		assert.Equal(t, whole.Digest("best.npz"), g.Digest("best.npz"))
+		assert.Equal(t, whole.Read("best-trials.csv"), g.Read("best-trials.csv"))
+	})
+}
+
+func TestAReleasedStateFolderGoesOn(t *testing.T) {
+	t.Parallel()
+	const finished, sweep, pending = "1", "4", "5"
+	running := []string{"2", "3"}
+	fill := func(s service) {
+		s.submit(smallJobs["classic on a table"], "--rounds", "1", "--wait")
+		s.submit(smallJobs["classic on a folder"], long...)
+		s.submit(smallJobs["mlp on a table"], append([]string{"--upload"}, long...)...)
+		submitted := s.call(http.MethodPost, "/api/sweeps",
+			`{"parameters": {"data": "small", "epochs": 1}, "ranges": {"eta": "1e-4..1e-2"}, "max_rounds": 27}`)
+		require.Equal(t, http.StatusCreated, submitted.status, submitted.body)
+		s.submit(smallJobs["mlp on a folder"], "--rounds", "2")
+	}
+	whole := release(t).withData().service("--local")
+	fill(whole)
+
+	g := release(t).withData()
+	stopped := g.service("--max-jobs", "3")
+	g.slowNode("--join", stopped.Address())
+	fill(stopped)
+	for _, id := range running {
+		g.awaitFile("state/checkpoints/" + id + "/*.ckpt")
+	}
+	g.awaitFile("state/checkpoints/" + sweep + "/sweep-*.json")
+	require.Contains(t, stopped.jobs("show", sweep, "--json"), `"state":"running"`)
+	require.Contains(t, stopped.jobs("show", pending, "--json"), `"state":"pending"`)
+	record := stopped.jobs("show", finished, "--json")
+	stopped.Kill()
+
+	s := g.upgraded().service("--local")
+	assert.Empty(t, lost(flatten(t, record), flatten(t, s.jobs("show", finished, "--json"))))
+	for _, id := range append([]string{finished, sweep, pending}, running...) {
+		assert.Equal(t, whole.model(id), s.model(id), "job %s", id)
+	}
+	for _, id := range running {
+		requireResumed(t, s.jobs("show", id, "--json"))
+	}
+	assert.Equal(t, "6", s.submit(smallJobs["classic on a folder"]), "ids are never used again")
+}
