@@ -42,12 +42,6 @@ func (g gaggle) upgraded() gaggle {
 	return g
 }
 
-// elsewhere is g's program in an empty folder.
-func (g gaggle) elsewhere() gaggle {
-	g.Machine = rig.NewMachine(g.t)
-	return g
-}
-
 // withData writes the folder of shards "small" and the table "table.csv", the same each time.
 func (g gaggle) withData() gaggle {
 	g.WithSmall(3)

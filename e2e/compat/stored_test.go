@@ -4,9 +4,12 @@ package compat
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -60,30 +63,34 @@ func TestAReleasedCheckpointGoesOn(t *testing.T) {
 func TestAReleasedSweepGoesOn(t *testing.T) {
 	t.Parallel()
 	forSmallJobs(t, func(t *testing.T, job []string) {
-		sweep := append([]string{"sweep", "--eta", "1e-4..1e-2", "--max-rounds", "9", "--out", "best.npz"}, job...)
-		onNodes := slices.Concat(sweep, []string{"--nodes", "nodes.txt", "--policy", "1"})
+		sweep := append(strings.Fields("sweep --eta 1e-4..1e-2 --max-rounds 9 --out best.npz --nodes nodes.txt --policy 1"), job...)
 		// The work done is what tells a sweep that went on from one that began again.
 		countTasks := func(g gaggle) int {
 			node := release(t).node("--verbose")
 			g.List(node)
-			g.run(onNodes...)
+			g.run(sweep...)
 			node.Signal(syscall.SIGTERM)
 			require.Zero(t, node.Wait())
 			return node.Count("msg=trained")
 		}
 		whole := release(t).withData()
-		whole.run(sweep...)
+		all := countTasks(whole)
 
 		g := release(t).withData()
 		g.List(g.slowNode())
-		stopped := g.start(onNodes...)
+		stopped := g.start(sweep...)
 		stopped.Await(`round [1-9]\d/`)
 		g.awaitFile("cache/gaggle/*/sweep-*.json")
 		stopped.Kill()
 
-		tasks := countTasks(g.upgraded())
-		assert.Positive(t, tasks, "the release was to be stopped half way")
-		assert.Less(t, tasks, countTasks(today(t).withData()), "it began again")
+		require.NoError(t, os.CopyFS(g.Path("kept"), os.DirFS(g.Path("cache/gaggle"))))
+		left := countTasks(g)
+		require.Positive(t, left, "the release was to be stopped half way")
+		require.Less(t, left, all, "the release kept no progress")
+
+		require.NoError(t, errors.Join(os.Remove(g.Path("best.npz")), os.Remove(g.Path("best-trials.csv"))))
+		require.NoError(t, os.CopyFS(g.Path("cache/gaggle"), os.DirFS(g.Path("kept"))))
+		assert.Equal(t, left, countTasks(g.upgraded()), "it did not go on where the release would")
 		assert.Empty(t, g.files("cache/gaggle/*"), "the release's progress was left behind")
 		assert.Equal(t, whole.Digest("best.npz"), g.Digest("best.npz"))
 		assert.Equal(t, whole.Read("best-trials.csv"), g.Read("best-trials.csv"))
