@@ -15,7 +15,7 @@ test:
 	go test $(RACE) ./...
 
 compat:
-	go test -tags compat ./e2e/compat -count=1
+	go test -tags compat ./e2e/compat ./e2e/toyfamily -count=1
 
 bench: build
 	go run ./internal/dev/bench $(BENCH)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -140,13 +141,17 @@ func (c *caller) TrainBlock(ctx context.Context, hash, encoded []byte, shard int
 	if err != nil {
 		return c.reject(ctx, err)
 	}
-	delta := c.node.deltas.Get().(*ml.Delta)
-	defer c.node.deltas.Put(delta)
-	if err := c.run(ctx, task, entry.block, int(shard), delta); err != nil {
+	spare, _ := c.node.spares.Get().(family.Answer)
+	answer, err := c.run(ctx, task, entry.block, int(shard), spare)
+	switch {
+	case errors.Is(err, family.ErrMissingState):
+		return &gaggle.TaskReply{Outcome: gaggle.Outcome_MISSING_STATE}, nil
+	case err != nil:
 		return c.reject(ctx, err)
 	}
-	// A delta is a little smaller than its task, which no longer needs those bytes.
-	encoded, err = delta.AppendBinary(encoded[:0])
+	defer c.node.spares.Put(answer)
+	// The task no longer needs its bytes, and a delta is a little smaller.
+	encoded, err = answer.AppendBinary(encoded[:0])
 	return &gaggle.TaskReply{Outcome: gaggle.Outcome_TRAINED, Delta: encoded}, err
 }
 

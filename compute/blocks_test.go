@@ -30,7 +30,7 @@ func TestABlockTrainsAsItWouldAtHome(t *testing.T) {
 	n := start(t, compute.Config{CacheBytes: 1 << 20})
 	for task, block := range map[ml.Task]ml.Block{
 		smallTask(): shardOf(500, 1),
-		mlpTask():   mlp.NewExamples(2, []float32{1, 2, 2, 1, 0, 1, 1, 0}, []int32{0, 1, 0, 1}),
+		mlpTask():   mlp.NewBlock(2, []float32{1, 2, 2, 1, 0, 1, 1, 0}, []int32{0, 1, 0, 1}),
 	} {
 		const shard = 3
 		delta := task.NewDelta()
@@ -147,9 +147,9 @@ func TestBadTasksAreRejected(t *testing.T) {
 // With no epochs, what is left is the cost of the call.
 func BenchmarkStandardTaskWithoutArithmetic(b *testing.B) {
 	c := start(b, compute.Config{CacheBytes: 1 << 20}).dial()
-	builder := classic.NewShardBuilder(16)
+	builder := classic.NewBlockBuilder(16)
 	builder.Append(make([]float64, 16), 0)
-	hash, task := c.put(builder.Shard(), 1<<20), encode(b, &classic.Task{Weights: classic.InitialWeights(16, 20, 26)})
+	hash, task := c.put(builder.Block(), 1<<20), encode(b, &classic.Task{Weights: classic.InitialWeights(16, 20, 26)})
 	b.ReportAllocs()
 	for b.Loop() {
 		if reply, err := c.TrainBlock(b.Context(), hash, task, 0); err != nil || reply.Outcome != gaggle.Outcome_TRAINED {

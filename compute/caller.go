@@ -4,11 +4,14 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/base/version"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -37,6 +40,7 @@ func (c *caller) Describe(context.Context) (*gaggle.Description, error) {
 		Threads:    int32(config.Workers.Threads()),
 		Load:       new(config.Load),
 		FieldOrder: new(config.Order.String()),
+		Families:   new(strings.Join(families.Names(), " ")),
 	}, nil
 }
 
@@ -64,15 +68,13 @@ func (c *caller) bearLoad(ctx context.Context) error {
 }
 
 // run trains on block, and must be called between Node.admit and its done.
-func (c *caller) run(ctx context.Context, task ml.Task, block ml.Block, shard int, delta *ml.Delta) error {
+func (c *caller) run(ctx context.Context, task family.Task, block ml.Block, shard int, spare family.Answer) (family.Answer, error) {
 	began := time.Now()
-	if err := task.Run(ctx, c.node.config.Workers, block, shard, delta); err != nil {
-		return err
-	}
-	if log := c.node.log; log.Enabled(ctx, slog.LevelDebug) {
+	answer, err := task.Run(ctx, c.node.config.Workers, block, shard, spare)
+	if log := c.node.log; err == nil && log.Enabled(ctx, slog.LevelDebug) {
 		log.Debug("trained", "caller", c.peer.Addr, "model", task.Kind(), "rows", block.Rows(), "took", time.Since(began))
 	}
-	return nil
+	return answer, err
 }
 
 func (c *caller) warn(method, cause string) {

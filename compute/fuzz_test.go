@@ -30,7 +30,7 @@ func FuzzServer(f *testing.F) {
 	}
 	f.Add([]byte(gaggletest.RawCall("describe").Stop()))
 	f.Add(putAndTrain(f, shardOf(2, 1), smallTask()))
-	f.Add(putAndTrain(f, mlp.NewExamples(2, []float32{1, 2}, []int32{1}), mlpTask()))
+	f.Add(putAndTrain(f, mlp.NewBlock(2, []float32{1, 2}, []int32{1}), mlpTask()))
 
 	// The reference call names missing.txt, and fits this shard. No other file is in reach.
 	dir := f.TempDir()

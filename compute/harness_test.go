@@ -18,6 +18,7 @@ import (
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
@@ -115,7 +116,7 @@ func (c client) trainBlock(hash []byte, task ml.Task, shard int32) *gaggle.TaskR
 
 func encode(t testing.TB, task ml.Task) []byte {
 	t.Helper()
-	encoded, err := work.EncodeTask(task)
+	encoded, err := work.EncodeTask(family.NewDeltaTask(task))
 	require.NoError(t, err)
 	return encoded
 }
@@ -123,7 +124,8 @@ func encode(t testing.TB, task ml.Task) []byte {
 func formOf(t testing.TB, block ml.Block) (hash, form []byte) {
 	t.Helper()
 	var b bytes.Buffer
-	require.NoError(t, work.WriteBlock(&b, block))
+	_, err := work.WriteBlock(&b, block)
+	require.NoError(t, err)
 	digest, _ := work.Digest(block)
 	return digest[:], b.Bytes()
 }
@@ -146,12 +148,12 @@ func writeFile(t testing.TB, text string) string {
 }
 
 // shardOf makes rows of two features that differ with the seed.
-func shardOf(rows, seed int) *classic.Shard {
-	builder := classic.NewShardBuilder(2)
+func shardOf(rows, seed int) *classic.Block {
+	builder := classic.NewBlockBuilder(2)
 	for i := range rows {
 		builder.Append([]float64{float64(i%7) + 0.1, float64(seed) + 0.1}, i%2)
 	}
-	return builder.Shard()
+	return builder.Block()
 }
 
 func smallTask() *classic.Task {

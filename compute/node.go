@@ -51,7 +51,7 @@ type Node struct {
 	uploads *semaphore.Weighted // bytes of blocks that only their senders' connections hold
 	inHand  *semaphore.Weighted // bytes of tasks that have left the server's budget for messages
 
-	deltas       sync.Pool // of *ml.Delta
+	spares       sync.Pool // of family.Answer
 	guessedOrder sync.Once
 }
 
@@ -76,7 +76,6 @@ func Listen(config Config) (*Node, error) {
 		cache:    cache,
 		files:    newShardFiles(config.Files, cache, config.Workers.Threads()),
 		uploads:  semaphore.NewWeighted(min(config.Files.MaxFileBytes, math.MaxInt64/threads) * threads),
-		deltas:   sync.Pool{New: func() any { return new(ml.Delta) }},
 		inHand:   semaphore.NewWeighted(threads * largeTaskBytes),
 	}, nil
 }

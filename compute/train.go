@@ -7,7 +7,8 @@ import (
 
 	"github.com/gaggle/gaggle/gen-go/coordinator_node"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
-	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/families/classicfamily"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
@@ -37,7 +38,7 @@ func (c *caller) Train(ctx context.Context, sent *coordinator_node.Weights, path
 	}
 	v, w := inOrder(order, sent.V, sent.W)
 	weights := classic.Weights{Features: len(w) - 1, Hidden: len(w[0]), Classes: len(v[0])}
-	if err := work.CheckClassic(weights.Features, weights.Hidden, weights.Classes, c.node.config.Wire.Limits.Weights); err != nil {
+	if err := classicfamily.CheckSize(weights.Features, weights.Hidden, weights.Classes, c.node.config.Wire.Limits.Weights); err != nil {
 		return nil, err
 	}
 	done, err := c.node.admit(ctx, 8*(len(v)*weights.Classes+len(w)*weights.Hidden))
@@ -49,7 +50,8 @@ func (c *caller) Train(ctx context.Context, sent *coordinator_node.Weights, path
 	weights.V, weights.W = slices.Concat(v...), slices.Concat(w...)
 	sent.V, sent.W = nil, nil // The processor holds on to them for the whole call.
 	var delta ml.Delta
-	if err := c.run(ctx, &classic.Task{Weights: weights, Eta: eta, Epochs: int(epochs)}, shard, 0, &delta); err != nil {
+	task := family.NewDeltaTask(&classic.Task{Weights: weights, Eta: eta, Epochs: int(epochs)})
+	if _, err := c.run(ctx, task, shard, 0, &delta); err != nil {
 		return nil, err
 	}
 	dV, dW := delta.F64[:len(weights.V)], delta.F64[len(weights.V):]

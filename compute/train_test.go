@@ -203,7 +203,7 @@ func TestOnlyTheRefusedConnectionIsLaden(t *testing.T) {
 func TestAVanishedCallerFreesItsThread(t *testing.T) {
 	n := start(t, compute.Config{Workers: ml.NewWorkers(1)})
 	c := n.dial()
-	hash := c.put(mlp.NewExamples(2, []float32{1, 2, 2, 1}, []int32{0, 1}), 100)
+	hash := c.put(mlp.NewBlock(2, []float32{1, 2, 2, 1}, []int32{0, 1}), 100)
 	endless := mlp.NewLearner(mlp.Recipe{Hidden: []int{256}, Epochs: math.MaxInt32}, 2, 2).Task(ml.Position{Steps: 1})
 	_, err := c.TrainBlock(briefly(t), hash, encode(t, endless), 0)
 	require.ErrorIs(t, err, context.DeadlineExceeded)

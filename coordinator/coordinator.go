@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"cmp"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -24,7 +24,7 @@ var (
 	// ErrNoNodes means that no node answered, after several tries.
 	ErrNoNodes = pool.ErrNoNodes
 	// ErrTooLarge means that the model is beyond the limit on weights.
-	ErrTooLarge = errors.New("the model is too large")
+	ErrTooLarge = family.ErrTooLarge
 )
 
 // Config sets up a [Coordinator]. Its zero value is usable.
@@ -67,6 +67,14 @@ func New(config Config) *Coordinator {
 
 func (c *Coordinator) remoteConfig() remote.Config {
 	return remote.Config{Dialer: c.config.Dialer, Order: c.config.Order, Log: c.config.Log}
+}
+
+// WithFiles returns the same coordinator, with the same nodes and scheduler, reading
+// through files. It is for paths that no caller chose, which need no root to confine them.
+func (c *Coordinator) WithFiles(files dataset.Reader) *Coordinator {
+	other := *c
+	other.config.Files = files
+	return &other
 }
 
 // Close ends all work and closes every connection to a node.

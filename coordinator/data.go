@@ -1,20 +1,22 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 // Check settles a job's model by what its data is, without reading the data. A
-// parameter that does not suit them gives a *params.Error.
+// parameter that does not suit them gives a *param.Error.
 func (c *Coordinator) Check(p params.Params) (params.Params, error) {
 	if p.Data == "" {
-		return p.For(params.Folder)
+		return p.For(param.Folder)
 	}
 	info, err := c.config.Files.Stat(p.Data)
 	switch {
@@ -23,9 +25,9 @@ func (c *Coordinator) Check(p params.Params) (params.Params, error) {
 	case err != nil:
 		return p, err
 	case info.IsDir():
-		return p.For(params.Folder)
+		return p.For(param.Folder)
 	}
-	return p.For(params.Table)
+	return p.For(param.Table)
 }
 
 // Load reads and checks all of a job's data. [Coordinator.Train] does so itself,
@@ -45,26 +47,10 @@ func (c *Coordinator) source(p params.Params) dataset.Source {
 		Label:    p.Label,
 		Holdout:  p.Holdout,
 		Validate: p.Validate,
-		Seed:     uint64(valueOr(p.Seed, params.DefaultSeed)),
+		Seed:     uint64(*cmp.Or(p.Seed, new(param.DefaultSeed))),
 		Shards:   p.Shards,
 		Since:    p.Since,
 		Until:    p.Until,
 		Threads:  c.config.Workers.Threads(),
 	}
-}
-
-// rows is 0 for a shard that only the nodes can read. Such shards are classic,
-// and the classic model does not weigh shards.
-func rows(part dataset.Part) int {
-	if part.Block == nil {
-		return 0
-	}
-	return part.Block.Rows()
-}
-
-func valueOr[T int | float64](given *T, fallback T) T {
-	if given == nil {
-		return fallback
-	}
-	return *given
 }

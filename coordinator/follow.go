@@ -8,6 +8,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/cluster/work"
 )
 
@@ -46,7 +47,7 @@ func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
 			waiting, progress.Waiting = true, true
 			job.report(progress)
 		default:
-			err = pause(ctx, lookInterval)
+			err = pause.For(ctx, lookInterval)
 		}
 		if err != nil {
 			return nil, err
@@ -68,7 +69,7 @@ func (c *Coordinator) startFollowing(ctx context.Context, job Job, folder *watch
 		case first:
 			job.report(Progress{Waiting: true})
 		}
-		if err := pause(ctx, lookInterval); err != nil {
+		if err := pause.For(ctx, lookInterval); err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +98,7 @@ func (c *Coordinator) resumeFollowing(ctx context.Context, job Job, folder *watc
 	var r *run
 	saved, err := job.Checkpoints.store.Latest(checkpointKey(job.Params, nil), func(state *checkpoint.State) bool {
 		// The key leaves out since and until, so they are compared by what they select.
-		if slices.ContainsFunc(state.Shards, func(shard checkpoint.Shard) bool { return present[shard.Name] == stamp{} }) {
+		if slices.ContainsFunc(state.Shards, func(shard checkpoint.ShardRecord) bool { return present[shard.Name] == stamp{} }) {
 			return false
 		}
 		var err error
@@ -150,7 +151,7 @@ func (c *Coordinator) rebuild(ctx context.Context, job Job, saved *checkpoint.St
 func (r *run) admit(ctx context.Context, names []string) error {
 	data := r.data
 	for _, name := range names {
-		named := func(p dataset.Part) bool { return p.Name == name }
+		named := func(p dataset.Shard) bool { return p.Name == name }
 		others := *data
 		others.Shards = slices.DeleteFunc(slices.Clone(data.Shards), named)
 		extended, err := r.coordinator.config.Files.Extend(ctx, &others, r.coordinator.source(r.job.Params), name)
@@ -162,7 +163,7 @@ func (r *run) admit(ctx context.Context, names []string) error {
 		case at < 0:
 			record.Arrived, record.FirstRound = true, r.round()
 			r.job.Log.Info("a shard joins", "shard", name, "round", r.round()+1)
-		case samePart(data.Shards[at], extended.Shards[at]):
+		case sameRows(data.Shards[at], extended.Shards[at]):
 			continue // It was touched or delivered again, which is no arrival.
 		default:
 			record.ChangedAt = append(slices.Clip(record.ChangedAt), r.round())
@@ -178,7 +179,7 @@ func (r *run) admit(ctx context.Context, names []string) error {
 	return r.save()
 }
 
-func samePart(old, fresh dataset.Part) bool {
+func sameRows(old, fresh dataset.Shard) bool {
 	if old.Block == nil || old.NotPlain != fresh.NotPlain {
 		return false
 	}

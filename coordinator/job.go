@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/model"
@@ -59,18 +60,32 @@ type Progress struct {
 type Result struct {
 	Progress
 	// Params has every default filled in.
-	Params  params.Params
+	Params params.Params
+	// Learner is set for the classic model and the mlp. [Result.Model] serves every family.
 	Learner ml.Learner
 	Schema  *dataset.Schema
 	// Training is the time spent in rounds, without reading or waiting for data.
 	Training time.Duration
+
+	learner family.Learner
 }
 
 // ValidationError is the share of the validation rows that the final model gets wrong.
 func (r *Result) ValidationError() float64 { return r.Errors[len(r.Errors)-1] }
 
 // Model is the trained model, ready to be saved or to predict.
-func (r *Result) Model() (*model.Model, error) { return model.New(r.Schema, r.Learner) }
+func (r *Result) Model() (*model.Model, error) {
+	if r.learner == nil {
+		return model.New(r.Schema, r.Learner) // Another program has made the result.
+	}
+	return model.FromWeights(r.Schema, r.learner.Weights()), nil
+}
+
+// Score is what [Result.ValidationError] would be on other rows of the job's data.
+func (r *Result) Score(ctx context.Context, rows dataset.Shard) (float64, error) {
+	sums, err := r.learner.Score(ctx, ml.NewWorkers(1), rows.Block)
+	return sums.Score(), err
+}
 
 // Train runs a job to its end. The result is the one that a run without faults
 // gives; anything else is an error that names the cause.

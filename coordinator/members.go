@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
+	"github.com/gaggle/gaggle/internal/base/pause"
 )
 
 // nodesFileInterval separates two readings of a watched nodes file.
@@ -36,7 +37,7 @@ func (c *Coordinator) WatchNodes(ctx context.Context, path string) error {
 
 	go func() {
 		previous, complaint := listed, ""
-		for pause(ctx, nodesFileInterval) == nil {
+		for pause.For(ctx, nodesFileInterval) == nil {
 			nodes, err := c.config.Files.Nodes(path)
 			if err != nil {
 				if complaint != err.Error() {
@@ -55,13 +56,4 @@ func (c *Coordinator) WatchNodes(ctx context.Context, path string) error {
 		}
 	}()
 	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -14,45 +14,41 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
-	"github.com/gaggle/gaggle/ml"
 )
 
 // An identity is all that decides a job's model, but for the number of rounds.
 // Its JSON is hashed into checkpoints' names, so it must not change between releases.
 type identity struct {
-	Settings   json.RawMessage    `json:"settings"`
-	Shards     []checkpoint.Shard `json:"shards"`
-	Validation string             `json:"validation"`
+	Settings   json.RawMessage          `json:"settings"`
+	Shards     []checkpoint.ShardRecord `json:"shards"`
+	Validation string                   `json:"validation"`
 }
 
 // lazyIdentity puts off hashing the data until a checkpoint needs it.
 func (r *run) lazyIdentity() func() identity {
-	settings, shards, arrivals := settingsOf(r.params), r.shards, maps.Clone(r.arrivals)
+	settings, shards, arrivals := r.settings(), r.shards, maps.Clone(r.arrivals)
 	validation := r.data.Validation.Block
 	return sync.OnceValue(func() identity {
 		hash, _ := work.Digest(validation)
 		id := identity{Settings: settings, Validation: hex.EncodeToString(hash[:])}
 		for _, shard := range shards {
-			record, hash := arrivals[shard.Part.Name], shard.Hash()
-			record.Name, record.Hash = shard.Part.Name, hex.EncodeToString(hash[:])
+			record, hash := arrivals[shard.Name], shard.Hash()
+			record.Name, record.Hash = shard.Name, hex.EncodeToString(hash[:])
 			id.Shards = append(id.Shards, record)
 		}
 		return id
 	})
 }
 
-// settingsOf leaves out what only selects rows, since their hashes stand for that.
-func settingsOf(p params.Params) json.RawMessage {
-	settings := params.Params{
-		Model: p.Model, Epochs: p.Epochs, Hidden: p.Hidden, Classes: p.Classes, Eta: p.Eta,
-		Batch: p.Batch, Momentum: p.Momentum, Smoothing: p.Smoothing, WeightDecay: p.WeightDecay,
-		Noise: p.Noise, Ensemble: p.Ensemble,
-	}
-	if p.Model == ml.MLP {
-		settings.Seed = p.Seed
-	}
-	return mustJSON(settings)
+// settings are the family's parameters. Those that only select rows are left out, since the rows' hashes stand for them.
+func (r *run) settings() json.RawMessage {
+	values := r.params.Values()
+	maps.DeleteFunc(values, func(name string, _ any) bool {
+		return name == param.Rounds.Name || !slices.ContainsFunc(r.family.Parameters, func(d param.Definition) bool { return d.Name == name })
+	})
+	return mustJSON(params.Params{Model: r.params.Model}.With(values))
 }
 
 // mustJSON cannot fail: the numbers in these types are checked to be finite when they are read.
@@ -82,10 +78,10 @@ func checkpointKey(given params.Params, id func() identity) string {
 	return keyOf(id())
 }
 
-// schedule is the length of the learning-rate schedule. The classic model has none,
-// so its checkpoints serve a job of any length.
+// schedule is the length of the learning-rate schedule. The checkpoints of a family
+// without one serve a job of any length.
 func (r *run) schedule() int {
-	if r.params.Model == ml.Classic {
+	if !r.family.Scheduled {
 		return 0
 	}
 	return r.plannedRounds()
@@ -96,7 +92,7 @@ func (r *run) schedule() int {
 func (r *run) canResume(saved *checkpoint.State) bool {
 	id := r.identity()
 	sameJob := bytes.Equal(saved.Settings, id.Settings) && saved.Validation == id.Validation &&
-		slices.EqualFunc(saved.Shards, id.Shards, func(a, b checkpoint.Shard) bool { return a.Name == b.Name && a.Hash == b.Hash })
+		slices.EqualFunc(saved.Shards, id.Shards, func(a, b checkpoint.ShardRecord) bool { return a.Name == b.Name && a.Hash == b.Hash })
 	finishedShorter := saved.Planned < r.schedule() && saved.Round() == r.firstRound+saved.Planned
 	return sameJob && saved.Round() <= r.lastRound() && (saved.Planned == r.schedule() || finishedShorter)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -20,12 +22,13 @@ type run struct {
 	coordinator *Coordinator
 	job         Job
 	params      params.Params // with the defaults filled in
-	learner     ml.Learner
+	family      *family.Family
+	learner     family.Learner
 
 	data   *dataset.Set
 	shards []*remote.Shard
 	// arrivals records, by name, the shards that a followed folder gained or changed.
-	arrivals map[string]checkpoint.Shard
+	arrivals map[string]checkpoint.ShardRecord
 	// firstRound is where the job's rounds count from: 0, or the latest arrival.
 	firstRound int
 	identity   func() identity
@@ -40,16 +43,35 @@ type run struct {
 }
 
 func (c *Coordinator) newRun(job Job) (*run, error) {
-	r := &run{coordinator: c, job: job, arrivals: map[string]checkpoint.Shard{}, noted: map[string]bool{}}
+	r := &run{coordinator: c, job: job, arrivals: map[string]checkpoint.ShardRecord{}, noted: map[string]bool{}}
 	var err error
-	if r.learner, r.params, err = c.newLearner(job.Params, job.Data); err != nil {
+	if r.family, err = families.Named(job.Params.Model); err != nil {
 		return nil, err
 	}
+	setup := c.setupFor(job)
+	if r.learner, err = r.family.NewLearner(setup); err != nil {
+		return nil, err
+	}
+	r.params = job.Params.With(setup.Values)
 	r.use(job.Data)
-	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Part) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil {
+	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Shard) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil {
 		return nil, fmt.Errorf("a checkpoint needs the contents of every shard, and %s cannot be read here", r.data.Shards[i].Path)
 	}
 	return r, nil
+}
+
+func (c *Coordinator) setupFor(job Job) family.Setup {
+	data := job.Data
+	setup := family.Setup{
+		Values: job.Params.Values(), Features: data.Features, Classes: data.Classes,
+		// A table lists its classes, and a folder only shows some.
+		AllClasses: data.Shards[0].Path == "" || data.Schema.Sharded,
+		MaxWeights: c.config.Dialer.Limits.Weights, Log: job.Log,
+	}
+	for i, shard := range data.Shards {
+		setup.ShardRows = append(setup.ShardRows, remote.NewShard(shard, i).Rows())
+	}
+	return setup
 }
 
 // use makes data the shards of the rounds to come.
@@ -57,22 +79,18 @@ func (r *run) use(data *dataset.Set) {
 	r.closeTasks()
 	known := make(map[ml.Block]*remote.Shard, len(r.shards))
 	for _, shard := range r.shards {
-		known[shard.Part.Block] = shard
+		known[shard.Block] = shard
 	}
 	r.data, r.shards = data, make([]*remote.Shard, len(data.Shards))
-	for i, part := range data.Shards {
+	for i, shard := range data.Shards {
 		// A shard that keeps its place keeps its hash too.
-		if r.shards[i] = known[part.Block]; r.shards[i] == nil || part.Block == nil || r.shards[i].Index != i {
-			r.shards[i] = remote.NewShard(part, i)
+		if r.shards[i] = known[shard.Block]; r.shards[i] == nil || shard.Block == nil || r.shards[i].Index != i {
+			r.shards[i] = remote.NewShard(shard, i)
 		}
 	}
 	r.identity = r.lazyIdentity()
 
-	notes := data.Notes
-	if r.params.Model == ml.Classic && data.Classes > r.params.Classes {
-		notes = append(slices.Clip(notes), fmt.Sprintf("the model has %d classes, so it never predicts the data's higher labels", r.params.Classes))
-	}
-	for _, note := range notes {
+	for _, note := range data.Notes {
 		if !r.noted[note] {
 			r.noted[note] = true
 			r.job.Log.Warn(note)
@@ -99,8 +117,8 @@ func (r *run) begin(ctx context.Context, saved *checkpoint.State) error {
 func (r *run) round() int { return len(r.errors) - 1 }
 
 func (r *run) lastRound() int {
-	if *r.params.Epochs <= 0 {
-		return 0 // No round could change the weights.
+	if r.learner.Done() {
+		return r.round()
 	}
 	return r.firstRound + max(*r.params.Rounds, 0)
 }
@@ -116,14 +134,14 @@ func (r *run) trainRound(ctx context.Context) error {
 		})
 	}
 	round := r.round()
-	task := r.learner.Task(ml.Position{Round: round, Step: round - r.firstRound, Steps: r.plannedRounds()})
-	err := r.tasks.Round(ctx, round, task, func(shard int, delta *ml.Delta) {
-		r.learner.Add(delta, rows(r.data.Shards[shard]))
+	at := ml.Position{Round: round, Step: round - r.firstRound, Steps: r.plannedRounds()}
+	err := r.learner.Round(ctx, at, func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
+		return r.tasks.Exchange(ctx, round, task, fold)
 	})
-	if err == nil && !r.learner.EndRound() {
-		err = fmt.Errorf("%w: the weights are no longer finite", ErrDiverged)
+	if errors.Is(err, family.ErrNotFinite) {
+		err = fmt.Errorf("%w: %w", ErrDiverged, err)
 	}
-	if errors.Is(err, ErrDiverged) {
+	if errors.Is(err, ErrDiverged) && r.params.Eta != nil {
 		return fmt.Errorf("round %d: %w; try an eta below %g", round+1, err, *r.params.Eta)
 	}
 	if err != nil {
@@ -140,12 +158,13 @@ func (r *run) trainRound(ctx context.Context) error {
 	return nil
 }
 
+// validate needs no scheduler, since the validation rows never leave this process.
 func (r *run) validate(ctx context.Context) error {
-	rate, err := r.learner.ErrorRate(ctx, r.coordinator.config.Workers, r.data.Validation.Block)
+	sums, err := r.learner.Score(ctx, r.coordinator.config.Workers, r.data.Validation.Block)
 	if err != nil {
 		return fmt.Errorf("validating the model: %w", err)
 	}
-	r.errors = append(r.errors, rate)
+	r.errors = append(r.errors, sums.Score())
 	return nil
 }
 
@@ -157,7 +176,10 @@ func (r *run) progress() Progress {
 }
 
 func (r *run) result() *Result {
-	return &Result{Progress: r.progress(), Params: r.params, Learner: r.learner, Schema: r.data.Schema, Training: r.training}
+	return &Result{
+		Progress: r.progress(), Params: r.params, Schema: r.data.Schema, Training: r.training,
+		learner: r.learner, Learner: exported(r.learner),
+	}
 }
 
 func (r *run) closeTasks() {

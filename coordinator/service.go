@@ -16,6 +16,7 @@ import (
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/base/version"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -178,7 +179,7 @@ func (c *caller) prepare(job *Job) (err error) {
 	if math.IsNaN(*p.Eta) || math.IsInf(*p.Eta, 0) {
 		return fmt.Errorf("eta is %v", *p.Eta)
 	}
-	if err := c.Coordinator.checkSize(1, 1, p.Hidden, p.Classes); err != nil {
+	if err := family.CheckNetworks(1, 1, p.Hidden, p.Classes, c.Coordinator.config.Dialer.Limits.Weights); err != nil {
 		return err
 	}
 	info, err := c.Coordinator.config.Files.Stat(p.Data)

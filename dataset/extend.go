@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-
-	"github.com/gaggle/gaggle/ml"
 )
 
 // Extend returns a set with one more shard from source's folder, encoded by the schema
@@ -16,31 +14,34 @@ func (r Reader) Extend(ctx context.Context, s *Set, source Source, name string) 
 		return nil, fmt.Errorf("%q is not the name of a shard in a folder", name)
 	}
 	file := inFolder(source.Path, name)
-	at, present := slices.BinarySearchFunc(s.Shards, Part{Name: name}, byName)
+	at, present := slices.BinarySearchFunc(s.Shards, Shard{Name: name}, byName)
 	if present {
 		return nil, fmt.Errorf("%s is one of the job's shards already", file)
 	}
-	model := s.Validation.Block.Kind()
-	shard, err := r.readShard(ctx, file, model)
+	f, err := s.family()
 	if err != nil {
 		return nil, err
 	}
-	if err := shard.agreesWith("the job's data", s.Features, s.Schema.shardHeader()); err != nil {
+	shard, err := r.readShard(ctx, file, f.Encoding)
+	if err != nil {
 		return nil, err
 	}
-	if model == ml.MLP {
-		if err := newShardEncoder(s.Schema).encode(shard, true); err != nil {
+	if err := shard.agreesWith("the job's data", s.Features, shardHeader(s.Schema)); err != nil {
+		return nil, err
+	}
+	if !f.Encoding.Verbatim {
+		if err := newShardEncoder(s.Schema, f.Encoding).encode(shard, true); err != nil {
 			return nil, err
 		}
 	}
 	extended := *s
-	extended.Shards = slices.Insert(slices.Clone(s.Shards), at, shard.part())
+	extended.Shards = slices.Insert(slices.Clone(s.Shards), at, shard.shard())
 	extended.Notes = slices.Concat(s.Notes, shard.notes, strayNote(file))
 	return &extended, nil
 }
 
 // shardHeader is the header that the folder's shards had, or nil.
-func (s *Schema) shardHeader() (header []string) {
+func shardHeader(s *Schema) (header []string) {
 	if s.Label == "" || s.Sharded {
 		return nil
 	}

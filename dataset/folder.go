@@ -12,15 +12,17 @@ import (
 	"sync/atomic"
 
 	"github.com/gaggle/gaggle/internal/data/grid"
+	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
-	"github.com/gaggle/gaggle/ml/classic"
 )
 
-// A readShard is a file of a folder once it is read.
-type readShard struct {
+// A loadedShard is a file of a folder once it is read.
+type loadedShard struct {
 	shardFile
-	// Classic shards are final as they are read. Those for mlp wait for the statistics of them all.
+	// A verbatim shard is final as it is read. The cells of any other wait for the statistics of them all.
 	block ml.Block
 	cells *grid.Grid
 
@@ -35,24 +37,24 @@ type readShard struct {
 
 func (f shardFile) String() string { return cmp.Or(f.path, "the built-in "+f.name) }
 
-func (s *readShard) part() Part {
-	return Part{Name: s.name, Path: s.path, Block: s.block, NotPlain: s.notPlain}
+func (s *loadedShard) shard() Shard {
+	return Shard{Name: s.name, Path: s.path, Block: s.block, NotPlain: s.notPlain}
 }
 
-func (r Reader) loadFolder(ctx context.Context, source Source) (*Set, error) {
+func (r Reader) loadFolder(ctx context.Context, source Source, encoding family.Encoding) (*Set, error) {
 	split, err := r.readSideFile(source.Path)
 	if err != nil {
 		return nil, err
 	}
 	if split == nil || source.Validate == "" {
-		return r.loadShards(ctx, source, split)
+		return r.loadShards(ctx, source, encoding, split)
 	}
 	// Other validation rows for a table that was split have the table's columns, not the shards'.
 	shards := source
 	shards.Validate = ""
-	set, err := r.loadShards(ctx, shards, split)
+	set, err := r.loadShards(ctx, shards, encoding, split)
 	if err == nil {
-		err = r.addValidation(ctx, set, source)
+		err = r.addValidation(ctx, set, source, encoding)
 	}
 	if err != nil {
 		return nil, err
@@ -60,16 +62,16 @@ func (r Reader) loadFolder(ctx context.Context, source Source) (*Set, error) {
 	return set, nil
 }
 
-func (r Reader) loadShards(ctx context.Context, source Source, split *Schema) (*Set, error) {
+func (r Reader) loadShards(ctx context.Context, source Source, encoding family.Encoding, split *Schema) (*Set, error) {
 	files, notes, err := r.folderFiles(source)
 	if err != nil {
 		return nil, err
 	}
-	read := make([]*readShard, len(files))
+	read := make([]*loadedShard, len(files))
 	err = forEach(len(files), source.threads(), func(i int) (err error) {
-		read[i], err = r.readShard(ctx, files[i], source.Model)
-		if i < len(files)-1 && source.Model == ml.Classic && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)) {
-			read[i], err = &readShard{shardFile: files[i], unopened: err}, nil
+		read[i], err = r.readShard(ctx, files[i], encoding)
+		if i < len(files)-1 && encoding.Verbatim && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)) {
+			read[i], err = &loadedShard{shardFile: files[i], unopened: err}, nil
 		}
 		return err
 	})
@@ -77,18 +79,18 @@ func (r Reader) loadShards(ctx context.Context, source Source, split *Schema) (*
 		return nil, err
 	}
 
-	schema, err := folderSchema(source, read, split)
+	schema, err := folderSchema(source, encoding, read, split)
 	if err != nil {
 		return nil, err
 	}
-	if source.Model == ml.MLP {
-		if err := standardise(ctx, source, schema, read); err != nil {
+	if !encoding.Verbatim {
+		if err := encodeShards(ctx, source, encoding, schema, read); err != nil {
 			return nil, err
 		}
 	}
-	set := &Set{Schema: schema, Features: schema.Features(), Classes: len(schema.Labels), Validation: read[len(read)-1].part()}
+	set := &Set{Schema: schema, Features: schema.Features(), Classes: len(schema.Labels), Validation: read[len(read)-1].shard()}
 	for _, shard := range read[:len(read)-1] {
-		set.Shards = append(set.Shards, shard.part())
+		set.Shards = append(set.Shards, shard.shard())
 	}
 	for _, shard := range read {
 		notes = append(notes, shard.notes...)
@@ -96,7 +98,7 @@ func (r Reader) loadShards(ctx context.Context, source Source, split *Schema) (*
 			notes = append(notes, fmt.Sprintf("%v, so it is left to the nodes, unchecked", shard.unopened))
 		}
 	}
-	set.Notes = fewNotes(notes)
+	set.Notes = table.FewNotes(notes)
 	return set, nil
 }
 
@@ -124,29 +126,26 @@ func forEach(n, threads int, do func(int) error) error {
 	return cmp.Or(errs...)
 }
 
-func (r Reader) readShard(ctx context.Context, file shardFile, model ml.Kind) (*readShard, error) {
-	shard := &readShard{shardFile: file, labels: map[int]int{}}
+func (r Reader) readShard(ctx context.Context, file shardFile, encoding family.Encoding) (*loadedShard, error) {
+	shard := &loadedShard{shardFile: file, labels: map[int]int{}}
 	if file.path != "" {
-		return shard, r.withLines(ctx, file.path, func(lines *text.Lines) error { return shard.read(lines, model) })
+		return shard, r.withFile(file.path, func(source reader.Source) error { return shard.read(ctx, source, encoding) })
 	}
-	lines, err := text.NewLines(ctx, strings.NewReader(file.builtIn), file.String(), 0)
-	if err != nil {
-		return nil, err
-	}
-	lines.Wrapping = "the built-in letters are not files; write them out with 'gaggle split --out DIR'"
-	return shard, shard.read(lines, model)
+	err := shard.read(ctx, reader.Source{Reader: strings.NewReader(file.builtIn), Name: file.String()}, encoding)
+	shard.notPlain = "the built-in letters are not files; write them out with 'gaggle split --out DIR'"
+	return shard, err
 }
 
-func (s *readShard) read(lines *text.Lines, model ml.Kind) error {
-	rows, err := newShardRows(lines)
+func (s *loadedShard) read(ctx context.Context, source reader.Source, encoding family.Encoding) error {
+	rows, err := newShardRows(ctx, source)
 	if err != nil {
 		return err
 	}
 	s.features, s.header = rows.features(), rows.Header
 	s.sums = make([]float64, s.features)
-	var builder *classic.ShardBuilder
-	if model == ml.Classic {
-		builder = classic.NewShardBuilder(s.features)
+	var builder family.Builder
+	if encoding.Verbatim {
+		builder = encoding.NewBuilder(s.features, 0)
 	} else {
 		s.cells = grid.New(rows.Width)
 	}
@@ -159,7 +158,7 @@ func (s *readShard) read(lines *text.Lines, model ml.Kind) error {
 		}
 		if label >= 0 && label < len(small) {
 			small[label]++
-		} else if len(s.labels) <= maxClasses {
+		} else if len(s.labels) <= table.MaxClasses {
 			s.labels[label]++
 		}
 		if builder != nil {
@@ -177,7 +176,7 @@ func (s *readShard) read(lines *text.Lines, model ml.Kind) error {
 		}
 	}
 	if builder != nil {
-		s.block = builder.Shard()
+		s.block = builder.Block()
 	} else {
 		s.cells.Complete()
 	}
@@ -186,7 +185,7 @@ func (s *readShard) read(lines *text.Lines, model ml.Kind) error {
 }
 
 // agreesWith checks that the shard has the columns of another file.
-func (s *readShard) agreesWith(other string, features int, header []string) error {
+func (s *loadedShard) agreesWith(other string, features int, header []string) error {
 	if s.unopened != nil {
 		return nil
 	}
@@ -196,7 +195,10 @@ func (s *readShard) agreesWith(other string, features int, header []string) erro
 	if s.header == nil || header == nil {
 		return nil
 	}
-	positions := indexOf(header)
+	positions := make(map[string]int, len(header))
+	for i, name := range header {
+		positions[name] = i
+	}
 	for i, name := range s.header {
 		if at, ok := positions[name]; ok && at != i {
 			return fmt.Errorf("%s has %s in column %d where %s has it in column %d", s, text.Quote(name), i+1, other, at+1)
@@ -207,7 +209,7 @@ func (s *readShard) agreesWith(other string, features int, header []string) erro
 
 // leader is the shard that the others must agree with: the one that the Python
 // coordinator takes its width from, or else the first.
-func leader(read []*readShard) *readShard {
-	opened := slices.DeleteFunc(slices.Clone(read), func(s *readShard) bool { return s.unopened != nil })
-	return opened[max(0, slices.IndexFunc(opened, func(s *readShard) bool { return s.name == shardName(0) }))]
+func leader(read []*loadedShard) *loadedShard {
+	opened := slices.DeleteFunc(slices.Clone(read), func(s *loadedShard) bool { return s.unopened != nil })
+	return opened[max(0, slices.IndexFunc(opened, func(s *loadedShard) bool { return s.name == shardName(0) }))]
 }

@@ -1,19 +1,19 @@
 package dataset
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
 // folderSchema describes a folder's files, the last of which is for validation, without
 // scaling. split is the schema that Split left there, or nil.
-func folderSchema(source Source, read []*readShard, split *Schema) (*Schema, error) {
+func folderSchema(source Source, encoding family.Encoding, read []*loadedShard, split *Schema) (*Schema, error) {
 	first, named := leader(read), leader(read)
 	for _, shard := range read {
 		if named.header == nil {
@@ -31,7 +31,7 @@ func folderSchema(source Source, read []*readShard, split *Schema) (*Schema, err
 	if split == nil {
 		schema = numberSchema(read[:len(read)-1], first.features, named.header)
 		var err error
-		if schema.Labels, err = folderLabels(source, read); err != nil {
+		if schema.Labels, err = folderLabels(source, encoding, read); err != nil {
 			return nil, err
 		}
 	} else if err := first.agreesWith(inFolder(source.Path, sideFileName).path, split.Features(), nil); err != nil {
@@ -43,8 +43,8 @@ func folderSchema(source Source, read []*readShard, split *Schema) (*Schema, err
 	return schema, nil
 }
 
-func numberSchema(training []*readShard, features int, header []string) *Schema {
-	schema := &Schema{Version: schemaVersion, Width: features + 1, LabelPosition: features + 1, Columns: make([]Column, features)}
+func numberSchema(training []*loadedShard, features int, header []string) *Schema {
+	schema := &Schema{Version: table.SchemaVersion, Width: features + 1, LabelPosition: features + 1, Columns: make([]Column, features)}
 	rows := 0
 	for _, shard := range training {
 		rows += shard.rows
@@ -62,9 +62,9 @@ func numberSchema(training []*readShard, features int, header []string) *Schema 
 	return schema
 }
 
-// folderLabels names the classes. To the classic model a label is the number of its class.
-func folderLabels(source Source, read []*readShard) ([]string, error) {
-	if source.Model == ml.MLP {
+// folderLabels names the classes. In verbatim shards a label is the number of its class.
+func folderLabels(source Source, encoding family.Encoding, read []*loadedShard) ([]string, error) {
+	if !encoding.Verbatim {
 		read = read[:len(read)-1]
 	}
 	seen := map[int]int{}
@@ -74,16 +74,16 @@ func folderLabels(source Source, read []*readShard) ([]string, error) {
 	values := slices.Sorted(maps.Keys(seen))
 	lowest, highest := values[0], values[len(values)-1]
 	switch {
-	case source.Model == ml.Classic:
-		end, _ := slices.BinarySearch(values, maxClasses)
-		lowest, highest = 0, max(0, min(values[max(end, 1)-1], maxClasses-1))
+	case encoding.Verbatim:
+		end, _ := slices.BinarySearch(values, table.MaxClasses)
+		lowest, highest = 0, max(0, min(values[max(end, 1)-1], table.MaxClasses-1))
 	case len(values) == 1:
 		return nil, fmt.Errorf("every row in the shards of %s has the label %s, and training needs two classes or more", source.Path, text.Quote(strconv.Itoa(lowest)))
-	case len(values) > maxClasses:
-		return nil, fmt.Errorf("the last column of the shards in %s has more than the limit of %d classes", source.Path, maxClasses)
+	case len(values) > table.MaxClasses:
+		return nil, fmt.Errorf("the last column of the shards in %s has more than the limit of %d classes", source.Path, table.MaxClasses)
 	}
 	// The gaps in a close run of labels become classes too, since a later shard may bring them.
-	if span := highest - lowest + 1; source.Model == ml.Classic || span <= min(maxClasses, 3*len(values)/2) && lowest >= 0 {
+	if span := highest - lowest + 1; encoding.Verbatim || span <= min(table.MaxClasses, 3*len(values)/2) && lowest >= 0 {
 		values = values[:0]
 		for value := lowest; value <= highest; value++ {
 			values = append(values, value)
@@ -94,36 +94,4 @@ func folderLabels(source Source, read []*readShard) ([]string, error) {
 		labels[class] = strconv.Itoa(value)
 	}
 	return labels, nil
-}
-
-// standardise gives the schema the statistics of the training shards, and makes every file's mlp block.
-func standardise(ctx context.Context, source Source, schema *Schema, read []*readShard) error {
-	training := read[:len(read)-1]
-	features, rows := make([]moments, schema.Features()), 0
-	for _, shard := range training {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		rows += shard.rows
-		for _, row := range shard.cells.All() {
-			for i := range features {
-				features[i].add(row[i])
-			}
-		}
-	}
-	at := 0
-	for i := range schema.Columns {
-		column := &schema.Columns[i]
-		if !column.isText() {
-			column.Mean, column.Scale = features[at].mean(), features[at].scale(rows)
-		}
-		at += column.features()
-	}
-	encoder := newShardEncoder(schema)
-	return forEach(len(read), source.threads(), func(i int) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		return encoder.encode(read[i], i < len(training))
-	})
 }

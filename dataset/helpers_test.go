@@ -59,9 +59,9 @@ func rowsOf(block ml.Block) (rows [][]float64) {
 	for i := range block.Rows() {
 		row := make([]float64, block.Features()+1)
 		switch block := block.(type) {
-		case *classic.Shard:
+		case *classic.Block:
 			row[len(row)-1] = float64(block.Row(i, row[:len(row)-1]))
-		case *mlp.Examples:
+		case *mlp.Block:
 			x, label := block.Row(i)
 			for j, value := range x {
 				row[j] = float64(value)

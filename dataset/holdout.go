@@ -1,10 +1,14 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/gaggle/gaggle/internal/data/table"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
 const notWhole = "some of its rows are held out"
@@ -13,54 +17,53 @@ const notWhole = "some of its rows are held out"
 // choices that the real validation rows must not make. It takes whole shards if there are
 // five or more that are alike, so that the others are still the files that their paths name.
 func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
-	if err := checkShare(share); err != nil {
+	f, err := s.family()
+	if err := cmp.Or(table.CheckShare(share), err); err != nil {
 		return nil, err
 	}
-	random := rand.New(rand.NewPCG(seed, holdOutStream))
-	classes := s.shardClasses()
+	random := rand.New(rand.NewPCG(seed, table.HoldOutStream))
+	classes := s.shardClasses(f.Encoding)
 	held := wholeShards(random, classes, share)
 	if held == nil {
-		var err error
 		if held, err = someRows(random, classes, share); err != nil {
 			return nil, err
 		}
 	}
 
-	model := s.Validation.Block.Kind()
 	rest := &Set{Schema: s.Schema, Features: s.Features, Classes: s.Classes, Notes: slices.Clip(s.Notes)}
-	validation, features := newBlockBuilder(model, s.Features, countTrue(slices.Concat(held...))), make([]float64, s.Features)
-	for i, part := range s.Shards {
+	validation, features := f.Encoding.NewBuilder(s.Features, countTrue(slices.Concat(held...))), make([]float64, s.Features)
+	for i, shard := range s.Shards {
 		taken := countTrue(held[i])
 		if taken == 0 {
-			rest.Shards = append(rest.Shards, part)
+			rest.Shards = append(rest.Shards, shard)
 			continue
 		}
-		kept := newBlockBuilder(model, s.Features, len(held[i])-taken)
+		kept := f.Encoding.NewBuilder(s.Features, len(held[i])-taken)
 		for row, isHeld := range held[i] {
-			if label := readRow(part.Block, row, features); isHeld {
-				validation.append(features, label)
+			if label := f.Encoding.Row(shard.Block, row, features); isHeld {
+				validation.Append(features, label)
 			} else {
-				kept.append(features, label)
+				kept.Append(features, label)
 			}
 		}
-		if kept.rows > 0 {
-			rest.Shards = append(rest.Shards, Part{Name: part.Name, Block: kept.block(), NotPlain: notWhole})
+		if taken < len(held[i]) {
+			rest.Shards = append(rest.Shards, Shard{Name: shard.Name, Block: kept.Block(), NotPlain: notWhole})
 		}
 	}
-	rest.Validation = Part{Name: "held-out rows", Block: validation.block(), NotPlain: notWhole}
+	rest.Validation = Shard{Name: "held-out rows", Block: validation.Block(), NotPlain: notWhole}
 	return rest, nil
 }
 
-// shardClasses returns each row's class. Classic labels that are no class share one after the last.
-func (s *Set) shardClasses() [][]int32 {
+// shardClasses returns each row's class. Verbatim labels that are no class share one after the last.
+func (s *Set) shardClasses(encoding family.Encoding) [][]int32 {
 	classes, features := make([][]int32, len(s.Shards)), make([]float64, s.Features)
-	for i, part := range s.Shards {
-		if part.Block == nil {
+	for i, shard := range s.Shards {
+		if shard.Block == nil {
 			continue
 		}
-		classes[i] = make([]int32, part.Block.Rows())
+		classes[i] = make([]int32, shard.Block.Rows())
 		for row := range classes[i] {
-			label := readRow(part.Block, row, features)
+			label := encoding.Row(shard.Block, row, features)
 			if label < 0 || label > s.Classes {
 				label = s.Classes
 			}
@@ -83,7 +86,7 @@ func wholeShards(random *rand.Rand, classes [][]int32, share float64) (held [][]
 	if len(candidates) < fewest || longest > 2*shortest {
 		return nil
 	}
-	shuffle(random, candidates)
+	table.Shuffle(random, candidates)
 	count := min(max(1, int(math.Round(share*float64(len(candidates))))), len(candidates)-1)
 
 	held = make([][]bool, len(classes))
@@ -119,7 +122,7 @@ func someRows(random *rand.Rand, classes [][]int32, share float64) (held [][]boo
 	if len(all) == 0 {
 		return nil, errors.New("no rows can be held out, as no shard can be read on this machine")
 	}
-	_, rows, err := stratify(random, all, share)
+	_, rows, err := table.Stratify(random, all, share)
 	if err != nil {
 		return nil, err
 	}

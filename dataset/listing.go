@@ -3,12 +3,12 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gaggle/gaggle/internal/base/confine"
 )
 
 // The names that the Python coordinator looks for.
@@ -30,77 +30,20 @@ func inFolder(dir, name string) shardFile { return shardFile{name: name, path: d
 
 // ListShards describes the shards that source selects from its folder, in the order of their names.
 func (r Reader) ListShards(source Source) ([]fs.FileInfo, error) {
-	entries, err := r.list(source.Path, shardPrefix)
+	entries, err := r.files().List(source.Path, shardPrefix)
 	if err != nil {
 		return nil, err
 	}
-	only := indexOf(source.Only)
+	only := slices.Sorted(slices.Values(source.Only))
 	return slices.DeleteFunc(entries, func(info fs.FileInfo) bool {
 		if len(only) > 0 {
-			_, named := only[info.Name()]
+			_, named := slices.BinarySearch(only, info.Name())
 			return !named
 		}
 		return !source.Since.IsZero() && info.ModTime().Before(source.Since) ||
 			!source.Until.IsZero() && info.ModTime().After(source.Until)
 	}), nil
 }
-
-// list describes what is in dir, starts with prefix and is no folder.
-func (r Reader) list(dir, prefix string) ([]fs.FileInfo, error) {
-	if info, err := r.Stat(dir); err != nil {
-		return nil, err
-	} else if !info.IsDir() {
-		return nil, pathError(dir, errors.New("it is not a folder"))
-	}
-	folder, err := r.openAny(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-
-	var infos []fs.FileInfo
-	for {
-		names, err := folder.Readdirnames(1024)
-		for _, name := range names {
-			if !strings.HasPrefix(name, prefix) {
-				continue
-			}
-			if info := r.describe(inFolder(dir, name).path); info != nil && !info.IsDir() {
-				infos = append(infos, renamed{info, name})
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, pathError(dir, err)
-		}
-	}
-	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	return infos, nil
-}
-
-// describe follows a link if it can: one that leads nowhere here is still a shard
-// to the nodes. It returns nil for a file that has just gone.
-func (r Reader) describe(path string) fs.FileInfo {
-	if info, err := r.Stat(path); err == nil {
-		return info
-	}
-	var info fs.FileInfo
-	if r.Root == nil {
-		info, _ = os.Lstat(path)
-	} else if inside, ok := r.inRoot(path); ok {
-		info, _ = r.Root.Lstat(inside)
-	}
-	return info
-}
-
-// renamed gives a link's target the name of the link.
-type renamed struct {
-	fs.FileInfo
-	name string
-}
-
-func (r renamed) Name() string { return r.name }
 
 // folderFiles finds a folder's shards and, last, its validation file.
 func (r Reader) folderFiles(source Source) (files []shardFile, notes []string, err error) {
@@ -130,7 +73,7 @@ func (r Reader) folderFiles(source Source) (files []shardFile, notes []string, e
 	}
 	for _, info := range infos {
 		file := inFolder(source.Path, info.Name())
-		if os.SameFile(info.(renamed).FileInfo, validationInfo) {
+		if confine.SameFile(info, validationInfo) {
 			notes = append(notes, trainedOnNote(file.path))
 		}
 		files = append(files, file)
@@ -143,7 +86,7 @@ func checkSelection(source Source, infos []fs.FileInfo) error {
 	for _, name := range source.Only {
 		byName := func(info fs.FileInfo, name string) int { return strings.Compare(info.Name(), name) }
 		if _, found := slices.BinarySearchFunc(infos, name, byName); !found {
-			return pathError(inFolder(source.Path, name).path, fs.ErrNotExist)
+			return confine.PathError(inFolder(source.Path, name).path, fs.ErrNotExist)
 		}
 	}
 	switch {
@@ -163,7 +106,7 @@ func (r Reader) validationFile(source Source) (file shardFile, notes []string, e
 	if _, err := r.Stat(file.path); !errors.Is(err, fs.ErrNotExist) {
 		return file, nil, nil
 	}
-	others, err := r.list(source.Path, "validat")
+	others, err := r.files().List(source.Path, "validat")
 	if err != nil || len(others) != 1 || isStray(others[0].Name()) {
 		return file, nil, err
 	}
@@ -174,7 +117,7 @@ func (r Reader) validationFile(source Source) (file shardFile, notes []string, e
 func isStray(name string) bool {
 	name = strings.ToLower(name)
 	return strings.Contains(name, " copy") || strings.Contains(name, " (") ||
-		slices.ContainsFunc([]string{"~", ".bak", ".old", ".orig", ".swp", ".tmp", ".part"},
+		slices.ContainsFunc([]string{"~", ".bak", ".old", ".orig", ".swp", ".tmp", ".shard"},
 			func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 

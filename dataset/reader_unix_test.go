@@ -32,7 +32,7 @@ func TestShardThatOnlyTheNodesCanOpen(t *testing.T) {
 	dir := folder(t, "train2", twoRows, validation, twoRows)
 	require.NoError(t, os.Symlink("elsewhere", filepath.Join(dir, "train1")))
 	set := load(t, dataset.Source{Path: dir})
-	require.Equal(t, dataset.Part{Name: "train1", Path: dir + "/train1"}, set.Shards[0])
+	require.Equal(t, dataset.Shard{Name: "train1", Path: dir + "/train1"}, set.Shards[0])
 	require.Contains(t, notes(set), "left to the nodes")
 	require.ErrorIs(t, loadError(t, dataset.Source{Path: dir, Model: ml.MLP}), os.ErrNotExist)
 }

@@ -3,15 +3,38 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"os"
 	"runtime"
 	"time"
 
+	"github.com/gaggle/gaggle/internal/base/confine"
+	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
-// DefaultHoldout is the share of a table that is kept for validation unless a [Source] says otherwise.
-const DefaultHoldout = 0.2
+// A Reader opens users' files: regular ones only, so it never waits on a pipe or
+// a device. The zero value reads anywhere.
+type Reader struct {
+	// Root, if set, is the only folder in which anything is opened or listed.
+	// Paths are still absolute or relative to the working directory.
+	Root *os.Root
+	// MaxFileBytes bounds a file's size, packed and unpacked; 0 is the default.
+	MaxFileBytes int64
+}
+
+func (r Reader) files() confine.Files { return confine.Files(r) }
+
+// withFile opens a file for the time that read takes.
+func (r Reader) withFile(path string, read func(reader.Source) error) error {
+	file, err := r.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(reader.Source{Reader: file, Name: path, MaxBytes: r.files().MaxBytes()})
+}
 
 // A Source says what to load.
 type Source struct {
@@ -44,8 +67,8 @@ func (s Source) threads() int { return cmp.Or(max(s.Threads, 0), runtime.GOMAXPR
 // A Set is the data of one job. It is not changed once it is made.
 type Set struct {
 	// Shards are in the order of their names.
-	Shards     []Part
-	Validation Part
+	Shards     []Shard
+	Validation Shard
 	Schema     *Schema
 	Features   int
 	// Classes is the number of the schema's labels.
@@ -54,32 +77,35 @@ type Set struct {
 	Notes []string
 }
 
-// A Part is a shard or the validation rows.
-type Part struct {
+// A Shard is a named part of a job's rows, or its validation rows. Its place says where it can be
+// trained on: a block can be sent to any Go node, and a path is for nodes to open.
+type Shard struct {
 	Name string
-	// Path is the folder as the user spelled it, a slash and the name; "" if the part is no file.
+	// Path is the folder as the user spelled it, a slash and the name; "" if the shard is no file.
 	Path string
-	// Block is nil only for a classic shard whose file cannot be opened on this machine.
+	// Block is nil for a shard whose file cannot be opened on this machine.
 	Block ml.Block
-	// NotPlain says why a Python node cannot be given the part; "" if it can.
+	// NotPlain says why a Python node cannot be given the shard; "" if it can.
 	NotPlain string
 }
 
+func (s *Set) family() (*family.Family, error) { return families.Named(s.Validation.Block.Kind()) }
+
 // Load reads and checks all of a job's data.
 func (r Reader) Load(ctx context.Context, source Source) (*Set, error) {
-	if source.Model != "" && source.Model != ml.Classic && source.Model != ml.MLP {
-		return nil, fmt.Errorf("there is no model %q; choose %s or %s", source.Model, ml.Classic, ml.MLP)
-	}
+	load, usual := r.loadFolder, families.ForFolder
 	if source.Path != "" {
 		info, err := r.Stat(source.Path)
 		if err != nil {
 			return nil, err
 		}
 		if !info.IsDir() {
-			source.Model = cmp.Or(source.Model, ml.MLP)
-			return r.loadTable(ctx, source)
+			load, usual = r.loadTable, families.ForTable
 		}
 	}
-	source.Model = cmp.Or(source.Model, ml.Classic)
-	return r.loadFolder(ctx, source)
+	f, err := families.Named(cmp.Or(source.Model, usual))
+	if err != nil {
+		return nil, err
+	}
+	return load(ctx, source, f.Encoding)
 }

@@ -6,28 +6,11 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/gaggle/gaggle/internal/base/confine"
+	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
-	"github.com/gaggle/gaggle/ml/classic"
 )
-
-// Shard reads a classic shard: rows of numbers that end in a whole number, the label.
-func (r Reader) Shard(ctx context.Context, path string) (shard *classic.Shard, err error) {
-	err = r.withLines(ctx, path, func(lines *text.Lines) error {
-		rows, err := newShardRows(lines)
-		if err != nil {
-			return err
-		}
-		builder := classic.NewShardBuilder(rows.features())
-		for rows.next() {
-			builder.Append(rows.row())
-		}
-		if rows.err == nil {
-			shard = builder.Shard()
-		}
-		return rows.err
-	})
-	return shard, err
-}
 
 const notIntegers = "it has cells that are not plain integers"
 
@@ -40,17 +23,21 @@ type shardRows struct {
 	notPlain string
 }
 
-func newShardRows(lines *text.Lines) (*shardRows, error) {
-	table, err := text.NewTable(lines, text.Options{NumbersOnly: true})
+func newShardRows(ctx context.Context, source reader.Source) (*shardRows, error) {
+	lines, err := text.NewLines(ctx, source.Reader, source.Name, source.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	if table.Width == 0 {
-		return nil, pathError(lines.Name, ErrNoRows)
+	file, err := text.NewTable(lines, text.Options{NumbersOnly: true})
+	if err != nil {
+		return nil, err
 	}
-	rows := &shardRows{Table: table, notPlain: lines.Wrapping}
-	if table.Separator != ',' {
-		rows.spoil("its cells are not separated by commas")
+	if file.Width == 0 {
+		return nil, confine.PathError(lines.Name, ErrNoRows)
+	}
+	rows := &shardRows{Table: file, notPlain: lines.Wrapping}
+	if file.Separator != ',' {
+		rows.markNotPlain("its cells are not separated by commas")
 	}
 	return rows, nil
 }
@@ -67,25 +54,25 @@ func (s *shardRows) next() bool {
 		s.count++
 	}
 	if s.notPlain == "" && s.Line() != s.count {
-		s.spoil("it has a header, a comment or a blank line")
+		s.markNotPlain("it has a header, a comment or a blank line")
 	}
 	switch {
 	case !more && s.Err() == nil && s.count == 0:
-		s.err = pathError(s.Name, ErrNoRows)
+		s.err = confine.PathError(s.Name, ErrNoRows)
 	case !more:
 		s.err = s.Err()
 	case s.Width < 2:
 		s.err = text.ErrorAt(s.Name, s.RowLine, "%s is one cell, where a row needs features and then a label", text.Quote(string(s.Raw)))
 	case s.Cells != nil || !s.Integers:
 		if s.notPlain == "" && !isPlainRow(s.Raw) {
-			s.spoil(notIntegers)
+			s.markNotPlain(notIntegers)
 		}
 		s.err = s.checkRow()
 	}
 	return more && s.err == nil
 }
 
-func (s *shardRows) spoil(reason string) {
+func (s *shardRows) markNotPlain(reason string) {
 	if s.notPlain == "" {
 		s.notPlain = reason
 	}
@@ -94,7 +81,7 @@ func (s *shardRows) spoil(reason string) {
 func (s *shardRows) checkRow() error {
 	fault := func(column int, cause string) error {
 		s.Cut()
-		return s.CellError(s.RowLine, column, string(s.Cells[column]), cause)
+		return reader.Layout{Name: s.Name, Header: s.Header}.CellError(s.RowLine, column, string(s.Cells[column]), cause)
 	}
 	for column, cell := range s.Cells {
 		var ok bool
@@ -107,7 +94,7 @@ func (s *shardRows) checkRow() error {
 		return fault(column, "is not a finite number")
 	}
 	for column, value := range s.Values {
-		if math.Abs(value) > maxMagnitude {
+		if math.Abs(value) > table.MaxMagnitude {
 			return fault(column, "is too large to train on")
 		}
 	}

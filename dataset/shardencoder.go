@@ -1,24 +1,69 @@
 package dataset
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strconv"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
+
+// encodeShards makes the blocks of files that are not taken verbatim. The last is for validation.
+func encodeShards(ctx context.Context, source Source, encoding family.Encoding, schema *Schema, read []*loadedShard) error {
+	training := read[:len(read)-1]
+	if encoding.Standardise {
+		if err := standardise(ctx, schema, training); err != nil {
+			return err
+		}
+	}
+	encoder := newShardEncoder(schema, encoding)
+	return forEach(len(read), source.threads(), func(i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return encoder.encode(read[i], i < len(training))
+	})
+}
+
+// standardise gives the schema the statistics of the training shards.
+func standardise(ctx context.Context, schema *Schema, training []*loadedShard) error {
+	features, rows := make([]table.Moments, schema.Features()), 0
+	for _, shard := range training {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows += shard.rows
+		for _, row := range shard.cells.All() {
+			for i := range features {
+				features[i].Add(row[i])
+			}
+		}
+	}
+	at := 0
+	for i := range schema.Columns {
+		column := &schema.Columns[i]
+		if len(column.Values) == 0 {
+			column.Mean, column.Scale = features[at].Mean(), features[at].Scale(rows)
+		}
+		at += max(1, len(column.Values))
+	}
+	return nil
+}
 
 // A shardEncoder standardises rows in the form of a shard, whose text is already one-hot.
 type shardEncoder struct {
+	encoding      family.Encoding
 	means, scales []float64
 	classes       map[int]int // by the number in a shard's last column
 }
 
-func newShardEncoder(schema *Schema) *shardEncoder {
-	e := &shardEncoder{classes: map[int]int{}}
+func newShardEncoder(schema *Schema, encoding family.Encoding) *shardEncoder {
+	e := &shardEncoder{encoding: encoding, classes: map[int]int{}}
 	for _, column := range schema.Columns {
-		if !column.isText() {
+		if len(column.Values) == 0 {
 			e.means, e.scales = append(e.means, column.Mean), append(e.scales, column.Scale)
 		}
 		for range column.Values {
@@ -36,9 +81,9 @@ func newShardEncoder(schema *Schema) *shardEncoder {
 }
 
 // encode turns a shard's cells into its block. Only validation rows may have a label that is no class.
-func (e *shardEncoder) encode(shard *readShard, training bool) error {
+func (e *shardEncoder) encode(shard *loadedShard, training bool) error {
 	features := len(e.means)
-	builder := newBlockBuilder(ml.MLP, features, shard.rows)
+	builder := e.encoding.NewBuilder(features, shard.rows)
 	unknown := 0
 	for _, row := range shard.cells.All() {
 		for i, value := range row[:features] {
@@ -46,17 +91,16 @@ func (e *shardEncoder) encode(shard *readShard, training bool) error {
 		}
 		class, known := e.classes[int(min(max(row[features], math.MinInt32), math.MaxInt32))]
 		if !known && training {
-			return fmt.Errorf("%s has the label %s, which is not one of the model's %d classes", shard, text.Quote(formatNumber(row[features])), len(e.classes))
+			return fmt.Errorf("%s has the label %s, which is not one of the model's %d classes", shard, text.Quote(text.FormatNumber(row[features])), len(e.classes))
 		} else if !known {
 			class, unknown = -1, unknown+1
 		}
-		builder.append(row[:features], class)
+		builder.Append(row[:features], class)
 	}
 	if unknown > 0 {
 		shard.notes = append(shard.notes, unknownLabelsNote(shard.String(), unknown))
 	}
-	shard.block, shard.cells, shard.notPlain = builder.block(), nil, notClassic
+	shard.block, shard.cells = builder.Block(), nil
+	shard.notPlain = fmt.Sprintf("it is for the %s model", shard.block.Kind())
 	return nil
 }
-
-const notClassic = "it is for the mlp model"

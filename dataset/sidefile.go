@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/gaggle/gaggle/internal/base/confine"
 )
 
 // sideFileName holds the schema of the table that a folder's shards were split from.
@@ -31,5 +33,5 @@ func (r Reader) readSideFile(dir string) (*Schema, error) {
 		return nil, fmt.Errorf("%s is damaged; split the table again", path)
 	}
 	schema.Sharded = true
-	return &schema, pathError(path, schema.Check())
+	return &schema, confine.PathError(path, schema.Check())
 }

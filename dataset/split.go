@@ -14,6 +14,9 @@ import (
 	"strings"
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/confine"
+	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/learn/families/classicfamily"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -35,7 +38,7 @@ func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, err
 	if info, err := r.Stat(source.Path); source.Path != "" && err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder; name the table to split", source.Path)
 	}
-	source.Model = ml.Classic
+	source.Model = classicfamily.Family.Name // These are the files that Python nodes read.
 	set, err := r.Load(ctx, source)
 	if err != nil {
 		return nil, err
@@ -51,13 +54,13 @@ func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, err
 			return encoder.Encode(set.Schema)
 		}})
 	}
-	parts := append(slices.Clone(set.Shards), set.Validation)
-	for i, part := range parts {
-		parts[i].Path, parts[i].NotPlain = inFolder(dir, part.Name).path, whyNotPlain(part.Block)
-		outputs = append(outputs, output{part.Name, func(w io.Writer) error { return writeRows(ctx, w, part.Block) }})
+	shards := append(slices.Clone(set.Shards), set.Validation)
+	for i, shard := range shards {
+		shards[i].Path, shards[i].NotPlain = inFolder(dir, shard.Name).path, whyNotPlain(shard.Block)
+		outputs = append(outputs, output{shard.Name, func(w io.Writer) error { return writeRows(ctx, w, shard.Block) }})
 	}
-	set.Shards, set.Validation = parts[:len(parts)-1], parts[len(parts)-1]
-	if slices.ContainsFunc(parts, func(part Part) bool { return part.NotPlain != "" }) {
+	set.Shards, set.Validation = shards[:len(shards)-1], shards[len(shards)-1]
+	if slices.ContainsFunc(shards, func(shard Shard) bool { return shard.NotPlain != "" }) {
 		set.Notes = append(set.Notes, "not all features are integers, so these shards are for Go nodes only")
 	}
 	if err := r.writeOutputs(dir, outputs); err != nil {
@@ -69,8 +72,8 @@ func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, err
 func whyNotPlain(block ml.Block) string {
 	features := make([]float64, block.Features())
 	for row := range block.Rows() {
-		readRow(block, row, features)
-		if slices.ContainsFunc(features, func(value float64) bool { return !isInteger(value) }) {
+		classicfamily.Family.Encoding.Row(block, row, features)
+		if slices.ContainsFunc(features, func(value float64) bool { return !text.IsInteger(value) }) {
 			return notIntegers
 		}
 	}
@@ -84,12 +87,12 @@ func writeRows(ctx context.Context, w io.Writer, block ml.Block) error {
 		if row%1024 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		label := readRow(block, row, features)
+		label := classicfamily.Family.Encoding.Row(block, row, features)
 		line = line[:0]
 		for _, value := range features {
-			line = append(appendNumber(line, value), ',')
+			line = append(text.AppendNumber(line, value), ',')
 		}
-		line = append(appendNumber(line, float64(label)), '\n')
+		line = append(text.AppendNumber(line, float64(label)), '\n')
 		if _, err := w.Write(line); err != nil {
 			return err
 		}
@@ -99,9 +102,9 @@ func writeRows(ctx context.Context, w io.Writer, block ml.Block) error {
 
 func (r Reader) writeOutputs(dir string, outputs []output) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return pathError(dir, err)
+		return confine.PathError(dir, err)
 	}
-	existing, err := r.list(dir, "")
+	existing, err := r.files().List(dir, "")
 	if err != nil {
 		return err
 	}

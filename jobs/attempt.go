@@ -12,6 +12,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/model"
 )
 
 // A Runner does the work of one kind of job, and returns soon after ctx ends. If
@@ -40,7 +41,9 @@ type Attempt struct {
 type Outcome struct {
 	ValidationError float64
 	// Params has every default filled in.
-	Params  params.Params
+	Params params.Params
+	// Model, if it is nil, is made from Learner and Schema.
+	Model   *model.Model
 	Learner ml.Learner
 	Schema  *dataset.Schema
 }
@@ -81,7 +84,7 @@ func (a *Attempt) Share() int {
 	q := a.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if slices.ContainsFunc(q.turns.Running(), func(id uint64) bool { return id != a.entry.ID && !q.entries[id].waitsForShards }) {
+	if slices.ContainsFunc(q.line.Running(), func(id uint64) bool { return id != a.entry.ID && !q.entries[id].waitsForShards }) {
 		return 1
 	}
 	return q.config.MaxRunning
@@ -130,5 +133,6 @@ func outcomeOf(result *coordinator.Result, err error) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{ValidationError: result.ValidationError(), Params: result.Params, Learner: result.Learner, Schema: result.Schema}, nil
+	trained, err := result.Model()
+	return Outcome{ValidationError: result.ValidationError(), Params: result.Params, Model: trained}, err
 }

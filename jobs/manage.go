@@ -90,7 +90,7 @@ func (q *Queue) withdraw(e *entry) {
 		e.stop()
 		return
 	}
-	q.turns.Remove(e.ID)
+	q.line.Remove(e.ID)
 	e.caller.release()
 }
 

@@ -69,7 +69,7 @@ type Queue struct {
 
 	// mu is held across writes to the store, so the disk sees changes in their order.
 	mu       sync.Mutex
-	turns    *admission.Machine[uint64] // every job weighs 1
+	line     *admission.Machine[uint64] // every job weighs 1
 	entries  map[uint64]*entry
 	keys     map[string]*entry
 	uploads  map[string]store.Upload
@@ -99,7 +99,7 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 		return nil, err
 	}
 	q := &Queue{
-		config: config, folder: dir, store: records, process: ctx, turns: admission.New[uint64](config.MaxRunning, config.MaxPending),
+		config: config, folder: dir, store: records, process: ctx, line: admission.New[uint64](config.MaxRunning, config.MaxPending),
 		entries: map[uint64]*entry{}, keys: map[string]*entry{}, uploads: map[string]store.Upload{},
 	}
 	q.mu.Lock()
@@ -140,7 +140,7 @@ func (q *Queue) takeUp(contents store.Contents) error {
 		switch {
 		case e.Kind == thriftKind:
 			q.end(e, Cancelled, stoppedUnderCaller)
-		case !q.turns.Add(e.ID, 1, e.Crashes):
+		case !q.line.Add(e.ID, 1, e.Crashes):
 			q.end(e, Failed, fmt.Sprintf("the coordinator died %d times in a row while this job ran and got no further; "+
 				"it may need more memory than the machine has", e.Crashes))
 		case crashed:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
@@ -107,7 +108,7 @@ func TestBadRequestsNameTheirParameter(t *testing.T) {
 		{"follow", params.Params{Data: uploaded, Follow: true}},
 	} {
 		_, err := q.Submit(Request{Params: c.p})
-		bad, ok := errors.AsType[*params.Error](err)
+		bad, ok := errors.AsType[*param.Error](err)
 		require.True(t, ok, "%+v gave %v", c.p, err)
 		assert.Equal(t, c.name, bad.Name, "%v", err)
 	}

@@ -16,7 +16,7 @@ import (
 // startNext starts every job whose turn has come.
 func (q *Queue) startNext() {
 	for q.ctx.Err() == nil {
-		id, ok := q.turns.Next()
+		id, ok := q.line.Next()
 		if !ok {
 			return
 		}
@@ -53,7 +53,7 @@ func (q *Queue) start(e *entry) {
 }
 
 // work runs a job and saves its model, without the mutex.
-func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Job, waiting *caller) (outcome Outcome, err error) {
+func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Record, waiting *caller) (outcome Outcome, err error) {
 	defer func() {
 		// One job's fault must not end the others.
 		if cause := recover(); cause != nil {
@@ -69,9 +69,11 @@ func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Job, wa
 	if err != nil {
 		return outcome, err
 	}
-	trained, err := model.New(outcome.Schema, outcome.Learner)
+	if outcome.Model == nil {
+		outcome.Model, err = model.New(outcome.Schema, outcome.Learner)
+	}
 	if err == nil {
-		err = trained.Save(q.folder.model(record.ID))
+		err = outcome.Model.Save(q.folder.model(record.ID))
 	}
 	if err != nil {
 		return outcome, fmt.Errorf("saving the model: %w", err)
@@ -101,7 +103,7 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 	defer q.mu.Unlock()
 	e := attempt.entry
 	e.stop, e.waitsForShards = nil, false
-	q.turns.Remove(e.ID)
+	q.line.Remove(e.ID)
 	switch {
 	case e.state() == Cancelled:
 		q.remove(q.folder.model(e.ID))
@@ -114,7 +116,7 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 		q.end(e, Cancelled, stoppedUnderCaller)
 	case q.ctx.Err() != nil, e.givesWay:
 		e.State = string(Pending)
-		q.turns.Add(e.ID, 1, 0)
+		q.line.Add(e.ID, 1, 0)
 		q.touch(e)
 		q.saveOrRetry(e)
 	default:

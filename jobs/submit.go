@@ -12,6 +12,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs/internal/store"
 )
@@ -30,7 +31,7 @@ type Request struct {
 	Key string
 }
 
-// Submit returns once the job is on disk. A parameter at fault gives a *params.Error.
+// Submit returns once the job is on disk. A parameter at fault gives a *param.Error.
 func (q *Queue) Submit(request Request) (Job, error) {
 	kind := cmp.Or(request.Kind, trainKind)
 	if q.config.Runners[kind] == nil {
@@ -52,7 +53,7 @@ func (q *Queue) Submit(request Request) (Job, error) {
 		}
 		upload, known := q.uploads[id]
 		if !known {
-			return Job{}, &params.Error{Name: path.name, Cause: "names an upload that is not here, or no longer; upload the table again"}
+			return Job{}, &param.Error{Name: path.name, Cause: "names an upload that is not here, or no longer; upload the table again"}
 		}
 		if record.Uploads = append(record.Uploads, id); path.name == "data" {
 			record.Name = upload.Name
@@ -72,7 +73,7 @@ func (q *Queue) add(record store.Record, p params.Params, waiting *caller) (e *e
 	switch {
 	case q.ctx.Err() != nil:
 		return nil, ErrStopping
-	case q.turns.Full():
+	case q.line.Full():
 		return nil, fmt.Errorf("%w: it takes %d pending jobs; try again later, or raise --max-queue", ErrFull, q.config.MaxPending)
 	}
 	record.State, record.Submitted = string(Pending), time.Now()
@@ -85,7 +86,7 @@ func (q *Queue) add(record store.Record, p params.Params, waiting *caller) (e *e
 	e = q.insert(record)
 	e.history, e.caller = &store.History{}, waiting
 	q.config.Log.Info("job submitted", "job", e.ID, "kind", e.Kind, "name", e.Name)
-	q.turns.Add(e.ID, 1, 0)
+	q.line.Add(e.ID, 1, 0)
 	q.startNext()
 	return e, nil
 }
@@ -112,17 +113,17 @@ func (q *Queue) Check(p params.Params) (params.Params, error) {
 	for _, path := range paths(&p) {
 		_, uploaded := uploadID(*path.value)
 		if uploaded != usesUploads(p) {
-			return p, &params.Error{Name: "validate", Cause: "must be an upload when the data is one, and only then"}
+			return p, &param.Error{Name: "validate", Cause: "must be an upload when the data is one, and only then"}
 		}
 		if uploaded {
 			continue
 		}
 		if err := q.checkPath(path); err != nil {
-			return p, &params.Error{Name: path.name, Cause: "cannot be read on the coordinator's machine: " + dataset.Redact(err)}
+			return p, &param.Error{Name: path.name, Cause: "cannot be read on the coordinator's machine: " + dataset.Redact(err)}
 		}
 	}
 	if usesUploads(p) {
-		return p.For(params.Table)
+		return p.For(param.Table)
 	}
 	return q.config.Coordinator.Check(p)
 }

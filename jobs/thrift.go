@@ -37,7 +37,7 @@ func (q *Queue) Through(train TrainFunc) TrainFunc {
 	return func(ctx context.Context, job coordinator.Job) (*coordinator.Result, error) {
 		c := &caller{job: job, train: train, done: make(chan struct{})}
 		q.mu.Lock()
-		e, err := q.add(store.Job{Kind: thriftKind, Name: job.Params.Data}, job.Params, c)
+		e, err := q.add(store.Record{Kind: thriftKind, Name: job.Params.Data}, job.Params, c)
 		q.mu.Unlock()
 		if err != nil {
 			return nil, err

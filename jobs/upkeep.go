@@ -49,7 +49,7 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 	defer q.mu.Unlock()
 	changed := noNodes != q.noNodes
 	q.noNodes = noNodes
-	for _, id := range q.turns.Running() {
+	for _, id := range q.line.Running() {
 		e := q.entries[id]
 		if changed {
 			q.touch(e)
@@ -65,7 +65,7 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 		if e.Crashes > 0 && (advanced || idle) {
 			e.Crashes = 0
 			q.saveOrRetry(e)
-			q.turns.Trust(id)
+			q.line.Trust(id)
 		}
 	}
 	q.startNext()
@@ -75,7 +75,7 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 // breakStall sends the job that has waited longest for shards to the back of the line, when
 // nothing else would ever move it. Such jobs never end by themselves, and could hold every turn.
 func (q *Queue) breakStall(now time.Time) {
-	if q.turns.InLine() == 0 {
+	if q.line.InLine() == 0 {
 		q.stalledSince = time.Time{}
 		return
 	}
@@ -83,7 +83,7 @@ func (q *Queue) breakStall(now time.Time) {
 		return
 	}
 	var idlest *entry
-	for _, id := range slices.Sorted(slices.Values(q.turns.Running())) {
+	for _, id := range slices.Sorted(slices.Values(q.line.Running())) {
 		switch e := q.entries[id]; {
 		case e.waitingSince.IsZero() || e.givesWay:
 			return

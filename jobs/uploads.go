@@ -13,7 +13,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
-	"github.com/gaggle/gaggle/internal/learn/params"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/jobs/internal/store"
 )
 
@@ -41,7 +41,7 @@ func (q *Queue) uploadReader() dataset.Reader {
 }
 
 // Upload stores a table. Its name is only ever shown, and never part of a path.
-// A file that is no table gives a *params.Error.
+// A file that is no table gives a *param.Error.
 func (q *Queue) Upload(ctx context.Context, name string, table io.Reader) (Upload, error) {
 	record := store.Upload{ID: rand.Text(), Name: cmp.Or(shorten(name, maxNameBytes), "uploaded table")}
 	upload, path := Upload{Data: uploadPrefix + record.ID, Name: record.Name}, q.folder.upload(record.ID)
@@ -54,7 +54,7 @@ func (q *Queue) Upload(ctx context.Context, name string, table io.Reader) (Uploa
 	}
 	if upload.Columns, err = q.uploadReader().Header(ctx, path); err != nil {
 		q.remove(path)
-		return Upload{}, &params.Error{Name: "data", Cause: "cannot be read as a table: " + strings.ReplaceAll(err.Error(), path, record.Name)}
+		return Upload{}, &param.Error{Name: "data", Cause: "cannot be read as a table: " + strings.ReplaceAll(err.Error(), path, record.Name)}
 	}
 
 	q.mu.Lock()

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/learn/params"
+	"github.com/gaggle/gaggle/internal/learn/param"
 )
 
 func TestAnUploadTrainsBesideARootAndGoesWithItsLastJob(t *testing.T) {
@@ -60,7 +60,7 @@ func TestAFailedUploadLeavesNothing(t *testing.T) {
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	for name, content := range map[string]string{"empty.csv": "", "book.xlsx": "PK\x03\x04\x14\x00\x06\x00\x08\x00\x00\x00"} {
 		_, err = q.Upload(t.Context(), name, strings.NewReader(content))
-		assert.ErrorAs(t, err, new(*params.Error))
+		assert.ErrorAs(t, err, new(*param.Error))
 		assert.ErrorContains(t, err, name)
 	}
 	assert.Empty(t, q.folder.names(uploadsFolder))

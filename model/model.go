@@ -6,39 +6,32 @@
 package model
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
-	"github.com/gaggle/gaggle/ml/classic"
-	"github.com/gaggle/gaggle/ml/mlp"
 )
 
 // A Model turns rows into labels. It is safe for concurrent use.
 type Model struct {
 	schema  *dataset.Schema
-	weights weights
-}
-
-// weights is what differs between the kinds of model.
-type weights interface {
-	kind() ml.Kind
-	// probabilities reads so many rows of features and writes a row of out for each.
-	probabilities(features []float64, rows int, out []float64)
-	store(*archiveWriter)
+	weights family.Weights
 }
 
 // New takes a copy of what a job has learnt from data of the given schema.
 func New(schema *dataset.Schema, learner ml.Learner) (*Model, error) {
-	switch learner := learner.(type) {
-	case *classic.Learner:
-		learnt := learner.Weights()
-		return &Model{schema.WithClasses(learnt.Classes), classicWeights{learnt}}, nil
-	case *mlp.Learner:
-		return &Model{schema, newMLPWeights(learner.Networks())}, nil
+	weights, err := families.WeightsOf(learner)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("a %T cannot be saved as a model", learner)
+	return FromWeights(schema, weights), nil
+}
+
+// FromWeights is for gaggle's own packages, since only they can have a family's weights.
+func FromWeights(schema *dataset.Schema, weights family.Weights) *Model {
+	return &Model{schema.WithClasses(weights.Outputs()), weights}
 }
 
 // Columns names the columns that the model reads, in the order that

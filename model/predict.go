@@ -40,7 +40,7 @@ func (m *Model) PredictRow(cells ...string) (Prediction, error) {
 	if err := m.schema.Encode(cells, features); err != nil {
 		return Prediction{}, err
 	}
-	m.weights.probabilities(features, 1, probabilities)
+	m.weights.Predict(features, 1, probabilities)
 	return m.likeliest(probabilities)
 }
 
@@ -48,7 +48,7 @@ func (m *Model) PredictRow(cells ...string) (Prediction, error) {
 func (m *Model) likeliest(probabilities []float64) (Prediction, error) {
 	confidence := slices.Max(probabilities)
 	if math.IsNaN(confidence) {
-		return Prediction{}, fmt.Errorf("its numbers are too large for this %s model", m.weights.kind())
+		return Prediction{}, fmt.Errorf("its numbers are too large for this %s model", m.weights.Kind())
 	}
 	return Prediction{m.schema.Labels[slices.Index(probabilities, confidence)], confidence, probabilities}, nil
 }

@@ -72,7 +72,7 @@ func (b *batch) flush() {
 		return
 	}
 	classes := len(b.model.schema.Labels)
-	b.model.weights.probabilities(b.features, len(b.rows), b.probabilities[:len(b.rows)*classes])
+	b.model.weights.Predict(b.features, len(b.rows), b.probabilities[:len(b.rows)*classes])
 	for i, row := range b.rows {
 		b.answered++
 		var err error

@@ -52,11 +52,11 @@ func journalName(fixed params.Params, mostRounds int, data *dataset.Set) (string
 		return "", err
 	}
 	fmt.Fprintln(hash, mostRounds)
-	for _, part := range append([]dataset.Part{data.Validation}, data.Shards...) {
-		if part.Block == nil {
-			return "", fmt.Errorf("a sweep needs the contents of every shard, and %s cannot be read here", part.Path)
+	for _, shard := range append([]dataset.Shard{data.Validation}, data.Shards...) {
+		if shard.Block == nil {
+			return "", fmt.Errorf("a sweep needs the contents of every shard, and %s cannot be read here", shard.Path)
 		}
-		digest, _ := work.Digest(part.Block)
+		digest, _ := work.Digest(shard.Block)
 		hash.Write(digest[:])
 	}
 	return fmt.Sprintf("sweep-%x.json", hash.Sum(nil)[:8]), nil

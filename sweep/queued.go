@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 )
@@ -30,11 +31,11 @@ func ParseRequest(body []byte) (request Request, err error) {
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		// Params decodes itself, so its fault comes without a field.
 		name := cmp.Or(strings.TrimPrefix(mistyped.Field, "Spec."), "parameters")
-		return request, &params.Error{Name: name, Cause: "cannot be a JSON " + mistyped.Value}
+		return request, &param.Error{Name: name, Cause: "cannot be a JSON " + mistyped.Value}
 	}
 	if err != nil {
 		if name, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-			return request, &params.Error{Name: strings.Trim(name, `"`), Cause: "is not a setting of a sweep; a job's parameters go under \"parameters\""}
+			return request, &param.Error{Name: strings.Trim(name, `"`), Cause: "is not a setting of a sweep; a job's parameters go under \"parameters\""}
 		}
 	}
 	return request, err
@@ -70,8 +71,9 @@ func RunQueued(ctx context.Context, attempt *jobs.Attempt) (jobs.Outcome, error)
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
+	trained, err := result.Winner.Model()
 	return jobs.Outcome{
 		ValidationError: result.ValidationError, Params: result.Winner.Params,
-		Learner: result.Winner.Learner, Schema: result.Winner.Schema,
-	}, nil
+		Model: trained, Learner: result.Winner.Learner, Schema: result.Winner.Schema,
+	}, err
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
@@ -27,9 +27,9 @@ type search struct {
 type trained struct {
 	key   string
 	score score
-	// passing marks a score that another process, with other limits, might not give.
-	passing bool
-	err     error
+	// A transient score is not kept, since another process, with other limits, might not give it.
+	transient bool
+	err       error
 }
 
 func (s *search) run(ctx context.Context) (failure error) {
@@ -66,7 +66,7 @@ func (s *search) run(ctx context.Context) (failure error) {
 			cancel()
 			continue
 		}
-		if !result.passing {
+		if !result.transient {
 			s.journal.add(result.key, result.score)
 		}
 		for _, trial := range trials {
@@ -97,22 +97,22 @@ func (s *search) measure(ctx context.Context, trial, rounds int) trained {
 		// The error's own text names the shard and node that showed it first, which varies.
 		ended.score.Cause = diverged
 	case errors.Is(err, coordinator.ErrTooLarge):
-		ended.score.Cause, ended.passing = err.Error(), true
+		ended.score.Cause, ended.transient = err.Error(), true
 		s.Job.Log.Warn("trials whose model is too large lose; the list of trials has each cause")
 	case err != nil:
 		ended.err = fmt.Errorf("trial %d (%s): %w", trial+1, s.values[trial], err)
 	default:
-		ended.score = scoreOf(result)
+		ended.score = scoreOf(result, s.family)
 	}
 	return ended
 }
 
-// scoreOf takes a classic trial at its best round. That model's step never shrinks,
-// so its error swings from round to round by more than good trials differ. An mlp
+// scoreOf takes a trial without a schedule at its best round. Its step never shrinks,
+// so its error swings from round to round by more than good trials differ. Any other
 // settles as its rate falls, and choosing among its rounds would only fit the noise.
-func scoreOf(result *coordinator.Result) score {
+func scoreOf(result *coordinator.Result, f *family.Family) score {
 	best := result.Round
-	for round := best - 1; round > 0 && result.Params.Model == ml.Classic; round-- {
+	for round := best - 1; round > 0 && !f.Scheduled; round-- {
 		if result.Errors[round] < result.Errors[best] {
 			best = round
 		}

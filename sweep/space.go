@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
@@ -58,9 +59,9 @@ func parseSpace(ranges map[string]string) (space, error) {
 
 func parseDimension(name, text string) (dimension, error) {
 	definition, _ := params.Lookup(name)
-	d := dimension{name: name, whole: definition.Type != params.Number}
+	d := dimension{name: name, whole: definition.Type != param.Number}
 	if !Searchable(name) {
-		return d, &params.Error{Name: name, Cause: "is not a parameter that a sweep can vary"}
+		return d, &param.Error{Name: name, Cause: "is not a parameter that a sweep can vary"}
 	}
 	parts := strings.Split(strings.ReplaceAll(text, " ", ""), "..")
 	isInterval := len(parts) > 1
@@ -78,7 +79,7 @@ func parseDimension(name, text string) (dimension, error) {
 		d.low, lowErr = strconv.ParseFloat(parts[0], 64)
 		d.high, highErr = strconv.ParseFloat(parts[1], 64)
 		if len(parts) > 2 || lowErr != nil || highErr != nil || d.low > d.high {
-			return d, &params.Error{Name: name, Cause: fmt.Sprintf("must be a range LOW..HIGH or choices A/B/C, not %.40q", text)}
+			return d, &param.Error{Name: name, Cause: fmt.Sprintf("must be a range LOW..HIGH or choices A/B/C, not %.40q", text)}
 		}
 	}
 	return d, nil

@@ -8,10 +8,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
-	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
@@ -46,7 +46,7 @@ type Spec struct {
 	Parallel int `json:"parallel,omitzero"`
 }
 
-// Check fills in the defaults but for Ranges. A setting at fault gives a *params.Error.
+// Check fills in the defaults but for Ranges. A setting at fault gives a *param.Error.
 func (s Spec) Check() (Spec, error) {
 	s.Version = cmp.Or(s.Version, specVersion)
 	s.MinRounds, s.MaxRounds = cmp.Or(s.MinRounds, DefaultMinRounds), cmp.Or(s.MaxRounds, DefaultMaxRounds)
@@ -62,11 +62,11 @@ func (s Spec) Check() (Spec, error) {
 		{"parallel", s.Parallel, 1, maxParallel},
 	} {
 		if setting.value < setting.least || setting.value > setting.most {
-			return s, &params.Error{Name: setting.name, Cause: fmt.Sprintf("must be from %d to %d, not %d", setting.least, setting.most, setting.value)}
+			return s, &param.Error{Name: setting.name, Cause: fmt.Sprintf("must be from %d to %d, not %d", setting.least, setting.most, setting.value)}
 		}
 	}
 	if trials := hyperband.Trials(s.plan()); trials > maxTrials {
-		return s, &params.Error{Name: "min_rounds", Cause: fmt.Sprintf("must be higher: this sweep has %d trials, and the limit is %d", trials, maxTrials)}
+		return s, &param.Error{Name: "min_rounds", Cause: fmt.Sprintf("must be higher: this sweep has %d trials, and the limit is %d", trials, maxTrials)}
 	}
 	_, err := parseSpace(s.Ranges)
 	return s, err
@@ -97,29 +97,37 @@ func (s Spec) Plan() (plan Plan, rounds int) {
 
 // Searchable reports whether a sweep can vary a parameter.
 func Searchable(name string) bool {
-	return slices.Contains([]string{"eta", "hidden", "epochs", "batch", "momentum", "smoothing", "weight_decay", "noise"}, name)
+	definition, _ := params.Lookup(name)
+	return definition.Searchable
 }
 
 // rangesFor gives the spec's own ranges, or else the model's for the parameters that
 // are not fixed. It finds a range that does not suit the model before any trial runs.
 func (s Spec) rangesFor(fixed params.Params) (map[string]string, error) {
-	ranges := maps.Clone(s.Ranges)
-	if len(ranges) == 0 {
-		ranges = usualRanges(fixed.Model)
+	f, err := families.Named(fixed.Model)
+	if err != nil {
+		return nil, err
+	}
+	ranges := map[string]string{}
+	maps.Copy(ranges, s.Ranges)
+	for _, d := range f.Parameters {
+		if len(s.Ranges) == 0 && d.UsualRange != "" {
+			ranges[d.Name] = d.UsualRange
+		}
 	}
 	for _, given := range fixed.Given() {
 		switch {
 		case given.Name == "rounds":
-			return nil, &params.Error{Name: "rounds", Cause: "is what a sweep rations; set its maximum instead"}
+			return nil, &param.Error{Name: "rounds", Cause: "is chosen by the sweep for each trial; set its maximum instead"}
 		case given.Name == "follow":
-			return nil, &params.Error{Name: "follow", Cause: "does not suit a sweep, whose trials must all see the same data"}
+			return nil, &param.Error{Name: "follow", Cause: "does not suit a sweep, whose trials must all see the same data"}
 		case s.Ranges[given.Name] != "":
-			return nil, &params.Error{Name: given.Name, Cause: "has both a value and a range"}
+			return nil, &param.Error{Name: given.Name, Cause: "has both a value and a range"}
 		}
 		delete(ranges, given.Name)
 	}
 	if len(ranges) == 0 {
-		return nil, &params.Error{Name: "eta", Cause: "or another parameter needs a range, such as 1e-5..1e-2, for there to be something to search"}
+		return nil, &param.Error{Name: "eta", Cause: "or another parameter needs a range, such as 1e-5..1e-2, for there to be something to search"}
 	}
 	space, err := parseSpace(ranges)
 	if err != nil {
@@ -127,14 +135,7 @@ func (s Spec) rangesFor(fixed params.Params) (map[string]string, error) {
 	}
 	example, err := space.widest().applyTo(params.Params{Model: fixed.Model})
 	if err == nil {
-		_, err = example.For(params.Table)
+		_, err = example.For(param.Table)
 	}
 	return ranges, err
-}
-
-func usualRanges(model ml.Kind) map[string]string {
-	if model == ml.MLP {
-		return map[string]string{"eta": "0.05..1", "hidden": "64,64/128,128/256,128,128/512,256", "weight_decay": "1e-5..1e-2", "noise": "0..0.3"}
-	}
-	return map[string]string{"eta": "2e-5..5e-4", "hidden": "16..128", "epochs": "5..50"}
 }

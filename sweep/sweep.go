@@ -9,8 +9,9 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
-	"github.com/gaggle/gaggle/internal/learn/params"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
@@ -29,7 +30,8 @@ type Sweep struct {
 	Progress func(Status)
 
 	// share, if set, bounds Spec.Parallel from moment to moment.
-	share func() int
+	share  func() int
+	family *family.Family
 }
 
 // A Result is a finished sweep.
@@ -76,7 +78,7 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	if result.Winner, err = search.train(ctx, best.ID-1, best.BestRound); err != nil {
 		return nil, err
 	}
-	result.ValidationError, err = result.Winner.Learner.ErrorRate(ctx, ml.NewWorkers(1), all.Validation.Block)
+	result.ValidationError, err = result.Winner.Score(ctx, all.Validation)
 	return result, err
 }
 
@@ -99,6 +101,9 @@ func (s *Sweep) prepare() (space, error) {
 	if s.Job.Params, err = s.Coordinator.Check(s.Job.Params); err != nil {
 		return nil, err
 	}
+	if s.family, err = families.Named(s.Job.Params.Model); err != nil {
+		return nil, err
+	}
 	ranges, err := s.Spec.rangesFor(s.Job.Params)
 	if err != nil {
 		return nil, err
@@ -109,7 +114,7 @@ func (s *Sweep) prepare() (space, error) {
 }
 
 func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
-	seed := uint64(*cmp.Or(s.Job.Params.Seed, new(params.DefaultSeed)))
+	seed := uint64(*cmp.Or(s.Job.Params.Seed, new(param.DefaultSeed)))
 	var err error
 	if s.Job.Data, err = all.HoldOut(heldOutShare, seed); err != nil {
 		return nil, fmt.Errorf("holding out rows to rank the trials: %w", err)

@@ -18,6 +18,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep"
@@ -177,9 +178,9 @@ func TestABadSettingIsNamed(t *testing.T) {
 	} {
 		request, err := sweep.ParseRequest([]byte(body))
 		if err == nil {
-			_, err = request.ForQueue(func(p params.Params) (params.Params, error) { return p.For(params.Folder) })
+			_, err = request.ForQueue(func(p params.Params) (params.Params, error) { return p.For(param.Folder) })
 		}
-		var blamed *params.Error
+		var blamed *param.Error
 		require.ErrorAs(t, err, &blamed, body)
 		require.Equal(t, name, blamed.Name, body)
 	}

@@ -13,17 +13,21 @@ struct description {
   3: required i32 threads,    // how many tasks it can run at full speed
   4: optional double load,    // a compute node's load probability; at 0, receive_task need not be called
   5: optional string field_order,  // vw or wv: how a compute node reads the weights of `train` when d=h=k
+  // The families whose blocks a compute node trains on, with spaces between; left out, classic and mlp.
+  // It is no list because peers refuse any list but a matrix, even in a field that they skip.
+  6: optional string families,
 }
 
 enum outcome {
   TRAINED = 1,
   MISSING_BLOCK = 2,  // send the block with put_block and ask again
   REJECTED = 3,       // this task cannot run here; the node is healthy
+  MISSING_STATE = 4,  // the task was abridged, and the node lacks what it builds on: send it whole
 }
 
 struct task_reply {
   1: required outcome outcome,
-  2: optional binary delta,  // with TRAINED
+  2: optional binary delta,  // with TRAINED: the task's answer, in its family's form
   3: optional string cause,  // with REJECTED
 }
 

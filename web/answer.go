@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gaggle/gaggle/internal/learn/params"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/jobs"
 )
 
@@ -54,7 +54,7 @@ func refusalFor(err error) *refusal {
 		return refused
 	}
 	refused := &refusal{status: http.StatusInternalServerError, Cause: err.Error()}
-	bad, isBad := errors.AsType[*params.Error](err)
+	bad, isBad := errors.AsType[*param.Error](err)
 	_, conflicts := errors.AsType[*jobs.StateError](err)
 	switch {
 	case isBad:
@@ -97,7 +97,7 @@ func readJSON[T any](w http.ResponseWriter, r *http.Request, value *T) error {
 		return refuse(http.StatusBadRequest, "the body must be one JSON object")
 	}
 	err = json.Unmarshal(body, value)
-	if _, named := errors.AsType[*params.Error](err); err != nil && !named {
+	if _, named := errors.AsType[*param.Error](err); err != nil && !named {
 		return refuse(http.StatusBadRequest, "the body must be one JSON object: %v", err)
 	}
 	return err
@@ -111,7 +111,7 @@ func count(r *http.Request, name string, fallback int) (int, error) {
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 0 {
-		return 0, &params.Error{Name: name, Cause: fmt.Sprintf("must be a whole number of 0 or more, not %.40q", text)}
+		return 0, &param.Error{Name: name, Cause: fmt.Sprintf("must be a whole number of 0 or more, not %.40q", text)}
 	}
 	return n, nil
 }

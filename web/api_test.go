@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 	"github.com/gaggle/gaggle/model"
@@ -151,9 +152,9 @@ func TestUploadsAreLimitedInEveryForm(t *testing.T) {
 
 func TestTheSchemaHasEveryParameter(t *testing.T) {
 	s := serve(t, web.Config{}, jobs.Config{})
-	schema := decode[struct{ Parameters []params.Definition }](t, http.StatusOK, s.ask("GET /api/schema", "")).Parameters
+	schema := decode[struct{ Parameters []param.Definition }](t, http.StatusOK, s.ask("GET /api/schema", "")).Parameters
 	require.Len(t, schema, len(params.Definitions()))
-	rounds := schema[slices.IndexFunc(schema, func(d params.Definition) bool { return d.Name == "rounds" })]
+	rounds := schema[slices.IndexFunc(schema, func(d param.Definition) bool { return d.Name == "rounds" })]
 	assert.Equal(t, []float64{0, 25, 1e6}, []float64{*rounds.Min, *rounds.Default, *rounds.Max})
 }
 

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
+	"github.com/gaggle/gaggle/ml"
 )
 
 const (
@@ -29,7 +31,7 @@ func (s *Server) submitJob(w http.ResponseWriter, r *http.Request) error {
 // submit queues a job of any kind, and answers with it.
 func (s *Server) submit(w http.ResponseWriter, r *http.Request, request jobs.Request) error {
 	if request.Key = r.Header.Get(keyHeader); len(request.Key) > maxKeyBytes {
-		return &params.Error{Name: keyHeader, Cause: fmt.Sprintf("may have %d bytes at most", maxKeyBytes)}
+		return &param.Error{Name: keyHeader, Cause: fmt.Sprintf("may have %d bytes at most", maxKeyBytes)}
 	}
 	job, err := s.queue.Submit(request)
 	if err != nil {
@@ -47,7 +49,7 @@ func (s *Server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	list := s.queue.List()
 	if state := jobs.State(r.URL.Query().Get("state")); state != "" {
 		if !slices.Contains(jobs.States(), state) {
-			return &params.Error{Name: "state", Cause: fmt.Sprintf("must be one of %v, not %.40q", jobs.States(), state)}
+			return &param.Error{Name: "state", Cause: fmt.Sprintf("must be one of %v, not %.40q", jobs.States(), state)}
 		}
 		list = slices.DeleteFunc(list, func(job jobs.Job) bool { return job.State != state })
 	}
@@ -98,8 +100,9 @@ func (s *Server) downloadModel(w http.ResponseWriter, r *http.Request) error {
 
 func schema(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, struct {
-		Parameters []params.Definition `json:"parameters"`
-	}{params.Definitions()})
+		Parameters    []param.Definition         `json:"parameters"`
+		DefaultModels map[param.DataKind]ml.Kind `json:"default_models"`
+	}{params.Definitions(), params.DefaultModels})
 }
 
 func (s *Server) describe(w http.ResponseWriter, _ *http.Request) error {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
-	"github.com/gaggle/gaggle/ml"
 )
 
 // jobFlags has a flag for each of a job's parameters, but for its data, which is
@@ -21,12 +21,12 @@ func jobFlags(without ...string) []cli.Flag {
 		}
 		category := "Model"
 		switch {
-		case d.Model == ml.MLP:
-			category = "Model: mlp only"
-		case d.Data != "" || d.Type == params.Path:
+		case d.Model != "":
+			category = "Model: " + string(d.Model) + " only"
+		case d.Data != "" || d.Type == param.Path:
 			category = "Data"
 		}
-		if d.Type == params.Boolean {
+		if d.Type == param.Boolean {
 			flags = append(flags, &cli.BoolFlag{Name: d.Flag(), Usage: d.Usage, Category: category, DisableDefaultText: true})
 		} else {
 			flags = append(flags, &cli.StringFlag{Name: d.Flag(), Usage: d.Usage, Category: category, DefaultText: d.DefaultText()})
@@ -55,7 +55,7 @@ func jobParams(c *cli.Context, without ...string) (params.Params, error) {
 
 // blameFlag turns a parameter's error into misuse of its flag, and passes others through.
 func blameFlag(c *cli.Context, err error) error {
-	bad, ok := errors.AsType[*params.Error](err)
+	bad, ok := errors.AsType[*param.Error](err)
 	switch {
 	case !ok:
 		return err

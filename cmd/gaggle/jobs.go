@@ -15,6 +15,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/front/apiclient"
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
 )
@@ -158,7 +159,7 @@ func sendData(c *cli.Context, client *apiclient.Client, p *params.Params) error 
 
 // blameRequest is blameFlag, except that a file which the server lacks is a failure, as it is for `gaggle train`.
 func blameRequest(c *cli.Context, err error) error {
-	if bad, ok := errors.AsType[*params.Error](err); ok && !c.Bool("upload") && (bad.Name == "data" || bad.Name == "validate") {
+	if bad, ok := errors.AsType[*param.Error](err); ok && !c.Bool("upload") && (bad.Name == "data" || bad.Name == "validate") {
 		return fmt.Errorf("%w; --upload sends a table from this machine", err)
 	}
 	return blameFlag(c, err)

@@ -10,8 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/params"
-	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/sweep"
 )
 
@@ -92,7 +92,7 @@ func runSweep(c *cli.Context) error {
 		fmt.Fprintln(c.App.ErrWriter, "listed the trials in", path)
 	}
 	best := report.Trials[report.Best-1]
-	if report.Params.Model == ml.MLP && best.Rounds < request.MaxRounds {
+	if f, err := families.Named(report.Params.Model); err == nil && f.Scheduled && best.Rounds < request.MaxRounds {
 		fmt.Fprintf(c.App.ErrWriter, "the winner stopped at round %d of a learning-rate schedule of %d, so 'gaggle train --rounds %[1]d' will train differently\n",
 			best.Rounds, request.MaxRounds)
 	}

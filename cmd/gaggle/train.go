@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/front/thriftclient"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -134,10 +136,10 @@ func trainAsClient(c *cli.Context, p params.Params) (trainReport, error) {
 			return trainReport{}, misuse(c, "the call to a coordinator cannot carry --%s; leave out --coordinator to coordinate the nodes from here", name)
 		}
 	}
-	if p.Model == ml.MLP {
-		return trainReport{}, misuse(c, "the call to a coordinator cannot carry --model mlp; leave out --coordinator, or use 'gaggle jobs submit'")
+	if cmp.Or(p.Model, thriftclient.Model) != thriftclient.Model {
+		return trainReport{}, misuse(c, "the call to a coordinator cannot carry --model %s; leave out --coordinator, or use 'gaggle jobs submit'", p.Model)
 	}
-	p, err := p.For(params.Folder)
+	p, err := p.For(param.Folder)
 	if err != nil {
 		return trainReport{}, err
 	}

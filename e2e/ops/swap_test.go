@@ -19,6 +19,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
@@ -117,18 +118,20 @@ func TestSwapLetsAGoNodeFinishItsTask(t *testing.T) {
 
 	client := remote.New(listed[0], remote.Config{})
 	defer client.Close()
-	task := remote.NewTask(&classic.Task{Weights: classic.InitialWeights(16, 20, 26), Eta: 1e-4, Epochs: 1})
+	task := remote.NewTask(family.NewDeltaTask(&classic.Task{Weights: classic.InitialWeights(16, 20, 26), Eta: 1e-4, Epochs: 1}))
 	shard := remote.NewShard(set.Shards[0], 0)
 	ctx, cancel := context.WithTimeout(t.Context(), gaggletest.Patience)
 	defer cancel()
 	var delta ml.Delta
-	require.NoError(t, client.Train(ctx, task, shard, &delta), "sending the shard")
+	_, err = client.Train(ctx, task, shard, &delta)
+	require.NoError(t, err, "sending the shard")
 	offer, err := client.Ask(ctx)
 	require.NoError(t, err)
 
 	// After a refusal, the task takes the whole delay.
 	swap := s.clusterInBackground("swap", node, "go")
-	require.NoError(t, offer.Train(ctx, task, shard, &delta))
+	_, err = offer.Train(ctx, task, shard, &delta)
+	require.NoError(t, err)
 	assert.Zero(t, swap.Wait(), swap.Output())
 }
 

@@ -31,6 +31,7 @@ const (
 	Outcome_TRAINED       Outcome = 1
 	Outcome_MISSING_BLOCK Outcome = 2
 	Outcome_REJECTED      Outcome = 3
+	Outcome_MISSING_STATE Outcome = 4
 )
 
 func (p Outcome) String() string {
@@ -41,6 +42,8 @@ func (p Outcome) String() string {
 		return "MISSING_BLOCK"
 	case Outcome_REJECTED:
 		return "REJECTED"
+	case Outcome_MISSING_STATE:
+		return "MISSING_STATE"
 	}
 	return "<UNSET>"
 }
@@ -53,6 +56,8 @@ func OutcomeFromString(s string) (Outcome, error) {
 		return Outcome_MISSING_BLOCK, nil
 	case "REJECTED":
 		return Outcome_REJECTED, nil
+	case "MISSING_STATE":
+		return Outcome_MISSING_STATE, nil
 	}
 	return Outcome(0), fmt.Errorf("not a valid Outcome string")
 }
@@ -94,12 +99,14 @@ func (p *Outcome) Value() (driver.Value, error) {
 //   - Threads
 //   - Load
 //   - FieldOrder
+//   - Families
 type Description struct {
 	Version    string   `thrift:"version,1,required" db:"version" json:"version"`
 	Kernel     string   `thrift:"kernel,2,required" db:"kernel" json:"kernel"`
 	Threads    int32    `thrift:"threads,3,required" db:"threads" json:"threads"`
 	Load       *float64 `thrift:"load,4" db:"load" json:"load,omitempty"`
 	FieldOrder *string  `thrift:"field_order,5" db:"field_order" json:"field_order,omitempty"`
+	Families   *string  `thrift:"families,6" db:"families" json:"families,omitempty"`
 }
 
 func NewDescription() *Description {
@@ -135,12 +142,25 @@ func (p *Description) GetFieldOrder() string {
 	}
 	return *p.FieldOrder
 }
+
+var Description_Families_DEFAULT string
+
+func (p *Description) GetFamilies() string {
+	if !p.IsSetFamilies() {
+		return Description_Families_DEFAULT
+	}
+	return *p.Families
+}
 func (p *Description) IsSetLoad() bool {
 	return p.Load != nil
 }
 
 func (p *Description) IsSetFieldOrder() bool {
 	return p.FieldOrder != nil
+}
+
+func (p *Description) IsSetFamilies() bool {
+	return p.Families != nil
 }
 
 func (p *Description) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -207,6 +227,16 @@ func (p *Description) Read(ctx context.Context, iprot thrift.TProtocol) error {
 		case 5:
 			if fieldTypeId == thrift.STRING {
 				if err := p.ReadField5(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 6:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField6(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -283,6 +313,15 @@ func (p *Description) ReadField5(ctx context.Context, iprot thrift.TProtocol) er
 	return nil
 }
 
+func (p *Description) ReadField6(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 6: ", err)
+	} else {
+		p.Families = &v
+	}
+	return nil
+}
+
 func (p *Description) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "description"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -301,6 +340,9 @@ func (p *Description) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField5(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField6(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -382,6 +424,21 @@ func (p *Description) writeField5(ctx context.Context, oprot thrift.TProtocol) (
 	return err
 }
 
+func (p *Description) writeField6(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFamilies() {
+		if err := oprot.WriteFieldBegin(ctx, "families", thrift.STRING, 6); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 6:families: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Families)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.families (6) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 6:families: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *Description) Equals(other *Description) bool {
 	if p == other {
 		return true
@@ -410,6 +467,14 @@ func (p *Description) Equals(other *Description) bool {
 			return false
 		}
 		if (*p.FieldOrder) != (*other.FieldOrder) {
+			return false
+		}
+	}
+	if p.Families != other.Families {
+		if p.Families == nil || other.Families == nil {
+			return false
+		}
+		if (*p.Families) != (*other.Families) {
 			return false
 		}
 	}

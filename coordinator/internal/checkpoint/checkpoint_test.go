@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func stateAfter(round int) *State {
 	return &State{
-		Settings: json.RawMessage(`{"eta":0.1}`), Shards: []Shard{{Name: "train1", Hash: "ab"}},
+		Settings: json.RawMessage(`{"eta":0.1}`), Shards: []ShardRecord{{Name: "train1", Hash: "ab"}},
 		Errors: make([]float64, round+1), Learner: []byte{1, byte(round)},
 	}
 }

@@ -27,7 +27,7 @@ var ErrNewerFormat = errors.New("a later release of gaggle wrote it")
 type State struct {
 	// Settings holds every parameter that shapes the model, but for the number of rounds.
 	Settings json.RawMessage `json:"settings"`
-	Shards   []Shard         `json:"shards"`
+	Shards   []ShardRecord   `json:"shards"`
 	// Validation is the hash of the rows that Errors was measured on.
 	Validation string `json:"validation"`
 	// Planned is the length of the learning-rate schedule, or 0 for a model with none.
@@ -40,8 +40,8 @@ type State struct {
 // Round is the number of finished rounds.
 func (s *State) Round() int { return len(s.Errors) - 1 }
 
-// Shard records one shard, which took part in every round from FirstRound on.
-type Shard struct {
+// ShardRecord records one shard, which took part in every round from FirstRound on.
+type ShardRecord struct {
 	Name       string `json:"name"`
 	Hash       string `json:"hash"`
 	FirstRound int    `json:"first_round"`

@@ -7,11 +7,11 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
 // A call is a probe, or an ask and the task that may follow it. One goroutine
-// at a time makes it, and owns its offer and its delta until it reports back.
+// at a time makes it, and owns its offer and its answer until it reports back.
 type call struct {
 	id     sched.CallID
 	op     sched.Op // what to do next: Probe, Ask or Train
@@ -20,10 +20,10 @@ type call struct {
 	cancel context.CancelFunc
 	offer  offer
 
-	round *round
-	shard *remote.Shard
-	delta *ml.Delta
-	start time.Duration
+	exchange *exchange
+	shard    *remote.Shard
+	answer   family.Answer
+	start    time.Duration
 }
 
 // perform carries out an action as far as it can without blocking.
@@ -37,7 +37,7 @@ func (p *Pool) perform(a sched.Action, now time.Duration) {
 			c = p.newCall(a)
 			c.offer = p.self
 		}
-		c.round, c.shard, c.delta, c.start = j.round, j.shards[a.Shard], j.deltas.get(), now
+		c.exchange, c.shard, c.answer, c.start = j.exchange, j.shards[a.Shard], j.spares.get(), now
 		p.start(c, a.Op)
 	case sched.Drop:
 		c := p.calls[a.Call]
@@ -50,7 +50,7 @@ func (p *Pool) perform(a sched.Action, now time.Duration) {
 	case sched.Ended:
 		c := p.calls[a.Call]
 		p.timeline.add(c, p.epoch, now, a.Outcome)
-		c.round.receive(a.Shard, c.delta, a.Outcome == sched.Counted)
+		c.exchange.receive(a.Shard, c.answer, a.Outcome == sched.Counted)
 	case sched.Done:
 		p.jobs[a.Job].end(nil)
 	case sched.GiveUp:
@@ -112,10 +112,9 @@ func (c *call) make() (event sched.Event, over bool) {
 		c.offer = o
 		return sched.Asked{Call: c.id, Accepted: accepted, Err: err, Changed: errors.Is(err, remote.ErrChanged)}, err != nil
 	default:
-		if c.delta == nil {
-			c.delta = c.round.task.Task.NewDelta()
-		}
-		result, err := resultOf(c.delta, c.offer.Train(c.ctx, c.round.task, c.shard, c.delta))
+		var err error
+		c.answer, err = c.offer.Train(c.ctx, c.exchange.task, c.shard, c.answer)
+		result, err := resultOf(c.answer, err)
 		return sched.Trained{Call: c.id, Result: result, Err: err}, true
 	}
 }

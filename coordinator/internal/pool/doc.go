@@ -1,4 +1,4 @@
-// Package pool runs the rounds of all jobs of a process on its compute nodes.
+// Package pool runs the exchanges of all jobs of a process on its compute nodes.
 //
 // Every decision is made by the state machine in package sched. A [Pool] only
 // feeds it events, under one lock, and turns its actions into calls. It has no

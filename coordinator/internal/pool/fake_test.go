@@ -9,6 +9,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -34,25 +35,27 @@ func (n *fakeNode) answer(ctx context.Context) error {
 
 func (n *fakeNode) Probe(ctx context.Context) (remote.Info, error) {
 	n.probes.Add(1)
-	return remote.Info{Go: true, Slots: 1}, n.answer(ctx)
+	return remote.Info{Go: true, Families: "classic", Slots: 1}, n.answer(ctx)
 }
 
 func (n *fakeNode) ask(ctx context.Context) (offer, bool, error) { return n, true, n.answer(ctx) }
 
-func (n *fakeNode) Train(ctx context.Context, task *remote.Task, shard *remote.Shard, delta *ml.Delta) error {
+func (n *fakeNode) Train(ctx context.Context, task *remote.Task, shard *remote.Shard, spare family.Answer) (family.Answer, error) {
 	n.tasks.Add(1)
 	if n.took > 0 {
 		select {
 		case <-time.After(n.took):
 		case <-ctx.Done():
-			delta.F64[0] = -1 // a cancelled task may leave anything there
-			return ctx.Err()
+			if spare != nil {
+				spare.(*ml.Delta).F64[0] = -1 // a cancelled task may leave anything there
+			}
+			return spare, ctx.Err()
 		}
 	}
 	if err := n.answer(ctx); err != nil {
-		return err
+		return spare, err
 	}
-	return task.Task.Run(ctx, nil, shard.Part.Block, shard.Index, delta)
+	return task.Run(ctx, nil, shard.Block, shard.Index, spare)
 }
 
 func (n *fakeNode) Drop()      {}
@@ -81,14 +84,14 @@ func (stampTask) Kind() ml.Kind                         { return ml.Classic }
 func (stampTask) AppendBinary(b []byte) ([]byte, error) { return b, nil }
 
 func (t stampTask) NewDelta() *ml.Delta {
-	if t.made != nil {
-		t.made.Add(1)
-	}
 	return &ml.Delta{F64: make([]float64, 2)}
 }
 
 func (t stampTask) Run(ctx context.Context, _ *ml.Workers, _ ml.Block, shard int, delta *ml.Delta) error {
-	delta.F64[0], delta.F64[1] = float64(t.round), float64(shard)
+	if delta.F64 == nil && t.made != nil {
+		t.made.Add(1)
+	}
+	delta.F64 = append(delta.F64[:0], float64(t.round), float64(shard))
 	if t.run != nil {
 		return t.run(ctx)
 	}
@@ -102,7 +105,7 @@ func (emptyBlock) Rows() int { return 1000 }
 func fakeShards(count int) []*remote.Shard {
 	shards := make([]*remote.Shard, count)
 	for i := range shards {
-		shards[i] = remote.NewShard(dataset.Part{Name: fmt.Sprintf("s%d", i), Block: emptyBlock{}}, i)
+		shards[i] = remote.NewShard(dataset.Shard{Name: fmt.Sprintf("s%d", i), Block: emptyBlock{}}, i)
 	}
 	return shards
 }
@@ -111,7 +114,8 @@ func fakeShards(count int) []*remote.Shard {
 func stampRound(ctx context.Context, j *Job, task stampTask) error {
 	next := 0
 	var wrong error
-	err := j.Round(ctx, task.round, task, func(shard int, delta *ml.Delta) {
+	err := j.Exchange(ctx, task.round, family.NewDeltaTask(task), func(shard, _ int, answer family.Answer) {
+		delta := answer.(*ml.Delta)
 		if shard != next || delta.F64[0] != float64(task.round) || delta.F64[1] != float64(shard) {
 			wrong = fmt.Errorf("shard %d came with %v where shard %d of round %d was due", shard, delta.F64, next, task.round)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -28,7 +29,7 @@ type JobConfig struct {
 	Log *slog.Logger
 }
 
-// A Job runs one round at a time. Close may be called from any goroutine.
+// A Job runs one exchange at a time. Close may be called from any goroutine.
 type Job struct {
 	pool   *Pool
 	id     sched.JobID
@@ -36,13 +37,13 @@ type Job struct {
 	log    *slog.Logger
 	shards []*remote.Shard
 
-	// Only the goroutine in Round uses these.
+	// Only the goroutine in Exchange uses these.
 	kind      ml.Kind
 	described []sched.ShardSpec // for tasks of that kind
 
 	// The pool's lock guards these.
-	round  *round
-	deltas deltaStore
+	exchange *exchange
+	spares   spares
 }
 
 // Open starts to probe the job's nodes. The job must be closed.
@@ -66,7 +67,7 @@ func (p *Pool) Open(config JobConfig) *Job {
 	return j
 }
 
-// Close stops the job's work. A Round that is running returns ErrClosed.
+// Close stops the job's work. An Exchange that is running returns ErrClosed.
 func (j *Job) Close() {
 	p := j.pool
 	p.mu.Lock()
@@ -75,36 +76,33 @@ func (j *Job) Close() {
 		j.end(ErrClosed)
 		p.step(sched.Close{Job: j.id})
 		delete(p.jobs, j.id)
-		j.deltas = deltaStore{}
+		j.spares = nil
 	}
 }
 
-// Round runs the task once on every shard. It calls add on the caller's
-// goroutine, in shard order, as soon as all earlier shards have been added; add
-// must not keep the delta. After an error, some shards may have been added.
-func (j *Job) Round(ctx context.Context, number int, task ml.Task, add func(shard int, delta *ml.Delta)) error {
+// Exchange is a [family.Exchange] of the given round. It calls fold on the caller's
+// goroutine, as soon as all earlier shards have been folded.
+func (j *Job) Exchange(ctx context.Context, round int, task family.Task, fold func(shard, rows int, answer family.Answer)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r, err := j.begin(number, task)
+	e, err := j.begin(round, task)
 	if err != nil {
 		return err
 	}
 	p := j.pool
-	var ready []*ml.Delta
+	var ready []family.Answer
 	for {
 		select {
-		case <-r.news:
+		case <-e.news:
 		case <-ctx.Done():
-			j.abort(r)
+			j.abort(e)
 			return ctx.Err()
 		}
 		p.mu.Lock()
-		for _, added := range ready {
-			j.deltas.put(added)
-		}
-		first, over, err, warnings := r.taken, r.over, r.err, r.warnings
-		ready, r.warnings = r.takePrefix(ready[:0]), nil
+		j.spares.put(ready...)
+		first, over, err, warnings := e.taken, e.over, e.err, e.warnings
+		ready, e.warnings = e.takePrefix(ready[:0]), nil
 		p.mu.Unlock()
 
 		for _, text := range warnings {
@@ -113,8 +111,8 @@ func (j *Job) Round(ctx context.Context, number int, task ml.Task, add func(shar
 		if err != nil {
 			return err
 		}
-		for i, delta := range ready {
-			add(first+i, delta)
+		for i, answer := range ready {
+			fold(first+i, j.shards[first+i].Rows(), answer)
 		}
 		if over {
 			j.recycle(ready)
@@ -123,12 +121,12 @@ func (j *Job) Round(ctx context.Context, number int, task ml.Task, add func(shar
 	}
 }
 
-func (j *Job) begin(number int, task ml.Task) (*round, error) {
-	r := newRound(j, number, task)
+func (j *Job) begin(round int, task family.Task) (*exchange, error) {
+	e := newExchange(j, round, task)
 	if j.described == nil || j.kind != task.Kind() {
-		j.kind, j.described = task.Kind(), describe(r.task, j.shards)
+		j.kind, j.described = task.Kind(), describe(e.task, j.shards)
 	}
-	example := task.NewDelta()
+	window := e.window()
 
 	p := j.pool
 	p.mu.Lock()
@@ -136,37 +134,34 @@ func (j *Job) begin(number int, task ml.Task) (*round, error) {
 	switch {
 	case p.closed || p.jobs[j.id] != j:
 		return nil, ErrClosed
-	case j.round != nil:
-		return nil, errors.New("the job is already running a round")
+	case j.exchange != nil:
+		return nil, errors.New("the job is already running an exchange")
 	}
-	j.round = r
-	j.deltas.reshape(example)
-	p.step(sched.Submit{Job: j.id, Shards: j.described, Window: j.deltas.window()})
-	return r, nil
+	j.exchange = e
+	p.step(sched.Submit{Job: j.id, Shards: j.described, Window: window})
+	return e, nil
 }
 
-func (j *Job) abort(r *round) {
+func (j *Job) abort(e *exchange) {
 	p := j.pool
 	p.mu.Lock()
 	defer p.unlock()
-	if j.round == r {
+	if j.exchange == e {
 		j.end(ErrClosed)
 		p.step(sched.Abort{Job: j.id})
 	}
 }
 
-func (j *Job) recycle(deltas []*ml.Delta) {
+func (j *Job) recycle(answers []family.Answer) {
 	j.pool.mu.Lock()
 	defer j.pool.mu.Unlock()
-	for _, delta := range deltas {
-		j.deltas.put(delta)
-	}
+	j.spares.put(answers...)
 }
 
 // end needs the pool's lock.
 func (j *Job) end(err error) {
-	if r := j.round; r != nil {
-		j.round, r.over, r.err = nil, true, err
-		r.wake()
+	if e := j.exchange; e != nil {
+		j.exchange, e.over, e.err = nil, true, err
+		e.wake()
 	}
 }

@@ -3,9 +3,11 @@ package pool
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -20,11 +22,11 @@ type client interface {
 
 // An offer is a node's readiness for one task. Drop must not block.
 type offer interface {
-	Train(context.Context, *remote.Task, *remote.Shard, *ml.Delta) error
+	Train(context.Context, *remote.Task, *remote.Shard, family.Answer) (family.Answer, error)
 	Drop()
 }
 
-type thriftClient struct{ *remote.Node }
+type thriftClient struct{ *remote.Client }
 
 func (c thriftClient) ask(ctx context.Context) (offer, bool, error) {
 	o, err := c.Ask(ctx)
@@ -37,29 +39,30 @@ func (c thriftClient) ask(ctx context.Context) (offer, bool, error) {
 // inProcess is the standing offer of this process, which is never probed or asked.
 type inProcess struct{ workers *ml.Workers }
 
-func (p inProcess) Train(ctx context.Context, task *remote.Task, shard *remote.Shard, delta *ml.Delta) error {
-	return task.Task.Run(ctx, p.workers, shard.Part.Block, shard.Index, delta)
+func (p inProcess) Train(ctx context.Context, task *remote.Task, shard *remote.Shard, spare family.Answer) (family.Answer, error) {
+	return task.Run(ctx, p.workers, shard.Block, shard.Index, spare)
 }
 
 func (inProcess) Drop() {}
 
-// The abilities that the scheduler is told of, which are also the words of NodeStatus.Kind.
-const (
-	pythonNode  sched.Abilities = "python"
-	goNode      sched.Abilities = "go"
-	thisProcess sched.Abilities = "local"
-)
+// The abilities that the scheduler is told of are a node's kind and then the families that it knows.
+const thisProcess sched.Abilities = "local"
 
 func infoOf(info remote.Info) sched.Info {
-	told := sched.Info{Abilities: goNode, Slots: info.Slots, Version: info.Version, Kernel: info.Kernel}
+	told := sched.Info{Abilities: sched.Abilities(info.Kind() + " " + info.Families), Slots: info.Slots, Version: info.Version, Kernel: info.Kernel}
 	if !info.Go {
-		told.Abilities, told.Label, told.Serial = pythonNode, "Python nodes", true
+		told.Label, told.Serial = "Python nodes", true
 	}
 	return told
 }
 
+func splitAbilities(abilities sched.Abilities) (kind, families string) {
+	kind, families, _ = strings.Cut(string(abilities), " ")
+	return kind, families
+}
+
 // resultOf sorts out what Train returned.
-func resultOf(delta *ml.Delta, err error) (sched.Result, error) {
+func resultOf(answer family.Answer, err error) (sched.Result, error) {
 	if rejected, ok := errors.AsType[*remote.ShardError](err); ok {
 		return sched.ShardError, errors.New(rejected.Cause) // the scheduler names the shard
 	}
@@ -68,29 +71,25 @@ func resultOf(delta *ml.Delta, err error) (sched.Result, error) {
 		return sched.Changed, err
 	case err != nil:
 		return sched.NodeError, err
-	case !delta.Finite():
+	case !answer.Finite():
 		return sched.NonFinite, nil
 	}
 	return sched.Finite, nil
 }
 
-// describe tells the scheduler which nodes can run a task on each shard. The
-// reasons are found here, since the scheduler asks for them under the pool's lock.
+// describe tells the scheduler which nodes can run a task on each shard.
 func describe(task *remote.Task, shards []*remote.Shard) []sched.ShardSpec {
 	described := make([]sched.ShardSpec, len(shards))
 	for i, shard := range shards {
-		d := &described[i]
-		d.Name = shard.Part.Name
-		unfit := map[sched.Abilities]string{
-			pythonNode: remote.Fits(remote.Info{}, task, shard),
-			goNode:     remote.Fits(remote.Info{Go: true}, task, shard),
-		}
-		d.Unfit = func(a sched.Abilities) string { return unfit[a] }
-		if shard.Part.Block == nil {
-			unfit[thisProcess] = "it cannot be read on this machine"
-		} else {
-			d.Rows = shard.Part.Block.Rows()
-		}
+		described[i] = sched.ShardSpec{Name: shard.Name, Rows: shard.Rows(), Unfit: func(abilities sched.Abilities) string {
+			switch kind, families := splitAbilities(abilities); {
+			case abilities != thisProcess:
+				return remote.Unfit(remote.Info{Go: kind == "go", Families: families}, task, shard)
+			case shard.Block == nil:
+				return "it cannot be read on this machine"
+			}
+			return ""
+		}}
 	}
 	return described
 }

@@ -16,15 +16,15 @@ type note struct {
 
 func (n note) write() { n.log.LogAttrs(context.Background(), n.level, n.text, n.attrs...) }
 
-// warnJob leaves the warning to the goroutine in Round, so that it is written
-// before Round returns.
+// warnJob leaves the warning to the goroutine in Exchange, so that it is written
+// before Exchange returns.
 func (p *Pool) warnJob(j *Job, text string) {
-	if j.round == nil {
+	if j.exchange == nil {
 		p.notes = append(p.notes, note{log: j.log, level: slog.LevelWarn, text: text})
 		return
 	}
-	j.round.warnings = append(j.round.warnings, text)
-	j.round.wake()
+	j.exchange.warnings = append(j.exchange.warnings, text)
+	j.exchange.wake()
 }
 
 func (p *Pool) logHealth(n *node, cause error) {

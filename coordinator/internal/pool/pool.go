@@ -18,11 +18,11 @@ import (
 const DefaultTaskTimeout = 10 * time.Minute
 
 var (
-	// ErrNoNodes ends a round for which no node answers, or none fits.
+	// ErrNoNodes ends an exchange for which no node answers, or none fits.
 	ErrNoNodes = sched.ErrNoNodes
-	// ErrDiverged ends a round in which a delta is non-finite wherever it is computed.
+	// ErrDiverged ends an exchange in which an answer is non-finite wherever it is computed.
 	ErrDiverged = sched.ErrDiverged
-	// ErrClosed ends a round whose job or pool was closed.
+	// ErrClosed ends an exchange whose job or pool was closed.
 	ErrClosed = errors.New("the job was stopped")
 )
 

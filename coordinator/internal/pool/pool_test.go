@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -111,7 +112,7 @@ func TestWorkStopsAtOnce(t *testing.T) {
 				go func() { result <- stampRound(ctx, j, endless) }()
 				synctest.Wait()
 				require.EqualValues(t, 4, running.Load(), "two threads, one task waiting, and the node")
-				require.ErrorContains(t, stampRound(ctx, j, endless), "already running a round")
+				require.ErrorContains(t, stampRound(ctx, j, endless), "already running an exchange")
 
 				test.stop(p, j, cancel)
 				synctest.Wait()
@@ -145,7 +146,7 @@ func TestClosedPoolTakesNothingOn(t *testing.T) {
 type nanTask struct{ stampTask }
 
 func (nanTask) Run(_ context.Context, _ *ml.Workers, _ ml.Block, _ int, delta *ml.Delta) error {
-	delta.F64[1] = math.NaN()
+	delta.F64 = []float64{math.NaN()}
 	return nil
 }
 
@@ -154,7 +155,7 @@ func TestLocalFailuresAreNamed(t *testing.T) {
 		j := p.Open(JobConfig{Local: true, Shards: fakeShards(1)})
 		err := stampRound(t.Context(), j, stampTask{run: func(context.Context) error { return errors.New("the rows do not fit") }})
 		require.EqualError(t, err, "s0 failed on every live node (this process: the rows do not fit)")
-		require.ErrorIs(t, j.Round(t.Context(), 0, nanTask{}, func(int, *ml.Delta) { t.Error("a NaN was added") }), ErrDiverged)
+		require.ErrorIs(t, j.Exchange(t.Context(), 0, family.NewDeltaTask(nanTask{}), func(int, int, family.Answer) { t.Error("a NaN was added") }), ErrDiverged)
 	})
 }
 

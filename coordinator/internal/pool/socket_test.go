@@ -20,6 +20,7 @@ import (
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 	"github.com/gaggle/gaggle/ml/mlp"
@@ -48,7 +49,7 @@ func newRig(t *testing.T, config pool.Config) *rig {
 		nodetest.WriteShard(t, path, rows, features, classes, uint64(i))
 		block, err := dataset.Reader{}.Shard(t.Context(), path)
 		require.NoError(t, err)
-		r.shards = append(r.shards, remote.NewShard(dataset.Part{Name: name, Path: path, Block: block}, i))
+		r.shards = append(r.shards, remote.NewShard(dataset.Shard{Name: name, Path: path, Block: block}, i))
 	}
 	return r
 }
@@ -58,7 +59,7 @@ func (r *rig) open(nodes ...dataset.Node) *pool.Job {
 }
 
 func (r *rig) newLearner() ml.Learner {
-	if r.shards[0].Part.Block.Kind() == ml.MLP {
+	if r.shards[0].Block.Kind() == ml.MLP {
 		recipe := mlp.Recipe{Hidden: []int{hidden}, Rounds: rounds}.WithDefaults(features, classes, []int{rows})
 		return mlp.NewLearner(recipe, features, classes)
 	}
@@ -86,7 +87,7 @@ func (r *rig) train(nodes ...dataset.Node) error {
 	defer j.Close()
 	got, err := r.learn(func(round int, task ml.Task, add func(int, *ml.Delta)) error {
 		defer r.afterRound(round)
-		return j.Round(ctx, round, task, add)
+		return j.Exchange(ctx, round, family.NewDeltaTask(task), func(shard, _ int, delta family.Answer) { add(shard, delta.(*ml.Delta)) })
 	})
 	if err != nil {
 		return err
@@ -94,7 +95,7 @@ func (r *rig) train(nodes ...dataset.Node) error {
 	want, err := r.learn(func(_ int, task ml.Task, add func(int, *ml.Delta)) error {
 		for i, shard := range r.shards {
 			delta := task.NewDelta()
-			require.NoError(r.t, task.Run(ctx, ml.NewWorkers(1), shard.Part.Block, i, delta))
+			require.NoError(r.t, task.Run(ctx, ml.NewWorkers(1), shard.Block, i, delta))
 			add(i, delta)
 		}
 		return nil
@@ -238,7 +239,7 @@ func TestPortChangesHands(t *testing.T) {
 
 func TestShardThatFailsEverywhereIsNamed(t *testing.T) {
 	r := newRig(t, pool.Config{Policy: 2})
-	r.shards[3].Part.Path += ".missing"
+	r.shards[3].Path += ".missing"
 	a, b := nodetest.Start(t, nodetest.Config{Serial: true}), nodetest.Start(t, nodetest.Config{Serial: true})
 	err := r.train(a.Entry(), b.Entry())
 	for _, part := range []string{"train3.txt failed on every live node", a.Address(), b.Address()} {
@@ -257,7 +258,7 @@ func TestDivergenceBlamesNoNode(t *testing.T) {
 
 func TestShardThatPythonWouldMisread(t *testing.T) {
 	r := newRig(t, pool.Config{Policy: 2})
-	r.shards[1].Part.NotPlain = "line 7 is blank"
+	r.shards[1].NotPlain = "line 7 is blank"
 	python := nodetest.Start(t, nodetest.Config{Serial: true})
 	err := r.train(python.Entry())
 	require.ErrorContains(t, err, "train1.txt")
@@ -266,7 +267,7 @@ func TestShardThatPythonWouldMisread(t *testing.T) {
 	goNode, _ := startGoNode(t, 0)
 	require.NoError(t, r.train(python.Entry(), goNode))
 	for _, call := range python.Trains() {
-		require.NotEqual(t, r.shards[1].Part.Path, call.Path)
+		require.NotEqual(t, r.shards[1].Path, call.Path)
 	}
 }
 
@@ -277,7 +278,7 @@ func TestMLPLeavesPythonOut(t *testing.T) {
 		for j := range x {
 			x[j], labels[j/features] = float32((i+j)%7)/7, int32(j%classes)
 		}
-		r.shards[i] = remote.NewShard(dataset.Part{Name: fmt.Sprint(i), Block: mlp.NewExamples(features, x, labels)}, i)
+		r.shards[i] = remote.NewShard(dataset.Shard{Name: fmt.Sprint(i), Block: mlp.NewBlock(features, x, labels)}, i)
 	}
 	python := nodetest.Start(t, nodetest.Config{Serial: true})
 	r.pool.SetListed([]dataset.Node{python.Entry()})

@@ -22,7 +22,7 @@ type NodeStatus struct {
 	State string `json:"state"`
 	// Member is true if it is listed or has joined.
 	Member bool `json:"member"`
-	// Slow is true if it gets shards only when that shortens a round.
+	// Slow is true if it gets shards only when that shortens an exchange.
 	Slow          bool    `json:"slow"`
 	Slots         int     `json:"slots"`
 	Running       int     `json:"running"`
@@ -43,8 +43,9 @@ func (p *Pool) Nodes() []NodeStatus {
 	list := make([]NodeStatus, len(known))
 	for i, s := range known {
 		n := p.nodes[s.Node]
+		kind, _ := splitAbilities(s.Info.Abilities)
 		list[i] = NodeStatus{
-			Address: n.name, ID: n.joinID, Kind: string(s.Info.Abilities), Version: s.Info.Version, Kernel: s.Info.Kernel,
+			Address: n.name, ID: n.joinID, Kind: kind, Version: s.Info.Version, Kernel: s.Info.Kernel,
 			State: string(s.State), Member: n.listed || n.joinID != "", Slow: s.Slow, Slots: s.Info.Slots,
 			Running: s.Running, Done: s.Done, Refusals: s.Refusals, Failures: s.Failures,
 			RowsPerSecond: s.RowsPerSecond, Node: n.address,
@@ -65,7 +66,7 @@ type Span struct {
 	Shard string    `json:"shard"`
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
-	// Outcome is "done" for the task whose delta was used, and otherwise "late",
+	// Outcome is "done" for the task whose answer was used, and otherwise "late",
 	// "cancelled", "failed", "rejected" or "non-finite".
 	Outcome string `json:"outcome"`
 }
@@ -88,7 +89,7 @@ type timeline struct {
 
 func (t *timeline) add(c *call, epoch time.Time, now time.Duration, outcome sched.Outcome) {
 	span := Span{
-		Node: c.node.name, Job: c.round.job.name, Round: c.round.number, Shard: c.shard.Part.Name,
+		Node: c.node.name, Job: c.exchange.job.name, Round: c.exchange.round, Shard: c.shard.Name,
 		Start: epoch.Add(c.start), End: epoch.Add(now), Outcome: string(outcome),
 	}
 	if len(t.spans) < timelineLength {

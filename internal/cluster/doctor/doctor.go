@@ -52,7 +52,7 @@ func Check(ctx context.Context, config Config) (*Report, error) {
 type visit struct {
 	*Config
 	exam   *exam
-	node   *remote.Node
+	node   *remote.Client
 	info   remote.Info
 	delta  ml.Delta
 	report NodeReport
@@ -114,14 +114,15 @@ func (v *visit) probe(ctx context.Context) error {
 func (v *visit) ask(ctx context.Context, q *question) error {
 	// Without its rows a shard goes by path, as a Python coordinator would send it,
 	// and without NotPlain it goes to Python nodes too.
-	part := dataset.Part{Name: q.part.Name, Path: q.part.Path}
+	part := dataset.Shard{Name: q.part.Name, Path: q.part.Path}
 	if v.exam.synthetic {
 		part = q.part
 	}
 	ctx, cancel := context.WithTimeout(ctx, v.TaskTimeout)
 	defer cancel()
 	start := time.Now()
-	switch err := v.node.Train(ctx, v.exam.task, remote.NewShard(part, 0), &v.delta); {
+	answer, err := v.node.Train(ctx, v.exam.task, remote.NewShard(part, 0), &v.delta)
+	switch {
 	case errors.Is(err, remote.ErrChanged):
 		return errors.New("another node took the port during the check; check again")
 	case errors.Is(err, context.DeadlineExceeded):
@@ -130,6 +131,7 @@ func (v *visit) ask(ctx context.Context, q *question) error {
 	case err != nil:
 		return err
 	}
+	v.delta = *answer.(*ml.Delta)
 	// Some clocks are coarse enough to show no time at all.
 	elapsed := max(time.Since(start), time.Microsecond)
 	v.report.RowsPerSecond = max(v.report.RowsPerSecond, float64(q.part.Block.Rows())/elapsed.Seconds())

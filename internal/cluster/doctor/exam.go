@@ -11,6 +11,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
@@ -36,7 +37,7 @@ type exam struct {
 
 // A question is one shard with its right answer.
 type question struct {
-	part    dataset.Part
+	part    dataset.Shard
 	weights *classic.Weights
 	want    []float64
 	// mass is the sum of the absolute values in each column, the ones first.
@@ -96,14 +97,14 @@ func (e *exam) close() {
 func (e *exam) solve(ctx context.Context, features, classes int) error {
 	largest := make([]float64, features)
 	for _, q := range e.questions {
-		shard, ok := q.part.Block.(*classic.Shard)
+		shard, ok := q.part.Block.(*classic.Block)
 		if !ok {
 			return fmt.Errorf("%s cannot be read on this machine, so there is nothing to compare the nodes with", q.part.Path)
 		}
 		q.mass = measure(shard, largest)
 	}
 	task := &classic.Task{Weights: sensitiveWeights(largest, min(max(classes, 2), maxClasses)), Eta: eta, Epochs: 1}
-	e.task = remote.NewTask(task)
+	e.task = remote.NewTask(family.NewDeltaTask(task))
 
 	workers := ml.NewWorkers(0)
 	var group errgroup.Group
@@ -125,7 +126,7 @@ func (e *exam) solve(ctx context.Context, features, classes int) error {
 }
 
 // measure returns a shard's mass, and raises largest to each column's largest absolute value.
-func measure(shard *classic.Shard, largest []float64) (mass []float64) {
+func measure(shard *classic.Block, largest []float64) (mass []float64) {
 	mass = make([]float64, len(largest)+1)
 	mass[0] = float64(shard.Rows())
 	row := make([]float64, len(largest))

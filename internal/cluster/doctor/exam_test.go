@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
@@ -19,19 +20,19 @@ func TestToleranceAtItsLimit(t *testing.T) {
 	for i := range rows {
 		rows[i] = [3]float64{float64(random.IntN(1e6)), float64(random.IntN(16)), float64(3 * i / len(rows))}
 	}
-	build := func() *classic.Shard {
-		builder := classic.NewShardBuilder(2)
+	build := func() *classic.Block {
+		builder := classic.NewBlockBuilder(2)
 		for _, row := range rows {
 			builder.Append(row[:2], int(row[2]))
 		}
-		return builder.Shard()
+		return builder.Block()
 	}
-	q := &question{part: dataset.Part{Block: build()}}
+	q := &question{part: dataset.Shard{Block: build()}}
 	e := exam{questions: []*question{q}}
 	require.NoError(t, e.solve(t.Context(), 2, 3))
 	flaw := func() string {
 		var delta ml.Delta
-		require.NoError(t, e.task.Task.Run(t.Context(), ml.NewWorkers(1), build(), 0, &delta))
+		require.NoError(t, e.task.Task.(*family.DeltaTask).Task.Run(t.Context(), ml.NewWorkers(1), build(), 0, &delta))
 		return q.compare(delta.F64)
 	}
 

@@ -17,7 +17,7 @@ import (
 func writeSample() (*dataset.Set, error) {
 	const rows, features, classes = 1500, 16, 26
 	random := rand.New(rand.NewPCG(3, 4))
-	builder, row := classic.NewShardBuilder(features), make([]float64, features)
+	builder, row := classic.NewBlockBuilder(features), make([]float64, features)
 	var text []byte
 	for range rows {
 		for j := range row {
@@ -33,8 +33,8 @@ func writeSample() (*dataset.Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("writing a sample shard (set TMPDIR, or give --data): %w", err)
 	}
-	part := dataset.Part{Name: "sample", Path: path, Block: builder.Shard()}
-	return &dataset.Set{Shards: []dataset.Part{part}, Features: features, Classes: classes}, nil
+	part := dataset.Shard{Name: "sample", Path: path, Block: builder.Block()}
+	return &dataset.Set{Shards: []dataset.Shard{part}, Features: features, Classes: classes}, nil
 }
 
 func writeTemporary(text []byte) (path string, err error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/cluster/work"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
 const (
@@ -20,32 +20,38 @@ const (
 )
 
 // trainBlock names the rows by their hash, and sends them only if the node lacks them.
-func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta, buffers *sync.Pool) error {
-	encoded, err := task.encoded()
-	if err != nil {
-		return shard.failed("the task cannot be sent: " + err.Error())
-	}
+func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, spare family.Answer, buffers *sync.Pool) (family.Answer, error) {
 	shard.digest()
-	for uploads := 0; ; uploads++ {
+	for uploads, sendWhole := 0, false; ; {
+		form := task.first
+		if sendWhole {
+			form = task.whole
+		}
+		encoded, err := form()
+		if err != nil {
+			return nil, shard.failed("the task cannot be sent: " + err.Error())
+		}
 		reply, err := c.client.TrainBlock(ctx, shard.hash[:], encoded, int32(shard.Index))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		c.rested = false
-		switch reply.Outcome {
-		case gaggle.Outcome_TRAINED:
-			return delta.UnmarshalBinary(reply.Delta)
-		case gaggle.Outcome_REJECTED:
-			return shard.failed("the node rejected the task: " + reply.GetCause())
-		case gaggle.Outcome_MISSING_BLOCK:
-			if uploads == maxUploads {
-				return shard.failed("the node drops the rows before it trains on them; give it a larger cache")
-			}
-			if err := c.putBlock(ctx, shard, buffers); err != nil {
-				return err
-			}
+		switch outcome := reply.Outcome; {
+		case outcome == gaggle.Outcome_TRAINED:
+			return task.DecodeAnswer(reply.Delta, spare)
+		case outcome == gaggle.Outcome_REJECTED:
+			return nil, shard.failed("the node rejected the task: " + reply.GetCause())
+		case outcome == gaggle.Outcome_MISSING_STATE && !sendWhole:
+			sendWhole = true
+		case outcome != gaggle.Outcome_MISSING_BLOCK:
+			return nil, fmt.Errorf("the reply has the unknown outcome %d", int64(outcome))
+		case uploads == maxUploads:
+			return nil, shard.failed("the node drops the rows before it trains on them; give it a larger cache")
 		default:
-			return fmt.Errorf("the reply has the unknown outcome %d", int64(reply.Outcome))
+			if err := c.putBlock(ctx, shard, buffers); err != nil {
+				return nil, err
+			}
+			uploads, sendWhole = uploads+1, true // A node without the rows has derived nothing from them.
 		}
 	}
 }
@@ -63,7 +69,7 @@ func (c *conn) putBlock(ctx context.Context, shard *Shard, buffers *sync.Pool) e
 			return c.client.PutBlock(ctx, shard.hash[:], shard.size, offset, piece)
 		},
 	}
-	err := work.WriteBlock(pieces, shard.Part.Block)
+	_, err := work.WriteBlock(pieces, shard.Block)
 	if err == nil {
 		err = pieces.flush()
 	}

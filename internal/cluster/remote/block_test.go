@@ -16,6 +16,7 @@ import (
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 	"github.com/gaggle/gaggle/ml/mlp"
@@ -106,7 +107,7 @@ func mlpJob(t testing.TB, rows, features int) *job {
 	}
 	recipe := mlp.Recipe{Hidden: []int{4}, Epochs: 1, Seed: 1}.WithDefaults(features, 3, []int{rows})
 	task := mlp.NewLearner(recipe, features, 3).Task(ml.Position{Steps: 1})
-	return jobOf(t, task, dataset.Part{Name: "part 1", Block: mlp.NewExamples(features, x, labels)})
+	return jobOf(t, task, dataset.Shard{Name: "part 1", Block: mlp.NewBlock(features, x, labels)})
 }
 
 func TestWarmTaskIsOneRoundTripWithoutLoad(t *testing.T) {
@@ -117,7 +118,7 @@ func TestWarmTaskIsOneRoundTripWithoutLoad(t *testing.T) {
 	} {
 		fake := startGoFake(t, &goFake{load: load, replies: []*gaggle.TaskReply{missing(), trained(t, j)}})
 		node := connect(t, fake.entry, remote.Config{})
-		require.Equal(t, remote.Info{Go: true, Version: "v1", Kernel: "go", Slots: 1, Order: wire.OrderVW}, probe(t, node))
+		require.Equal(t, remote.Info{Go: true, Families: "classic mlp", Version: "v1", Kernel: "go", Slots: 1, Order: wire.OrderVW}, probe(t, node))
 		j.requireRight(t, node)
 		j.requireRight(t, node)
 		require.Equal(t, want, fake.seen())
@@ -161,26 +162,27 @@ func TestBadGoAnswersAreTheNodesFailure(t *testing.T) {
 	}
 }
 
-func TestFits(t *testing.T) {
-	python, goNode := remote.Info{Slots: 1}, remote.Info{Go: true}
-	classicTask, network := remote.NewTask(&classic.Task{}), mlpJob(t, 4, 2)
-	rows := classic.NewShardBuilder(1).Shard()
+func TestUnfit(t *testing.T) {
+	python, goNode := remote.Info{Slots: 1}, remote.Info{Go: true, Families: "classic mlp"}
+	classicTask, network := remote.NewTask(family.NewDeltaTask(&classic.Task{})), mlpJob(t, 4, 2)
+	rows := classic.NewBlockBuilder(1).Block()
 	for _, c := range []struct {
 		node remote.Info
 		task *remote.Task
-		part dataset.Part
+		part dataset.Shard
 		why  string
 	}{
-		{python, classicTask, dataset.Part{Path: "d/train1", Block: rows}, ""},
-		{python, classicTask, dataset.Part{Path: "d/train1"}, ""},
-		{python, classicTask, dataset.Part{Path: "d/train1", Block: rows, NotPlain: "line 3 is blank"}, "line 3 is blank"},
-		{python, classicTask, dataset.Part{Block: rows}, "not a file"},
-		{python, network.task, network.shard.Part, "only the classic model"},
-		{goNode, classicTask, dataset.Part{Block: rows, NotPlain: "line 3 is blank"}, ""},
-		{goNode, classicTask, dataset.Part{Path: "d/train1"}, ""},
-		{goNode, network.task, network.shard.Part, ""},
+		{python, classicTask, dataset.Shard{Path: "d/train1", Block: rows}, ""},
+		{python, classicTask, dataset.Shard{Path: "d/train1"}, ""},
+		{python, classicTask, dataset.Shard{Path: "d/train1", Block: rows, NotPlain: "line 3 is blank"}, "line 3 is blank"},
+		{python, classicTask, dataset.Shard{Block: rows}, "not a file"},
+		{python, network.task, network.shard.Shard, "only the classic model"},
+		{goNode, classicTask, dataset.Shard{Block: rows, NotPlain: "line 3 is blank"}, ""},
+		{goNode, classicTask, dataset.Shard{Path: "d/train1"}, ""},
+		{goNode, network.task, network.shard.Shard, ""},
+		{remote.Info{Go: true, Families: "classic"}, network.task, network.shard.Shard, "does not know the mlp model"},
 	} {
-		why := remote.Fits(c.node, c.task, remote.NewShard(c.part, 0))
+		why := remote.Unfit(c.node, c.task, remote.NewShard(c.part, 0))
 		require.Contains(t, why, c.why)
 		require.Equal(t, c.why == "", why == "", why)
 	}

@@ -1,16 +1,19 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/families"
 )
 
 // A Python node serves nobody else while we are connected: no health check, no
@@ -51,7 +54,7 @@ type conn struct {
 //
 // A connection that was closed while it rested says nothing about the node, so
 // exchange then runs again on a new one.
-func (n *Node) call(ctx context.Context, c *conn, exchange func(*conn) error) (_ *conn, err error) {
+func (n *Client) call(ctx context.Context, c *conn, exchange func(*conn) error) (_ *conn, err error) {
 	if c == nil {
 		if c, err = n.connection(ctx); err != nil {
 			return nil, err
@@ -81,7 +84,7 @@ func (n *Node) call(ctx context.Context, c *conn, exchange func(*conn) error) (_
 }
 
 // connection returns the connection that rested least, or a new one.
-func (n *Node) connection(ctx context.Context) (*conn, error) {
+func (n *Client) connection(ctx context.Context) (*conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -101,7 +104,7 @@ func (n *Node) connection(ctx context.Context) (*conn, error) {
 }
 
 // dial opens a connection, in its turn unless the node is known to be a Go node.
-func (n *Node) dial(ctx context.Context) (*conn, error) {
+func (n *Client) dial(ctx context.Context) (*conn, error) {
 	n.mu.Lock()
 	knownGo, closed := n.knownGo, n.closed
 	n.mu.Unlock()
@@ -131,7 +134,7 @@ func (n *Node) dial(ctx context.Context) (*conn, error) {
 }
 
 // open connects and asks who is there.
-func (n *Node) open(ctx context.Context) (*conn, error) {
+func (n *Client) open(ctx context.Context) (*conn, error) {
 	socket, err := n.dialer.Dial(ctx, n.address, n.useTLS)
 	if err != nil {
 		return nil, err
@@ -159,13 +162,15 @@ func (c *conn) describe(d *gaggle.Description) {
 	if order, err := wire.ParseFieldOrder(d.GetFieldOrder()); err == nil && order != wire.OrderUnknown {
 		c.info.Order = order
 	}
+	declared := strings.Fields(cmp.Or(d.GetFamilies(), families.Undeclared))
+	c.info.Families = strings.Join(slices.DeleteFunc(families.Names(), func(name string) bool { return !slices.Contains(declared, name) }), " ")
 	c.order = c.info.Order
 	c.neverRefuses = d.IsSetLoad() && d.GetLoad() == 0
 	c.goCoordinator = !d.IsSetLoad()
 }
 
 // noGreeting explains why the first call on a connection failed.
-func (n *Node) noGreeting(ctx context.Context, c *conn, err error) error {
+func (n *Client) noGreeting(ctx context.Context, c *conn, err error) error {
 	switch {
 	case !hungUp(err) || ctx.Err() != nil:
 		return unanswered(ctx, c, err)
@@ -184,7 +189,7 @@ func unanswered(ctx context.Context, c *conn, err error) error {
 }
 
 // release keeps c for the next call, if it may be kept.
-func (n *Node) release(c *conn) {
+func (n *Client) release(c *conn) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.closed || c.wire.Broken() || (!c.info.Go && time.Since(c.greeted) > pythonTurn) {
@@ -198,14 +203,14 @@ func (n *Node) release(c *conn) {
 	}
 }
 
-func (n *Node) discard(c *conn) {
+func (n *Client) discard(c *conn) {
 	_ = c.wire.Close() // Nothing is waiting to be sent.
 	if c.holdsTurn {
 		<-n.turn
 	}
 }
 
-func (n *Node) closeIfIdle(c *conn) {
+func (n *Client) closeIfIdle(c *conn) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if i := slices.Index(n.idle, c); i >= 0 {
@@ -215,7 +220,7 @@ func (n *Node) closeIfIdle(c *conn) {
 }
 
 // CloseIdle closes the connections that have no call and no open Offer.
-func (n *Node) CloseIdle() {
+func (n *Client) CloseIdle() {
 	n.mu.Lock()
 	idle := n.idle
 	n.idle = nil

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
-	"github.com/gaggle/gaggle/ml"
 )
 
 func TestPythonNodeGetsOneConnectionAtMost(t *testing.T) {
@@ -28,7 +27,7 @@ func TestPythonNodeGetsOneConnectionAtMost(t *testing.T) {
 
 	offer.Drop()
 	offer.Drop()
-	require.ErrorContains(t, offer.Train(t.Context(), nil, nil, nil), "already ended")
+	require.ErrorContains(t, errorOf(offer.Train(t.Context(), nil, nil, nil)), "already ended")
 	probe(t, node)
 }
 
@@ -87,7 +86,7 @@ func TestConnectionClosedWhileIdleIsDialledAgain(t *testing.T) {
 	fake.Disconnect()
 	probe(t, node)
 	fake.Disconnect()
-	require.NoError(t, node.Train(t.Context(), j.task, j.shard, new(ml.Delta)))
+	require.NoError(t, errorOf(node.Train(t.Context(), j.task, j.shard, nil)))
 	require.Equal(t, 3, fake.Calls("train"))
 
 	fake.Stop()

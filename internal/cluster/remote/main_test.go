@@ -11,6 +11,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
@@ -31,35 +32,37 @@ func newJob(t testing.TB, d, h, k int) *job {
 	rows, err := dataset.Reader{}.Shard(t.Context(), path)
 	require.NoError(t, err)
 	task := &classic.Task{Weights: classic.InitialWeights(d, h, k), Eta: 0.01, Epochs: 3}
-	return jobOf(t, task, dataset.Part{Name: "train1.txt", Path: path, Block: rows})
+	return jobOf(t, task, dataset.Shard{Name: "train1.txt", Path: path, Block: rows})
 }
 
-func jobOf(t testing.TB, task ml.Task, part dataset.Part) *job {
+func jobOf(t testing.TB, task ml.Task, part dataset.Shard) *job {
 	t.Helper()
-	j := &job{task: remote.NewTask(task), shard: remote.NewShard(part, 7)}
+	j := &job{task: remote.NewTask(family.NewDeltaTask(task)), shard: remote.NewShard(part, 7)}
 	require.NoError(t, task.Run(t.Context(), ml.NewWorkers(1), part.Block, 7, &j.want))
 	return j
 }
 
 // byPath is the same job for a coordinator that cannot read the file.
 func (j *job) byPath() *job {
-	part := j.shard.Part
+	part := j.shard.Shard
 	part.Block = nil
 	return &job{task: j.task, shard: remote.NewShard(part, j.shard.Index), want: j.want}
 }
 
 // run asks and trains, whatever the answer.
-func (j *job) run(t testing.TB, node *remote.Node) (*ml.Delta, error) {
+func (j *job) run(t testing.TB, node *remote.Client) (*ml.Delta, error) {
 	offer, err := node.Ask(t.Context())
 	if err != nil {
 		return nil, err
 	}
 	// A recycled delta may come from any model.
 	delta := &ml.Delta{F64: []float64{1, 2, 3}, F32: []float32{4}}
-	return delta, offer.Train(t.Context(), j.task, j.shard, delta)
+	answer, err := offer.Train(t.Context(), j.task, j.shard, delta)
+	delta, _ = answer.(*ml.Delta)
+	return delta, err
 }
 
-func (j *job) requireRight(t testing.TB, node *remote.Node) {
+func (j *job) requireRight(t testing.TB, node *remote.Client) {
 	t.Helper()
 	delta, err := j.run(t, node)
 	require.NoError(t, err)
@@ -69,7 +72,7 @@ func (j *job) requireRight(t testing.TB, node *remote.Node) {
 	require.InDeltaSlice(t, j.want.F32, delta.F32, 0)
 }
 
-func connect(t testing.TB, entry dataset.Node, config remote.Config) *remote.Node {
+func connect(t testing.TB, entry dataset.Node, config remote.Config) *remote.Client {
 	node := remote.New(entry, config)
 	t.Cleanup(node.Close)
 	return node
@@ -81,7 +84,7 @@ func loopback(t testing.TB, port string) dataset.Node {
 	return dataset.Node{Host: "127.0.0.1", Port: number}
 }
 
-func probe(t testing.TB, node *remote.Node) remote.Info {
+func probe(t testing.TB, node *remote.Client) remote.Info {
 	t.Helper()
 	info, err := node.Probe(t.Context())
 	require.NoError(t, err)
@@ -102,3 +105,5 @@ func requireNodeFailure(t testing.TB, err error) {
 	require.NotErrorAs(t, err, &shardErr)
 	require.NotErrorIs(t, err, remote.ErrChanged)
 }
+
+func errorOf(_ family.Answer, err error) error { return err }

@@ -28,6 +28,8 @@ type Info struct {
 	Go bool
 	// Version and Kernel are empty for a Python node.
 	Version, Kernel string
+	// Families names, with spaces between, the known families whose blocks the node trains on.
+	Families string
 	// Slots is how many tasks the node can run at full speed.
 	Slots int
 	// Order is unknown for a Python node until it has trained a shard.
@@ -42,8 +44,8 @@ func (i Info) Kind() string {
 	return "python"
 }
 
-// A Node is a compute node at one address. It is safe for concurrent use.
-type Node struct {
+// A Client calls the compute node at one address. It is safe for concurrent use.
+type Client struct {
 	address string
 	useTLS  bool
 	dialer  wire.Dialer
@@ -64,8 +66,8 @@ type Node struct {
 }
 
 // New makes no connection yet.
-func New(node dataset.Node, config Config) *Node {
-	n := &Node{
+func New(node dataset.Node, config Config) *Client {
+	n := &Client{
 		address: node.Address(),
 		useTLS:  node.TLS,
 		dialer:  config.Dialer,
@@ -84,7 +86,7 @@ func New(node dataset.Node, config Config) *Node {
 
 // Probe proves by an answer that a compute node is alive, and describes it.
 // On a Python node it waits for an open Offer to end.
-func (n *Node) Probe(ctx context.Context) (Info, error) {
+func (n *Client) Probe(ctx context.Context) (Info, error) {
 	info, coordinator, err := n.Identify(ctx)
 	if err == nil && coordinator {
 		return Info{}, errors.New("it answers as a coordinator, not as a compute node")
@@ -95,7 +97,7 @@ func (n *Node) Probe(ctx context.Context) (Info, error) {
 // Identify is Probe for a port that may also hold a coordinator. A Go one
 // describes itself without a load. A Python one has no call without an effect,
 // so it is recognised as a Thrift server that does not know ping.
-func (n *Node) Identify(ctx context.Context) (info Info, coordinator bool, err error) {
+func (n *Client) Identify(ctx context.Context) (info Info, coordinator bool, err error) {
 	c, err := n.call(ctx, nil, func(c *conn) error {
 		if coordinator = c.goCoordinator; coordinator {
 			// It would log a ping as a refused call.
@@ -126,7 +128,7 @@ func (n *Node) Identify(ctx context.Context) (info Info, coordinator bool, err e
 }
 
 // Order is the order of V and W that the node last showed. It makes no call.
-func (n *Node) Order() wire.FieldOrder {
+func (n *Client) Order() wire.FieldOrder {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch {
@@ -139,7 +141,7 @@ func (n *Node) Order() wire.FieldOrder {
 }
 
 // checkUnchanged returns ErrChanged if c leads to another kind of node than the caller believes.
-func (n *Node) checkUnchanged(c *conn) error {
+func (n *Client) checkUnchanged(c *conn) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.reported == nil {
@@ -153,7 +155,7 @@ func (n *Node) checkUnchanged(c *conn) error {
 
 // ShutDown tells a Go node to finish its tasks and exit, and returns when it has
 // agreed. For a Python node, which has no such call, it returns ErrPython.
-func (n *Node) ShutDown(ctx context.Context, token string) error {
+func (n *Client) ShutDown(ctx context.Context, token string) error {
 	if _, err := n.Probe(ctx); err != nil {
 		return err
 	}
@@ -174,7 +176,7 @@ func (n *Node) ShutDown(ctx context.Context, token string) error {
 }
 
 // Close closes the idle connections now and the others when their calls end.
-func (n *Node) Close() {
+func (n *Client) Close() {
 	n.mu.Lock()
 	n.closed = true
 	n.mu.Unlock()

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
 // An Offer is a node's answer to receive_task. It holds the connection, because
@@ -12,13 +12,13 @@ import (
 type Offer struct {
 	Accepted bool
 
-	node *Node
+	node *Client
 	conn *conn
 }
 
 // Ask asks whether the node wants a task. A Go node with no load is known to say
 // yes, so it is not asked again on a connection that is open. The error may be ErrChanged.
-func (n *Node) Ask(ctx context.Context) (*Offer, error) {
+func (n *Client) Ask(ctx context.Context) (*Offer, error) {
 	offer := &Offer{Accepted: true, node: n}
 	c, err := n.call(ctx, nil, func(c *conn) (err error) {
 		if err := n.checkUnchanged(c); err != nil || c.neverRefuses {
@@ -37,16 +37,16 @@ func (n *Node) Ask(ctx context.Context) (*Offer, error) {
 	return offer, nil
 }
 
-// Train runs the task on the shard and leaves the result, finite or not, in
-// delta, whose memory it reuses. After a *ShardError the node is healthy, after
+// Train runs the task on the shard and returns the answer, finite or not. It may
+// reuse the memory of spare. After a *ShardError the node is healthy, after
 // ErrChanged it must be probed again, and any other error is the node's failure.
-func (o *Offer) Train(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta) error {
+func (o *Offer) Train(ctx context.Context, task *Task, shard *Shard, spare family.Answer) (family.Answer, error) {
 	c := o.conn
 	if c == nil {
-		return errors.New("the offer has already ended")
+		return nil, errors.New("the offer has already ended")
 	}
 	o.conn = nil
-	return o.node.train(ctx, c, task, shard, delta)
+	return o.node.train(ctx, c, task, shard, spare)
 }
 
 // Drop ends the offer without a task. It does nothing to one that has ended.
@@ -60,26 +60,28 @@ func (o *Offer) Drop() {
 
 // Train is Offer.Train without the question, for checks that must not draw a
 // refusal and the delay that follows one.
-func (n *Node) Train(ctx context.Context, task *Task, shard *Shard, delta *ml.Delta) error {
-	return n.train(ctx, nil, task, shard, delta)
+func (n *Client) Train(ctx context.Context, task *Task, shard *Shard, spare family.Answer) (family.Answer, error) {
+	return n.train(ctx, nil, task, shard, spare)
 }
 
-func (n *Node) train(ctx context.Context, c *conn, task *Task, shard *Shard, delta *ml.Delta) error {
-	c, err := n.call(ctx, c, func(c *conn) error {
+func (n *Client) train(ctx context.Context, c *conn, task *Task, shard *Shard, spare family.Answer) (answer family.Answer, err error) {
+	c, err = n.call(ctx, c, func(c *conn) (err error) {
 		if err := n.checkUnchanged(c); err != nil {
 			return err
 		}
-		if why := Fits(c.info, task, shard); why != "" {
+		if why := Unfit(c.info, task, shard); why != "" {
 			return shard.failed(why)
 		}
-		task.fit(delta)
-		if c.info.Go && shard.Part.Block != nil {
-			return c.trainBlock(ctx, task, shard, delta, &n.pieces)
+		if c.info.Go && shard.Block != nil {
+			answer, err = c.trainBlock(ctx, task, shard, spare, &n.pieces)
+		} else {
+			answer, err = n.trainPath(ctx, c, task.byPath, shard)
 		}
-		return n.trainPath(ctx, c, task, shard, delta)
+		return err
 	})
-	if err == nil {
-		n.release(c)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	n.release(c)
+	return answer, nil
 }

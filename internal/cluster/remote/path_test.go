@@ -11,10 +11,9 @@ import (
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
-	"github.com/gaggle/gaggle/ml"
 )
 
-func startFake(t *testing.T, config nodetest.Config) (*nodetest.Fake, *remote.Node) {
+func startFake(t *testing.T, config nodetest.Config) (*nodetest.Fake, *remote.Client) {
 	config.Serial = true
 	fake := nodetest.Start(t, config)
 	return fake, connect(t, fake.Entry(), remote.Config{})
@@ -74,9 +73,9 @@ func TestSettlingTheOrderLeavesOneDelayForEachRefusal(t *testing.T) {
 	offer, err := node.Ask(t.Context())
 	require.NoError(t, err)
 	require.False(t, offer.Accepted)
-	require.NoError(t, offer.Train(t.Context(), j.task, j.shard, new(ml.Delta)))
+	require.NoError(t, errorOf(offer.Train(t.Context(), j.task, j.shard, nil)))
 
-	path := j.shard.Part.Path
+	path := j.shard.Path
 	require.Equal(t, []nodetest.Call{
 		{Number: 0, Path: path, Laden: true},
 		{Number: 1, Path: path},
@@ -88,7 +87,7 @@ func TestSettlingTheOrderLeavesOneDelayForEachRefusal(t *testing.T) {
 func TestTrainWithoutAskingDrawsNoDelay(t *testing.T) {
 	j := newJob(t, 4, 3, 5)
 	fake, node := startFake(t, nodetest.Config{Refuse: true})
-	require.NoError(t, node.Train(t.Context(), j.task, j.shard, new(ml.Delta)))
+	require.NoError(t, errorOf(node.Train(t.Context(), j.task, j.shard, nil)))
 	require.False(t, fake.Trains()[0].Laden)
 }
 
@@ -127,10 +126,10 @@ func TestNonFiniteDeltasAreReturned(t *testing.T) {
 
 func TestMissingFileIsNotTheNodesFailure(t *testing.T) {
 	j := newJob(t, 4, 3, 5)
-	require.NoError(t, os.Remove(j.shard.Part.Path))
+	require.NoError(t, os.Remove(j.shard.Path))
 	_, node := startFake(t, nodetest.Config{})
 	_, err := j.run(t, node)
-	requireShardError(t, err, j.shard.Part.Path)
+	requireShardError(t, err, j.shard.Path)
 	require.ErrorContains(t, err, "shard train1.txt: ")
 }
 
@@ -140,7 +139,7 @@ func TestLateAnswerNeverReachesAnotherTask(t *testing.T) {
 		fake, node := startFake(t, nodetest.Config{Script: nodetest.First(behaviour)})
 		ctx, cancel := context.WithCancel(t.Context())
 		failed := make(chan error)
-		go func() { failed <- node.Train(ctx, first.task, first.shard, new(ml.Delta)) }()
+		go func() { failed <- errorOf(node.Train(ctx, first.task, first.shard, nil)) }()
 		fake.AwaitCalls("train", 1)
 		cancel()
 		require.ErrorIs(t, <-failed, context.Canceled)

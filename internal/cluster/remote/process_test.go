@@ -31,10 +31,10 @@ func TestRealPythonNodeInBothOrders(t *testing.T) {
 			}
 
 			node, j := connect(t, entry, remote.Config{}), newJob(t, 4, 3, 5)
-			nodetest.WriteShard(t, j.shard.Part.Path, 10, 7, 5, 1)
+			nodetest.WriteShard(t, j.shard.Path, 10, 7, 5, 1)
 			_, err := j.run(t, node)
 			requireShardError(t, err, "another number of columns")
-			require.NoError(t, os.Remove(j.shard.Part.Path))
+			require.NoError(t, os.Remove(j.shard.Path))
 			_, err = j.run(t, node)
 			requireShardError(t, err, "missing")
 			_, err = mlpJob(t, 10, 2).run(t, node)
@@ -48,7 +48,7 @@ func TestRealGoNode(t *testing.T) {
 	process := gaggletest.Serve(t, t.TempDir(), "compute", "0", "0", "--threads", "3", "--field-order", "wv")
 	node := connect(t, loopback(t, process.Port), remote.Config{})
 	info := probe(t, node)
-	require.Equal(t, remote.Info{Go: true, Version: info.Version, Kernel: ml.Kernel(), Slots: 3, Order: wire.OrderWV}, info)
+	require.Equal(t, remote.Info{Go: true, Families: "classic mlp", Version: info.Version, Kernel: ml.Kernel(), Slots: 3, Order: wire.OrderWV}, info)
 	require.NotEmpty(t, info.Version)
 
 	newJob(t, 4, 3, 5).byPath().requireRight(t, node)
@@ -57,7 +57,7 @@ func TestRealGoNode(t *testing.T) {
 
 	// A block needs no file, and callers that upload it at once do not disturb each other.
 	j := newJob(t, 5, 3, 5)
-	require.NoError(t, os.Remove(j.shard.Part.Path))
+	require.NoError(t, os.Remove(j.shard.Path))
 	var group errgroup.Group
 	for range 6 {
 		group.Go(func() error {
@@ -111,11 +111,11 @@ func TestRefusalDelaysTheTaskOnItsOwnConnection(t *testing.T) {
 	offer, err := node.Ask(t.Context())
 	require.NoError(t, err)
 	require.False(t, offer.Accepted)
-	require.NoError(t, node.Train(t.Context(), j.task, j.shard, new(ml.Delta)))
+	require.NoError(t, errorOf(node.Train(t.Context(), j.task, j.shard, nil)))
 
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	require.ErrorIs(t, offer.Train(ctx, j.task, j.shard, new(ml.Delta)), context.DeadlineExceeded)
+	require.ErrorIs(t, errorOf(offer.Train(ctx, j.task, j.shard, nil)), context.DeadlineExceeded)
 }
 
 func TestTLS(t *testing.T) {
@@ -142,14 +142,14 @@ func TestTLS(t *testing.T) {
 func BenchmarkWarmTask(b *testing.B) {
 	process := gaggletest.Serve(b, b.TempDir(), "compute", "0", "0")
 	node := connect(b, loopback(b, process.Port), remote.Config{})
-	j := jobOf(b, &classic.Task{Weights: classic.InitialWeights(16, 20, 26), Eta: 0.01}, newJob(b, 16, 20, 26).shard.Part)
+	j := jobOf(b, &classic.Task{Weights: classic.InitialWeights(16, 20, 26), Eta: 0.01}, newJob(b, 16, 20, 26).shard.Shard)
 	j.requireRight(b, node)
 	var delta ml.Delta
 	b.ReportAllocs()
 	for b.Loop() {
 		offer, err := node.Ask(b.Context())
 		if err == nil {
-			err = offer.Train(b.Context(), j.task, j.shard, &delta)
+			_, err = offer.Train(b.Context(), j.task, j.shard, &delta)
 		}
 		if err != nil {
 			b.Fatal(err)

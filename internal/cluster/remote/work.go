@@ -1,18 +1,19 @@
 package remote
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/work"
-	"github.com/gaggle/gaggle/ml"
-	"github.com/gaggle/gaggle/ml/classic"
+	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
-// A Shard is a part of a job's data, ready for any number of nodes at once.
+// A Shard is one of a job's shards, ready for any number of nodes at once.
 type Shard struct {
-	Part dataset.Part
+	dataset.Shard
 	// Index is the shard's place in its job, which selects its random stream.
 	Index int
 
@@ -22,7 +23,7 @@ type Shard struct {
 }
 
 // NewShard wraps the job's shard number index.
-func NewShard(part dataset.Part, index int) *Shard { return &Shard{Part: part, Index: index} }
+func NewShard(shard dataset.Shard, index int) *Shard { return &Shard{Shard: shard, Index: index} }
 
 // Hash names the shard's rows. It is zero for a shard that is known only by its path.
 func (s *Shard) Hash() work.Hash {
@@ -30,58 +31,58 @@ func (s *Shard) Hash() work.Hash {
 	return s.hash
 }
 
+// Rows is 0 for a shard that is known only by its path.
+func (s *Shard) Rows() int {
+	if s.Block == nil {
+		return 0
+	}
+	return s.Block.Rows()
+}
+
 func (s *Shard) digest() {
 	s.digested.Do(func() {
-		if s.Part.Block != nil {
-			s.hash, s.size = work.Digest(s.Part.Block)
+		if s.Block != nil {
+			s.hash, s.size = work.Digest(s.Block)
 		}
 	})
 }
 
-func (s *Shard) failed(cause string) error { return &ShardError{Shard: s.Part.Name, Cause: cause} }
+func (s *Shard) failed(cause string) error { return &ShardError{Shard: s.Name, Cause: cause} }
 
-// A Task is one round's training, ready for any number of nodes at once.
+// A Task is one exchange's task, ready for any number of nodes at once.
 type Task struct {
-	Task ml.Task
+	family.Task
 
-	encoded  func() ([]byte, error)
-	shape    func() (f64, f32 int)
-	matrices func() matrices // classic tasks only
+	// first is the form that a Go node is sent first: the abridged one, if there is one.
+	first, whole func() ([]byte, error)
+	// byPath is nil unless the original train call can carry the task.
+	byPath *pathTask
 }
 
-// NewTask wraps a task. Each of its encodings is made when a node first needs it.
-func NewTask(task ml.Task) *Task {
-	return &Task{
-		Task:    task,
-		encoded: sync.OnceValues(func() ([]byte, error) { return work.EncodeTask(task) }),
-		shape: sync.OnceValues(func() (int, int) {
-			delta := task.NewDelta()
-			return len(delta.F64), len(delta.F32)
-		}),
-		matrices: sync.OnceValue(func() matrices { return matricesOf(task.(*classic.Task).Weights) }),
+// NewTask wraps a task. Each of its forms is made when a node first needs it.
+func NewTask(task family.Task) *Task {
+	t := &Task{Task: task, whole: sync.OnceValues(func() ([]byte, error) { return work.EncodeTask(task) }), byPath: newPathTask(task)}
+	t.first = t.whole
+	if long, ok := task.(family.AbridgedTask); ok {
+		t.first = sync.OnceValues(func() ([]byte, error) { return work.EncodeTask(long.Abridged()) })
 	}
+	return t
 }
 
-// fit gives delta the shape of this task's result, in the memory that it has.
-func (t *Task) fit(delta *ml.Delta) {
-	f64, f32 := t.shape()
-	delta.F64 = slices.Grow(delta.F64[:0], f64)[:f64]
-	delta.F32 = slices.Grow(delta.F32[:0], f32)[:f32]
-}
-
-// Fits says why this kind of node may not be given this work, or "" if it may.
-func Fits(node Info, task *Task, shard *Shard) (why string) {
-	_, isClassic := task.Task.(*classic.Task)
+// Unfit says why such a node may not be given this work, or "" if it may.
+func Unfit(node Info, task *Task, shard *Shard) (why string) {
 	switch {
-	case node.Go && shard.Part.Block != nil:
+	case node.Go && !slices.Contains(strings.Fields(node.Families), string(task.Kind())):
+		return fmt.Sprintf("this version of gaggle does not know the %s model; upgrade it", task.Kind())
+	case node.Go && shard.Block != nil:
 		return ""
-	case !isClassic && !node.Go:
+	case task.byPath == nil && !node.Go:
 		return "Python nodes train only the classic model"
-	case !isClassic:
+	case task.byPath == nil:
 		return "its rows could not be read"
-	case shard.Part.NotPlain != "" && !node.Go:
-		return "Python nodes would misread it: " + shard.Part.NotPlain
-	case shard.Part.Path == "":
+	case shard.NotPlain != "" && !node.Go:
+		return "Python nodes would misread it: " + shard.NotPlain
+	case shard.Path == "":
 		return "Python nodes read shards from files, and this one is not a file; 'gaggle split' writes such files"
 	}
 	return ""

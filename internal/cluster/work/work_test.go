@@ -8,17 +8,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 	"github.com/gaggle/gaggle/ml/mlp"
 )
 
 func TestBlocksSurviveTheirFormAndAreNamedByIt(t *testing.T) {
-	builder := classic.NewShardBuilder(2)
+	builder := classic.NewBlockBuilder(2)
 	builder.Append([]float64{1, 2}, 1)
-	for _, block := range []ml.Block{builder.Shard(), mlp.NewExamples(2, []float32{1, 2}, []int32{1})} {
+	for _, block := range []ml.Block{builder.Block(), mlp.NewBlock(2, []float32{1, 2}, []int32{1})} {
 		var form bytes.Buffer
-		require.NoError(t, work.WriteBlock(&form, block))
+		_, err := work.WriteBlock(&form, block)
+		require.NoError(t, err)
 		hash, size := work.Digest(block)
 		require.Equal(t, work.Hash(sha256.Sum256(form.Bytes())), hash)
 		require.EqualValues(t, form.Len(), size)
@@ -45,7 +47,7 @@ func TestTasksSurviveTheirFormWithinTheLimit(t *testing.T) {
 		mlp.NewLearner(mlp.Recipe{Hidden: []int{3}, Ensemble: 1}, 100, 2).Task(ml.Position{Steps: 1}),
 	} {
 		const weights = 101*3 + 4*2
-		form, err := work.EncodeTask(task)
+		form, err := work.EncodeTask(family.NewDeltaTask(task))
 		require.NoError(t, err)
 		decoded, err := work.DecodeTask(form, weights)
 		require.NoError(t, err)
@@ -60,12 +62,4 @@ func TestTasksSurviveTheirFormWithinTheLimit(t *testing.T) {
 			require.Error(t, err)
 		}
 	}
-}
-
-func TestClassicShapesAreBounded(t *testing.T) {
-	const limit = 4_000_000
-	require.NoError(t, work.CheckClassic(784, 1024, 1000, limit))
-	require.NoError(t, work.CheckClassic(16, 20, 26, 1000), "a low limit that the weights are within")
-	require.ErrorContains(t, work.CheckClassic(16, 2_000_000_000, 2_000_000_000, limit), "weights")
-	require.ErrorContains(t, work.CheckClassic(16, 1, 1_000_000, limit), "a layer has 1000000 units")
 }

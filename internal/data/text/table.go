@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // Options say what is known about a table before it is read.
@@ -239,19 +238,6 @@ func (t *Table) repeatsHeader(cells [][]byte) bool {
 
 // Err is why Next returned false, or nil at the end of the file.
 func (t *Table) Err() error { return t.err }
-
-// Column names a column, counted from 0, for a message.
-func (t *Table) Column(column int) string {
-	if t.Header == nil {
-		return "column " + strconv.Itoa(column+1)
-	}
-	return fmt.Sprintf("column %d %s", column+1, Quote(t.Header[column]))
-}
-
-// CellError describes a fault in a cell; cause continues a sentence that starts with its value.
-func (t *Table) CellError(line, column int, value, cause string) error {
-	return fmt.Errorf("%s, line %d, %s: %s %s", t.Name, line, t.Column(column), Quote(value), cause)
-}
 
 // Notes tells what was passed over or guessed so far.
 func (t *Table) Notes() []string {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/base/watched"
 	"github.com/gaggle/gaggle/internal/front/console"
-	"github.com/gaggle/gaggle/internal/learn/params"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/jobs"
 )
 
@@ -25,7 +25,7 @@ type call struct {
 	length        int64 // of a body that cannot tell its own
 }
 
-// do gives a good answer's body to read. A refused parameter gives a *params.Error.
+// do gives a good answer's body to read. A refused parameter gives a *param.Error.
 func (c *Client) do(ctx context.Context, what call, read func(io.Reader) error) error {
 	target := c.server.JoinPath(what.route)
 	target.RawQuery = what.query.Encode()
@@ -75,7 +75,7 @@ func (c *Client) refusal(ctx context.Context, response *http.Response) error {
 	case cause == "":
 		return fmt.Errorf("%s answered %d %s; --server names a coordinator's --http address", c.server.Redacted(), status, http.StatusText(status))
 	case name != "":
-		return &params.Error{Name: name, Cause: strings.TrimPrefix(cause, name+" ")}
+		return &param.Error{Name: name, Cause: strings.TrimPrefix(cause, name+" ")}
 	}
 	return errors.New(cause)
 }

@@ -14,8 +14,13 @@ import (
 
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
+	"github.com/gaggle/gaggle/internal/learn/families/classicfamily"
 	"github.com/gaggle/gaggle/internal/learn/params"
+	"github.com/gaggle/gaggle/ml"
 )
+
+// Model is the one family that the original calls train.
+const Model = ml.Classic
 
 // DefaultPatience bounds the wait for an answer that takes no work.
 const DefaultPatience = 30 * time.Second
@@ -59,13 +64,13 @@ func (c Client) Train(ctx context.Context, nodesFile string, p params.Params) (f
 	if isGo {
 		go c.watch(ctx, cancel)
 	}
-	hidden := params.StandardHidden
+	hidden := classicfamily.StandardHidden
 	if len(p.Hidden) > 0 {
 		hidden = p.Hidden[0]
 	}
 	rate, err := calls.Train(ctx, p.Data,
-		int32(*cmp.Or(p.Rounds, new(params.StandardRounds))), int32(*cmp.Or(p.Epochs, new(params.StandardEpochs))),
-		int32(hidden), int32(cmp.Or(p.Classes, params.StandardClasses)), *cmp.Or(p.Eta, new(params.StandardEta)))
+		int32(*cmp.Or(p.Rounds, new(classicfamily.StandardRounds))), int32(*cmp.Or(p.Epochs, new(classicfamily.StandardEpochs))),
+		int32(hidden), int32(cmp.Or(p.Classes, classicfamily.StandardClasses)), *cmp.Or(p.Eta, new(classicfamily.StandardEta)))
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("the coordinator at %s did not finish the job: %w", c.Address, cmp.Or(context.Cause(ctx), err))

@@ -1,8 +1,9 @@
-// Package params defines a job's parameters once. The command's flags, the HTTP
-// API's validation and schema, and the dashboard's form are all made from [Definitions].
+// Package params holds a job's parameters: those of its data, and those of its family. The command's
+// flags, the HTTP API's validation and schema, and the dashboard's form are all made from [Definitions].
 package params
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,11 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/ml"
 )
 
 // Params describes a job. A zero or nil field asks for the default; fields are
 // pointers where zero is also a value that users may mean.
+//
+// The order of the fields is part of the stored formats, whose names hash the JSON.
 type Params struct {
 	Data  string  `json:"data,omitzero"`
 	Model ml.Kind `json:"model,omitzero"`
@@ -41,25 +46,22 @@ type Params struct {
 	Follow bool      `json:"follow,omitzero"`
 	Since  time.Time `json:"since,omitzero"`
 	Until  time.Time `json:"until,omitzero"`
-}
 
-// An Error names the parameter at fault.
-type Error struct {
-	Name  string
-	Cause string
+	// others has the parameters without a field. It is shared between copies, so it is never changed.
+	others param.Values
 }
-
-func (e *Error) Error() string { return e.Name + " " + e.Cause }
 
 // Set reads one parameter from text, as it is typed after its flag.
 func (p *Params) Set(name, text string) error {
 	definition, ok := Lookup(name)
 	if !ok {
-		return &Error{name, "is not a parameter"}
+		return &param.Error{Name: name, Cause: "is not a parameter"}
 	}
-	if err := definition.set(p, text); err != nil {
-		return &Error{name, err.Error()}
+	value, err := definition.Parse(text)
+	if err != nil {
+		return &param.Error{Name: name, Cause: err.Error()}
 	}
+	*p = p.With(param.Values{name: value})
 	return nil
 }
 
@@ -73,7 +75,7 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		definition, ok := Lookup(name)
 		if !ok {
-			return &Error{name, "is not a parameter"}
+			return &param.Error{Name: name, Cause: "is not a parameter"}
 		}
 		text := string(fields[name])
 		switch {
@@ -81,12 +83,12 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 			continue
 		case text[0] == '"':
 			if err := json.Unmarshal(fields[name], &text); err != nil {
-				return &Error{name, err.Error()}
+				return &param.Error{Name: name, Cause: err.Error()}
 			}
-		case text[0] == '[' && definition.Type == Sizes:
+		case text[0] == '[' && definition.Type == param.Sizes:
 			text = text[1 : len(text)-1]
-		case definition.Type == Path, definition.Type == Text && strings.Trim(text, "0123456789") != "":
-			return &Error{name, "must be a string"}
+		case definition.Type == param.Path, definition.Type == param.Text && strings.Trim(text, "0123456789") != "":
+			return &param.Error{Name: name, Cause: "must be a string"}
 		}
 		if err := p.Set(name, text); err != nil {
 			return err
@@ -96,44 +98,44 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 }
 
 // Given lists the parameters that are not left to their defaults.
-func (p Params) Given() []Definition {
-	return slices.DeleteFunc(Definitions(), func(d Definition) bool { return !d.given(&p) })
+func (p Params) Given() []param.Definition {
+	values := p.Values()
+	return slices.DeleteFunc(Definitions(), func(d param.Definition) bool { return values[d.Name] == nil })
 }
 
 // For settles the model by the kind of data, and refuses parameters that would
 // have no effect there. The built-in letters count as a folder.
-func (p Params) For(data DataKind) (Params, error) {
-	if p.Model == "" {
-		p.Model = ml.Classic
-		if data == Table {
-			p.Model = ml.MLP
-		}
+func (p Params) For(data param.DataKind) (Params, error) {
+	p.Model = cmp.Or(p.Model, DefaultModels[data])
+	f, err := families.Named(p.Model)
+	if err != nil {
+		return p, err
 	}
 	for _, definition := range p.Given() {
-		if definition.Model != "" && definition.Model != p.Model {
-			return p, &Error{definition.Name, fmt.Sprintf("applies only to the %s model, and this job's is %s", definition.Model, p.Model)}
+		takers := slices.DeleteFunc(families.Names(), func(name string) bool {
+			_, takes := definition.Defaults[ml.Kind(name)]
+			return !takes
+		})
+		if len(takers) > 0 && !slices.Contains(takers, string(p.Model)) {
+			return p, &param.Error{Name: definition.Name, Cause: fmt.Sprintf("applies only to the %s model, and this job's is %s", strings.Join(takers, " or "), p.Model)}
 		}
 		if definition.Data != "" && definition.Data != data {
-			return p, &Error{definition.Name, fmt.Sprintf("applies only when the data is a %s", definition.Data)}
+			return p, &param.Error{Name: definition.Name, Cause: fmt.Sprintf("applies only when the data is a %s", definition.Data)}
 		}
 	}
-	return p, p.checkTogether()
+	return p, cmp.Or(f.Check(p.Values()), p.checkTogether())
 }
 
 func (p Params) checkTogether() error {
 	switch {
-	case p.Model == ml.Classic && len(p.Hidden) > 1:
-		return &Error{"hidden", "must be one size for the classic model, which has one hidden layer"}
-	case p.Model == ml.MLP && p.Eta != nil && *p.Eta == 0:
-		return &Error{"eta", "must be above 0 for the mlp model"}
 	case p.Holdout != 0 && p.Validate != "":
-		return &Error{"holdout", "has no effect when validate names a file"}
+		return &param.Error{Name: "holdout", Cause: "has no effect when validate names a file"}
 	case p.Follow && p.Data == "":
-		return &Error{"follow", "needs a folder to watch"}
+		return &param.Error{Name: "follow", Cause: "needs a folder to watch"}
 	case p.Data == "" && (!p.Since.IsZero() || !p.Until.IsZero()):
-		return &Error{"data", "must name a folder, for since and until to select from"}
+		return &param.Error{Name: "data", Cause: "must name a folder, for since and until to select from"}
 	case !p.Until.IsZero() && p.Until.Before(p.Since):
-		return &Error{"until", "is before since"}
+		return &param.Error{Name: "until", Cause: "is before since"}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -22,7 +23,7 @@ func parse(t *testing.T, text string) params.Params {
 
 func requireBlames(t *testing.T, name string, err error) {
 	t.Helper()
-	var blamed *params.Error
+	var blamed *param.Error
 	require.ErrorAs(t, err, &blamed)
 	require.Equal(t, name, blamed.Name)
 }
@@ -36,7 +37,7 @@ func TestEveryFieldIsDefinedAndSurvivesJSON(t *testing.T) {
 	encoded, err := json.Marshal(p)
 	require.NoError(t, err)
 	require.JSONEq(t, all, string(encoded))
-	require.Len(t, p.Given(), reflect.TypeFor[params.Params]().NumField())
+	require.Len(t, p.Given(), reflect.TypeFor[params.Params]().NumField()-1, "all but the one for parameters without a field")
 	require.Empty(t, params.Params{}.Given())
 }
 
@@ -62,7 +63,7 @@ func TestABadValueNamesItsParameter(t *testing.T) {
 }
 
 func TestTheDataChoosesTheModel(t *testing.T) {
-	for data, want := range map[params.DataKind]ml.Kind{params.Folder: ml.Classic, params.Table: ml.MLP} {
+	for data, want := range map[param.DataKind]ml.Kind{param.Folder: ml.Classic, param.Table: ml.MLP} {
 		p, err := params.Params{}.For(data)
 		require.NoError(t, err)
 		require.Equal(t, want, p.Model)
@@ -71,17 +72,17 @@ func TestTheDataChoosesTheModel(t *testing.T) {
 
 func TestAParameterWithoutEffectIsRefused(t *testing.T) {
 	for _, test := range []struct {
-		data        params.DataKind
+		data        param.DataKind
 		text, blame string
 	}{
-		{params.Folder, `{"batch":8}`, "batch"},
-		{params.Folder, `{"hidden":[8,8]}`, "hidden"},
-		{params.Folder, `{"label":"y"}`, "label"},
-		{params.Folder, `{"follow":true}`, "follow"},
-		{params.Folder, `{"data":"d","since":"2026-02-01","until":"2026-01-01"}`, "until"},
-		{params.Table, `{"classes":3}`, "classes"},
-		{params.Table, `{"eta":0}`, "eta"},
-		{params.Table, `{"holdout":0.1,"validate":"v"}`, "holdout"},
+		{param.Folder, `{"batch":8}`, "batch"},
+		{param.Folder, `{"hidden":[8,8]}`, "hidden"},
+		{param.Folder, `{"label":"y"}`, "label"},
+		{param.Folder, `{"follow":true}`, "follow"},
+		{param.Folder, `{"data":"d","since":"2026-02-01","until":"2026-01-01"}`, "until"},
+		{param.Table, `{"classes":3}`, "classes"},
+		{param.Table, `{"eta":0}`, "eta"},
+		{param.Table, `{"holdout":0.1,"validate":"v"}`, "holdout"},
 	} {
 		_, err := parse(t, test.text).For(test.data)
 		requireBlames(t, test.blame, err)

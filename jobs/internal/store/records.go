@@ -37,9 +37,6 @@ type Record struct {
 	Furthest int `json:"furthest,omitzero"`
 }
 
-// Job is a [Record].
-type Job = Record
-
 // A History is the part of a job that grows. An ended job's is read on demand.
 type History struct {
 	Errors  []float64       `json:"errors,omitzero"`

@@ -77,7 +77,7 @@ export const trialsAddress = (id) => `api/sweeps/${id}/trials`;
 /** @returns {Promise<Server>} */
 export const server = () => call("GET", "server");
 
-/** @returns {Promise<{parameters: Parameter[]}>} */
+/** @returns {Promise<{parameters: Parameter[], default_models: Record<string, string>}>} */
 export const schema = () => call("GET", "schema");
 
 /** @param {string} id @param {number} errorsFrom @returns {Promise<Job & Partial<History>>} */

@@ -63,7 +63,9 @@ function controlFor({ type, choices = [] }) {
  * @param {string | undefined} model undefined while it depends on what a path turns out to be
  */
 export function placeholder(parameter, model) {
-  if (parameter.default !== null && (!parameter.mlp_chooses || model === "classic")) return String(parameter.default);
+  const defaults = parameter.defaults ?? {};
+  const possible = model && model in defaults ? [defaults[model]] : [parameter.default, ...Object.values(defaults)];
+  if (possible.every((value) => value !== null && value === possible[0])) return String(possible[0]);
   return parameter.min === undefined && parameter.default === null ? "" : "automatic";
 }
 

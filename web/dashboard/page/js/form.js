@@ -18,6 +18,8 @@ export class TrainForm {
   #entries = [];
   /** @type {{table: UploadField, column: Field} | undefined} */
   #uploads;
+  /** The model of a job that names none, by its kind of data. @type {Record<string, string>} */
+  #defaultModels = {};
   #busy = false;
   /** A request that got no answer. Sent again under its key, it cannot make a second job. */
   #unanswered = { body: "", key: "" };
@@ -40,7 +42,8 @@ export class TrainForm {
   /** Builds the fields once, so that a reconnection loses nothing typed. */
   async load() {
     if (this.#entries.length > 0) return;
-    const { parameters } = await api.schema();
+    const { parameters, default_models } = await api.schema();
+    this.#defaultModels = default_models;
     const limit = () => this.#store.server?.max_upload_bytes ?? Infinity;
     const column = new Field("field-column", "Column to predict", "", element("select"));
     const table = new UploadField("file-data", "Table", "A CSV file with one example a row; gzip is fine too.", limit, () => {
@@ -77,9 +80,9 @@ export class TrainForm {
   #adapt() {
     const source = this.#sources.value;
     // A path may be a table or a folder, so it settles nothing.
-    const model = this.#shownField("model")?.value || { upload: "mlp", letters: "classic" }[source];
+    const model = this.#shownField("model")?.value || { upload: this.#defaultModels.table, letters: this.#defaultModels.folder }[source];
     for (const { parameter, field } of this.#entries) {
-      field.shown = this.#suits(source, { parameter, field }) && (!parameter.model || !model || parameter.model === model);
+      field.shown = this.#suits(source, { parameter, field }) && (!parameter.defaults || !model || model in parameter.defaults);
       if (field.control instanceof HTMLInputElement && field.control.type === "text") field.control.placeholder = placeholder(parameter, model);
     }
     show(byId("letters-note"), source === "letters");

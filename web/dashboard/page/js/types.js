@@ -83,8 +83,7 @@
  * @property {number} [min]
  * @property {string[]} [choices]
  * @property {number | null} default
- * @property {boolean} [mlp_chooses]
- * @property {string} [model]
+ * @property {Record<string, number | null>} [defaults] of each model that takes it, unless all jobs do
  * @property {"table" | "folder"} [data]
  */
 

@@ -1,0 +1,64 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gaggle/gaggle/internal/data/text"
+)
+
+// A gapCount counts cells of some kind, column by column.
+type gapCount struct {
+	total   int
+	columns []string
+}
+
+func (g *gapCount) add(column string, cells int) {
+	if cells > 0 {
+		g.total, g.columns = g.total+cells, append(g.columns, fmt.Sprintf("%d in %s", cells, column))
+	}
+}
+
+func (g *gapCount) where() string {
+	const most = 5
+	if len(g.columns) > most {
+		return fmt.Sprintf("%s and more in %d others", strings.Join(g.columns[:most], ", "), len(g.columns)-most)
+	}
+	return strings.Join(g.columns, ", ")
+}
+
+func (g *gapCount) missingNote(name string) []string {
+	if g.total == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: filled %s with the training mean: %s", name, text.Count(g.total, "missing cell"), g.where())}
+}
+
+// FewNotes keeps a folder of thousands of shards from saying the same thousands of times.
+func FewNotes(notes []string) []string {
+	const most = 20
+	if len(notes) <= most {
+		return notes
+	}
+	return append(notes[:most-1], fmt.Sprintf("%d more notes like these are left out", len(notes)-most+1))
+}
+
+// UnlabelledNote is empty if no row was skipped.
+func UnlabelledNote(name string, rows int) []string {
+	if rows == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: skipped %s with no label", name, text.Count(rows, "row"))}
+}
+
+func quoteSome(contents []string, most int) string {
+	quotes := slices.Clone(contents[:min(len(contents), most)])
+	for i := range quotes {
+		quotes[i] = text.Quote(quotes[i])
+	}
+	if len(contents) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quotes, ", "), len(contents)-most)
+	}
+	return strings.Join(quotes, ", ")
+}

@@ -1,0 +1,185 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/data/text"
+)
+
+// A Scanner encodes the rows of a file one at a time, as its schema's training rows were.
+// It yields every row, with or without a label, and its memory does not grow with the file.
+type Scanner struct {
+	rows    reader.Rows
+	layout  reader.Layout
+	columns []scannedColumn
+	// labelAt is the file's label column, or -1.
+	labelAt int
+	labels  []string
+	classes vocabulary
+	notes   []string
+	// recased is the first word that was found in another case.
+	recased string
+
+	features  []float64
+	labelText string
+	class     int
+	labelled  bool
+	err       error
+}
+
+// A scannedColumn is a column of the schema, found in the file.
+type scannedColumn struct {
+	*Column
+	at              int
+	values          vocabulary
+	missing, unseen int
+	firstUnseen     string
+}
+
+// Scan starts to read r, which messages call name. Columns are matched by name if the
+// file and the training data both have a header, and by position otherwise.
+func (s *Schema) Scan(r io.Reader, name string) (*Scanner, error) {
+	return Scan(context.Background(), s, reader.Source{Reader: r, Name: name})
+}
+
+// Scan is [Schema.Scan] within a context and a limit.
+func Scan(ctx context.Context, s *Schema, source reader.Source) (*Scanner, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	rows, err := reader.Open(ctx, source, s.hints())
+	if err != nil {
+		return nil, err
+	}
+	scanner := &Scanner{rows: rows, layout: rows.Layout(), labels: s.Labels}
+	if own, err := s.isOwnShard(scanner.layout); err != nil {
+		return nil, err
+	} else if own {
+		s = s.shardForm()
+	}
+	scanner.classes = newVocabulary(s.Labels)
+	for i := range s.Columns {
+		scanner.columns = append(scanner.columns, scannedColumn{Column: &s.Columns[i], values: newVocabulary(s.Columns[i].Values)})
+	}
+	if scanner.layout.Header != nil && s.Label != "" {
+		err = scanner.matchByName(s)
+	} else {
+		err = scanner.matchByPosition(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return scanner, nil
+}
+
+// Next moves to the next row. It returns false at the end of the file or at a fault.
+func (s *Scanner) Next() bool {
+	if s.err != nil {
+		return false
+	}
+	if !s.rows.Next() {
+		s.err = s.rows.Err()
+		return false
+	}
+	s.features = s.features[:0]
+	for i := range s.columns {
+		if s.err = s.encode(&s.columns[i]); s.err != nil {
+			return false
+		}
+	}
+	s.labelText, s.class, s.labelled = "", -1, false
+	if s.labelAt < 0 {
+		return true
+	}
+	class, known := s.lookUp(s.classes, s.labelAt)
+	if known {
+		s.labelText, s.class, s.labelled = s.labels[class], class, true
+	} else if cell := s.rows.Text(s.labelAt); !text.IsMissing(cell) {
+		s.labelText, s.labelled = string(cell), true
+	}
+	return true
+}
+
+func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
+	if s.rows.Numbers() == nil {
+		if index, found = v.words.exact[string(s.rows.Text(column))]; found {
+			return index, true
+		}
+	}
+	if value, ok := s.rows.Number(column); ok {
+		index, found = v.byNumber[value]
+		return index, found
+	}
+	cell := s.rows.Text(column)
+	if text.IsMissing(cell) {
+		return -1, false
+	}
+	index = v.words.find(string(cell))
+	if index >= 0 && s.recased == "" {
+		s.recased = string(cell)
+	}
+	return index, index >= 0
+}
+
+func (s *Scanner) encode(c *scannedColumn) error {
+	if c.isText() {
+		slot, seen := s.lookUp(c.values, c.at)
+		if !seen && text.IsMissing(s.rows.Text(c.at)) {
+			s.features, c.missing = append(s.features, c.Shares...), c.missing+1
+			return nil
+		}
+		if s.features = c.appendOneHot(s.features, slot, seen); !seen {
+			if c.unseen++; c.unseen == 1 {
+				c.firstUnseen = string(s.rows.Text(c.at))
+			}
+		}
+		return nil
+	}
+
+	value, ok := s.rows.Number(c.at)
+	if !ok && !text.IsMissing(s.rows.Text(c.at)) {
+		return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), "is not a finite number, as the column's training values were")
+	} else if !ok {
+		value, c.missing = c.Fill, c.missing+1
+	}
+	if value = c.standardised(value); math.Abs(value) > MaxFeature {
+		return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), "is too far from the column's training values")
+	}
+	s.features = append(s.features, value)
+	return nil
+}
+
+// Features is the row as the model takes it. It is valid until the next call of Next.
+func (s *Scanner) Features() []float64 { return s.features }
+
+// Label returns the row's label, if it has one. class is -1 for a label that the schema lacks.
+func (s *Scanner) Label() (label string, class int, present bool) {
+	return s.labelText, s.class, s.labelled
+}
+
+// Err is the fault that ended the scan, or nil.
+func (s *Scanner) Err() error { return s.err }
+
+// Notes tells what was passed over, filled in or guessed in the rows so far.
+func (s *Scanner) Notes() []string {
+	var missing, unseen gapCount
+	for _, c := range s.columns {
+		if !c.isCheckbox() {
+			missing.add(s.layout.Column(c.at), c.missing)
+		}
+		unseen.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
+	}
+	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name)...)
+	if s.recased != "" {
+		notes = append(notes, fmt.Sprintf("%s: words such as %s were matched to the training data's without regard to case and spacing", s.layout.Name, text.Quote(s.recased)))
+	}
+	if unseen.total > 0 {
+		notes = append(notes, fmt.Sprintf("%s: %s not seen in training counted as none of the known values: %s",
+			s.layout.Name, text.Count(unseen.total, "value"), unseen.where()))
+	}
+	return notes
+}

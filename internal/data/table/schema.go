@@ -1,0 +1,114 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+const (
+	// SchemaVersion is that of a [Schema]'s stored form.
+	SchemaVersion = 1
+	// MaxClasses bounds a label's different values.
+	MaxClasses = 4096
+	// MaxMagnitude bounds a number, to keep sums of squares finite.
+	MaxMagnitude = 1e100
+	// MaxFeature keeps a standardised value, and the sums that it enters, within float32.
+	MaxFeature = 1e30
+)
+
+// A Schema says how the cells of a row become features and a class. It is stored as JSON.
+type Schema struct {
+	Version int `json:"version"`
+	// Columns gives the features, in order.
+	Columns []Column `json:"columns"`
+	// Label is the name of the label's column; "" if the file had no header.
+	Label string `json:"label"`
+	// LabelPosition counts from 1, among the Width columns that the file had.
+	LabelPosition int `json:"label_position"`
+	Width         int `json:"width"`
+	// Labels holds the user's own label for each class.
+	Labels []string `json:"labels"`
+	// Sharded says that the table went through 'gaggle split', whose shards a [Scanner] then reads too.
+	Sharded bool `json:"sharded,omitempty"`
+}
+
+// A Column is a column of numbers, which gives the one feature (x − Mean) / Scale,
+// or of text, which gives a feature of 0 or 1 for each of its Values.
+type Column struct {
+	// Name is "" if the file had no header.
+	Name string `json:"name"`
+	// Position counts from 1.
+	Position int     `json:"position"`
+	Mean     float64 `json:"mean"`
+	Scale    float64 `json:"scale"`
+	// Fill stands for x in a missing cell.
+	Fill   float64  `json:"fill"`
+	Values []string `json:"values,omitempty"`
+	// Shares are the features of a missing text cell: each value's share of the training rows,
+	// or 0 where the cells were one value or missing.
+	Shares []float64 `json:"shares,omitempty"`
+}
+
+func (c *Column) isText() bool { return len(c.Values) > 0 }
+
+// isCheckbox recognises a column that has one value or is empty.
+func (c *Column) isCheckbox() bool { return len(c.Shares) == 1 && c.Shares[0] == 0 }
+
+func (c *Column) features() int { return max(1, len(c.Values)) }
+
+// Features is the length of an encoded row.
+func (s *Schema) Features() int {
+	features := 0
+	for i := range s.Columns {
+		features += s.Columns[i].features()
+	}
+	return features
+}
+
+// WithClasses returns a copy with exactly so many labels, for a classic model, whose
+// number of classes is a setting. A class without a label is named by its number.
+func (s *Schema) WithClasses(classes int) *Schema {
+	changed := *s
+	changed.Labels = slices.Clone(s.Labels[:min(classes, len(s.Labels))])
+	taken := indexOf(changed.Labels)
+	for class := len(changed.Labels); class < classes; class++ {
+		label := strconv.Itoa(class)
+		if _, clash := taken[label]; clash {
+			label = "class " + label
+		}
+		changed.Labels = append(changed.Labels, label)
+	}
+	return &changed
+}
+
+// Check reports whether a schema that was read from a file is whole.
+func (s *Schema) Check() error {
+	const widest = 1 << 17
+	switch {
+	case s.Version != SchemaVersion:
+		return fmt.Errorf("the schema has version %d, and this gaggle reads version %d", s.Version, SchemaVersion)
+	case len(s.Columns) == 0 || len(s.Labels) == 0:
+		return errors.New("the schema has no columns or no labels")
+	case s.Width > widest || s.LabelPosition < 1 || s.LabelPosition > s.Width:
+		return errors.New("the schema places its label outside its columns")
+	}
+	previous := 0
+	for i, c := range s.Columns {
+		if c.Position <= previous || c.Position > s.Width || c.Position == s.LabelPosition ||
+			len(c.Shares) != len(c.Values) || !c.isText() && !(c.Scale > 0) || (c.Name == "") != (s.Label == "") {
+			return fmt.Errorf("column %d of the schema is damaged", i+1)
+		}
+		previous = c.Position
+	}
+	return nil
+}
+
+func indexOf(values []string) map[string]int {
+	index := make(map[string]int, len(values))
+	for i, value := range values {
+		index[value] = i
+	}
+	return index
+}
