@@ -34,30 +34,6 @@ type Schema struct {
 	Sharded bool `json:"sharded,omitempty"`
 }
 
-// A Column is a column of numbers, which gives the one feature (x − Mean) / Scale,
-// or of text, which gives a feature of 0 or 1 for each of its Values.
-type Column struct {
-	// Name is "" if the file had no header.
-	Name string `json:"name"`
-	// Position counts from 1.
-	Position int     `json:"position"`
-	Mean     float64 `json:"mean"`
-	Scale    float64 `json:"scale"`
-	// Fill stands for x in a missing cell.
-	Fill   float64  `json:"fill"`
-	Values []string `json:"values,omitempty"`
-	// Shares are the features of a missing text cell: each value's share of the training rows,
-	// or 0 where the cells were one value or missing.
-	Shares []float64 `json:"shares,omitempty"`
-}
-
-func (c *Column) isText() bool { return len(c.Values) > 0 }
-
-// isCheckbox recognises a column that has one value or is empty.
-func (c *Column) isCheckbox() bool { return len(c.Shares) == 1 && c.Shares[0] == 0 }
-
-func (c *Column) features() int { return max(1, len(c.Values)) }
-
 // Features is the length of an encoded row.
 func (s *Schema) Features() int {
 	features := 0
@@ -96,8 +72,7 @@ func (s *Schema) Check() error {
 	}
 	previous := 0
 	for i, c := range s.Columns {
-		if c.Position <= previous || c.Position > s.Width || c.Position == s.LabelPosition ||
-			len(c.Shares) != len(c.Values) || !c.isText() && !(c.Scale > 0) || (c.Name == "") != (s.Label == "") {
+		if c.Position <= previous || c.Position > s.Width || c.Position == s.LabelPosition || !c.isWhole() || (c.Name == "") != (s.Label == "") {
 			return fmt.Errorf("column %d of the schema is damaged", i+1)
 		}
 		previous = c.Position
