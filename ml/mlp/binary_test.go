@@ -57,7 +57,8 @@ func TestDecodeTaskRefusesDamage(t *testing.T) {
 	good := encodeTask(t, smallTask(1, 0).(*Task))
 	const epochs, from, networks, count, widths = 17, 25, 49, 53, 57 // offsets
 	for message, b := range map[string][]byte{
-		"version 2":                 append([]byte{2}, good[1:]...),
+		"version 9":                 append([]byte{9}, good[1:]...),
+		"regression with 3 outputs": append([]byte{2}, good[1:]...),
 		"0 epochs":                  patched(good, epochs, 0),
 		"batches of 4294967295":     patched(good, epochs+4, math.MaxUint32),
 		"rates is out of range":     patched(good, from+8, nanBits),

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/internal/kernel/f32"
@@ -16,6 +15,7 @@ import (
 // A Learner is the [ml.Learner] of one network or of a whole ensemble.
 type Learner struct {
 	recipe            Recipe
+	loss              loss
 	shape             shape
 	weights, velocity []float32
 	// sum is this round's deltas, each times its rows.
@@ -28,11 +28,22 @@ type Learner struct {
 // NewLearner starts from random weights. Call [Recipe.WithDefaults] first: what
 // r still leaves open is chosen here, without knowing the shards.
 func NewLearner(r Recipe, features, classes int) *Learner {
-	r = r.WithDefaults(features, classes, nil)
+	return newLearner(r.WithDefaults(features, classes, nil), crossEntropy, features, classes)
+}
+
+// NewRegressionLearner is [NewLearner] for networks with one linear output,
+// which learn the targets of a [NewRegressionBlock] by their squared error. Call
+// [Recipe.WithRegressionDefaults] first.
+func NewRegressionLearner(r Recipe, features int) *Learner {
+	return newLearner(r.WithRegressionDefaults(features, nil), squaredError, features, 1)
+}
+
+func newLearner(r Recipe, loss loss, features, classes int) *Learner {
 	s := slices.Concat(shape{features}, r.Hidden, shape{classes})
 	size := s.parameters()
 	l := &Learner{
 		recipe:   r,
+		loss:     loss,
 		shape:    s,
 		weights:  make([]float32, r.Ensemble*size),
 		velocity: make([]float32, r.Ensemble*size),
@@ -64,6 +75,7 @@ func (l *Learner) Task(at ml.Position) ml.Task {
 			Smoothing:   float32(*r.Smoothing),
 			WeightDecay: float32(*r.WeightDecay),
 		},
+		loss:    l.loss,
 		shape:   l.shape,
 		weights: slices.Clone(l.weights),
 	}
@@ -117,26 +129,41 @@ func flushTiny(values []float32) (finite bool) {
 }
 
 // ErrorRate is the share of rows whose likeliest class is not their label.
+// For a regression it is the root of the mean squared error.
 func (l *Learner) ErrorRate(ctx context.Context, workers *ml.Workers, data ml.Block) (float64, error) {
-	block, err := blockFor(l.shape, data)
+	block, err := blockFor(l.shape, l.loss, data)
 	if err != nil {
 		return 0, err
 	}
 	if block.Rows() == 0 {
 		return 0, errors.New("there are no rows to measure the error on")
 	}
-	var wrong atomic.Int64
 	piece := passCapacity(l.shape)
-	err = forEach(ctx, workers, (block.Rows()+piece-1)/piece, func(thread *thread, i int) error {
+	sums := make([]float64, (block.Rows()+piece-1)/piece)
+	err = forEach(ctx, workers, len(sums), func(thread *thread, i int) error {
 		first, end := i*piece, min((i+1)*piece, block.Rows())
-		wrong.Add(int64(l.current.countWrong(block.x[first*block.features:], block.labels[first:end])))
+		if x := block.x[first*block.features:]; l.loss == squaredError {
+			sums[i] = l.current.sumSquares(x, block.targets[first:end])
+		} else {
+			sums[i] = float64(l.current.countWrong(x, block.labels[first:end]))
+		}
 		return thread.spend(ctx, (end-first)*len(l.weights))
 	})
 	if err != nil {
 		return 0, err
 	}
-	return float64(wrong.Load()) / float64(block.Rows()), nil
+	total := 0.0
+	for _, sum := range sums {
+		total += sum
+	}
+	if l.loss == squaredError {
+		return math.Sqrt(total / float64(block.Rows())), nil
+	}
+	return total / float64(block.Rows()), nil
 }
+
+// Predictor reads the current weights without a copy, so it must not be used while they change.
+func (l *Learner) Predictor() *Predictor { return &l.current }
 
 // Networks returns a copy of the current weights.
 func (l *Learner) Networks() []Network {
@@ -147,10 +174,8 @@ func (l *Learner) Networks() []Network {
 	return networks
 }
 
-const learnerVersion = 1
-
 func (l *Learner) stateHeader() []byte {
-	return appendShape([]byte{learnerVersion}, l.shape, l.recipe.Ensemble)
+	return appendShape([]byte{l.loss.version()}, l.shape, l.recipe.Ensemble)
 }
 
 // MarshalBinary returns a version, the shape, the weights and their velocity.
@@ -162,8 +187,8 @@ func (l *Learner) MarshalBinary() ([]byte, error) {
 // UnmarshalBinary restores the state of a learner of the same shape. If it
 // fails, l is unchanged.
 func (l *Learner) UnmarshalBinary(b []byte) error {
-	if len(b) > 0 && b[0] != learnerVersion {
-		return fmt.Errorf("the saved mlp has version %d, and this gaggle reads version %d", b[0], learnerVersion)
+	if len(b) > 0 && b[0] != l.loss.version() {
+		return fmt.Errorf("the saved mlp has version %d, and this gaggle reads version %d for a %v", b[0], l.loss.version(), l.loss)
 	}
 	b, ok := bytes.CutPrefix(b, l.stateHeader())
 	if !ok {

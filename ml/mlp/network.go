@@ -10,8 +10,8 @@ import (
 	"github.com/gaggle/gaggle/ml/internal/kernel/f32"
 )
 
-// A Network applies its layers in order, with a ReLU between them and a
-// softmax after the last.
+// A Network applies its layers in order, with a ReLU between them and,
+// unless it is for a regression, a softmax after the last.
 type Network struct {
 	Layers []Layer
 }

@@ -54,14 +54,23 @@ func (p *Predictor) add(s shape, weights []float32) {
 // class probabilities for each to out. A row's answer does not depend on the
 // rows beside it.
 func (p *Predictor) Probabilities(x []float32, rows int, out []float32) {
+	p.average(x, rows, crossEntropy, out)
+}
+
+// Values is [Predictor.Probabilities] for a regression: it averages the networks' outputs as they are.
+func (p *Predictor) Values(x []float32, rows int, out []float32) {
+	p.average(x, rows, squaredError, out)
+}
+
+func (p *Predictor) average(x []float32, rows int, loss loss, out []float32) {
 	x, out = x[:rows*p.features], out[:rows*p.classes]
 	clear(out)
 	for _, m := range p.networks {
-		m.addProbabilities(x, 1/float32(len(p.networks)), out)
+		m.addAnswers(x, loss, 1/float32(len(p.networks)), out)
 	}
 }
 
-func (m *flatNetwork) addProbabilities(x []float32, share float32, out []float32) {
+func (m *flatNetwork) addAnswers(x []float32, loss loss, share float32, out []float32) {
 	p := m.passes.Get().(*pass)
 	defer m.passes.Put(p)
 	features, classes := m.shape.features(), m.shape.classes()
@@ -71,10 +80,12 @@ func (m *flatNetwork) addProbabilities(x []float32, share float32, out []float32
 			copyBounded(p.input.Row(i), x[i*features:][:features])
 		}
 		scores := p.forward(m.layers, n)
-		f32.Softmax(scores, 0)
+		if loss == crossEntropy {
+			f32.Softmax(scores, 0)
+		}
 		for class := range classes {
-			for i, probability := range scores.Row(class)[:n] {
-				out[i*classes+class] += share * probability
+			for i, answer := range scores.Row(class)[:n] {
+				out[i*classes+class] += share * answer
 			}
 		}
 		x, out = x[n*features:], out[n*classes:]
@@ -92,6 +103,17 @@ func copyBounded(dst, src []float32) {
 		}
 		dst[i] = v
 	}
+}
+
+// sumSquares reads a row of x for each target, and adds up the squares of the errors.
+func (p *Predictor) sumSquares(x, targets []float32) (sum float64) {
+	values := make([]float32, len(targets))
+	p.Values(x, len(targets), values)
+	for i, value := range values {
+		miss := float64(value) - float64(targets[i])
+		sum += float64(miss * miss)
+	}
+	return sum
 }
 
 // countWrong reads a row of x for each label. Of equally likely classes, the first is predicted.

@@ -73,6 +73,17 @@ func (r Recipe) WithDefaults(features, classes int, shardRows []int) Recipe {
 	return r
 }
 
+// WithRegressionDefaults is [Recipe.WithDefaults] for a standardised target. Smoothing has no effect on one.
+func (r Recipe) WithRegressionDefaults(features int, shardRows []int) Recipe {
+	r.Smoothing = cmp.Or(r.Smoothing, new(0.0))
+	usual, rows := r.WithDefaults(features, 1, shardRows), measure(shardRows).rows
+	// The squared error curves more sharply than the cross-entropy, and noise blurs a smooth function.
+	r.Eta = cmp.Or(r.Eta, rounded(usual.Eta/5))
+	r.Noise = cmp.Or(r.Noise, new(rounded(*usual.Noise/4)))
+	r.WeightDecay = cmp.Or(r.WeightDecay, new(rounded(max(3e-5, 5/max(270, rows)))))
+	return r.WithDefaults(features, 1, shardRows)
+}
+
 const usualBatch = 32
 
 // extent is the size of some training data, with shards weighted by their rows

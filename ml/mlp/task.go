@@ -14,6 +14,7 @@ import (
 // A Task is one round's training of every network of an ensemble.
 type Task struct {
 	settings settings
+	loss     loss
 	shape    shape
 	weights  []float32
 }
@@ -50,7 +51,7 @@ func (t *Task) NewDelta() *ml.Delta { return &ml.Delta{F32: make([]float32, len(
 // Run trains each network on data, on as many threads as are free, and leaves
 // the change to the weights in delta.
 func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shard int, delta *ml.Delta) error {
-	block, err := blockFor(t.shape, data)
+	block, err := blockFor(t.shape, t.loss, data)
 	if err != nil {
 		return err
 	}
@@ -80,12 +81,10 @@ func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shar
 	})
 }
 
-const taskVersion = 1
-
 // AppendBinary appends the form that [DecodeTask] reads: a version, the
 // settings, the shape and the weights.
 func (t *Task) AppendBinary(b []byte) ([]byte, error) {
-	b, err := binary.Append(append(b, taskVersion), binary.LittleEndian, t.settings)
+	b, err := binary.Append(append(b, t.loss.version()), binary.LittleEndian, t.settings)
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +104,11 @@ func decodeTask(b []byte) (*Task, error) {
 	if len(b) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	if b[0] != taskVersion {
-		return nil, fmt.Errorf("it has version %d, and this gaggle reads version %d", b[0], taskVersion)
+	loss, ok := lossOf(uint32(b[0]))
+	if !ok {
+		return nil, fmt.Errorf("it has version %d, and this gaggle reads versions 1 and 2", b[0])
 	}
-	t := &Task{}
+	t := &Task{loss: loss}
 	n, err := binary.Decode(b[1:], binary.LittleEndian, &t.settings)
 	if err != nil {
 		return nil, errors.New("it ends inside its settings")
@@ -118,6 +118,9 @@ func decodeTask(b []byte) (*Task, error) {
 	}
 	if t.shape, b, err = cutShape(b[1+n:]); err != nil {
 		return nil, err
+	}
+	if loss == squaredError && t.shape.classes() != 1 {
+		return nil, fmt.Errorf("it is a regression with %d outputs", t.shape.classes())
 	}
 	var finite bool
 	if t.weights, finite = decodeFloats(b); !finite {

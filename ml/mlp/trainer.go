@@ -110,7 +110,7 @@ func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *B
 			at := t.weightsFor(batch)
 			for part := range slices.Chunk(batch, t.capacity()) {
 				t.gather(data, part, s.Noise*noiseShare, random)
-				t.findSlopes(at, data.labels, part, s.Smoothing)
+				t.findSlopes(at, data, part, s.Smoothing)
 				t.limitSteps(len(part), rate)
 				t.descend(len(part), keep)
 				keep = 1
@@ -145,17 +145,11 @@ func (t *trainer) gather(data *Block, rows []int32, noise float32, random *strea
 	}
 }
 
-// findSlopes takes the input forward, and the gradient of its cross-entropy back.
-func (t *trainer) findSlopes(layers []f32.Matrix, labels, rows []int32, smoothing float32) {
+// findSlopes takes the input forward, and the gradient of its loss back.
+func (t *trainer) findSlopes(layers []f32.Matrix, data *Block, rows []int32, smoothing float32) {
 	s, last := t.shape, t.shape.layers()-1
 	scores := t.forward(layers, len(rows))
-	f32.Softmax(scores, smoothing/float32(s.classes()))
-	for class := range scores.Rows {
-		copy(t.slopes[last].Row(class), scores.Row(class))
-	}
-	for i, row := range rows {
-		t.slopes[last].Row(int(labels[row]))[i] -= 1 - smoothing
-	}
+	data.lossSlopes(t.slopes[last], scores, rows, smoothing)
 	for l := last; l > 0; l-- {
 		f32.ProductGated(t.slopes[l-1].Corner(s[l], scores.Cols), layers[l].Plain(), t.slopes[l].Corner(s[l+1], scores.Cols), t.units[l].Data)
 	}

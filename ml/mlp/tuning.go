@@ -7,7 +7,7 @@ import (
 )
 
 // The parts of the training rule that no [Recipe] changes. Nodes apply them
-// too, so a change to any but initialise needs a new taskVersion.
+// too, so a change to any but initialise needs a new version of the task.
 
 // maxGradient bounds the length of one example's gradient. Ordinary examples
 // seldom reach it; an outlier cannot throw the weights further than this.
