@@ -58,11 +58,11 @@ func (f *fixture) latest(key string) *State {
 }
 
 func (f *fixture) names() []string {
-	found, err := f.entries()
+	found, err := filepath.Glob(filepath.Join(f.dir, "*"+suffix))
 	require.NoError(f.t, err)
 	var names []string
-	for _, e := range found {
-		names = append(names, e.name())
+	for _, path := range found {
+		names = append(names, filepath.Base(path))
 	}
 	return names
 }
@@ -73,7 +73,7 @@ func TestEachJobKeepsItsLastTwoRounds(t *testing.T) {
 	f.saveRounds("aa", 0, stateAfter(1), stateAfter(5), stateAfter(9), stateAfter(9))
 	f.saveRounds("bb", 0, stateAfter(2))
 
-	require.Equal(t, []string{"aa-0-0000009.ckpt", "aa-0-0000005.ckpt", "bb-0-0000002.ckpt"}, f.names())
+	require.Equal(t, []string{"aa-0-0000005.ckpt", "aa-0-0000009.ckpt", "bb-0-0000002.ckpt"}, f.names())
 	require.Equal(t, stateAfter(9), f.latest("aa"))
 	require.Nil(t, f.latest("cc"))
 }
@@ -91,7 +91,7 @@ func TestClosingWritesTheNewestState(t *testing.T) {
 func TestAnyDamageFallsBackToTheOneBefore(t *testing.T) {
 	f := open(t, t.TempDir())
 	f.saveRounds("aa", 0, stateAfter(1), stateAfter(2))
-	path := filepath.Join(f.dir, f.names()[0])
+	path := filepath.Join(f.dir, f.names()[1])
 	sound, err := os.ReadFile(path)
 	require.NoError(t, err)
 
@@ -111,9 +111,10 @@ func sealed(body []byte) []byte {
 }
 
 func TestALaterFormatIsRefusedNotOverwritten(t *testing.T) {
-	f := open(t, t.TempDir())
+	dir := t.TempDir()
 	later := sealed(append([]byte(magic), 2, 0, 0, 0, 0, 0, 0, 0))
-	require.NoError(t, os.WriteFile(filepath.Join(f.dir, entry{"aa", 0, 3}.name()), later, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, entry{"aa", 0, 3}.name()), later, 0o644))
+	f := open(t, dir)
 	_, err := f.Latest("aa", func(*State) bool { return true }, f.log())
 	require.ErrorIs(t, err, ErrNewerFormat)
 }

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,6 +30,10 @@ var unfinishedWrite = regexp.MustCompile(`^\.tmp-[A-Z2-7]{26}$`)
 type Store struct {
 	dir  string
 	lock *flock.Flock
+
+	// The folder is listed once: a sweep's thousands of trials would each list all the others' files.
+	mu    sync.Mutex
+	files map[string][]entry // by key
 }
 
 // Open makes the folder if need be, and holds it until Close or the end of the process.
@@ -43,8 +48,10 @@ func Open(dir string) (*Store, error) {
 	case !held:
 		return nil, fmt.Errorf("the checkpoint folder %s is in use by another process; stop that one or name another folder", dir)
 	}
-	store := &Store{dir: dir, lock: lock}
-	store.removeUnfinishedWrites()
+	store := &Store{dir: dir, lock: lock, files: map[string][]entry{}}
+	if err := store.list(); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
 	return store, nil
 }
 
@@ -62,28 +69,18 @@ type entry struct {
 
 func (e entry) name() string { return fmt.Sprintf("%s-%d-%07d%s", e.key, e.planned, e.round, suffix) }
 
-// entries lists the checkpoints, the highest round first.
-func (s *Store) entries() ([]entry, error) {
+// list notes the folder's checkpoints, and clears the temporary files of a process that was killed while saving.
+func (s *Store) list() error {
 	files, err := os.ReadDir(s.dir)
 	if err != nil {
-		return nil, fmt.Errorf("listing the checkpoints: %w", err)
+		return fmt.Errorf("listing the checkpoints: %w", err)
 	}
-	var found []entry
 	for _, file := range files {
 		var e entry
 		_, err := fmt.Sscanf(strings.ReplaceAll(file.Name(), "-", " "), "%s %d %d", &e.key, &e.planned, &e.round)
 		if err == nil && e.name() == file.Name() && file.Type().IsRegular() {
-			found = append(found, e)
+			s.files[e.key] = append(s.files[e.key], e)
 		}
-	}
-	slices.SortFunc(found, func(a, b entry) int { return cmp.Or(b.round-a.round, b.planned-a.planned) })
-	return found, nil
-}
-
-// removeUnfinishedWrites clears the temporary files of a process that was killed while saving.
-func (s *Store) removeUnfinishedWrites() {
-	files, _ := os.ReadDir(s.dir) // Leftovers are harmless, and entries reports an unreadable folder.
-	for _, file := range files {
 		if !unfinishedWrite.MatchString(file.Name()) {
 			continue
 		}
@@ -92,25 +89,27 @@ func (s *Store) removeUnfinishedWrites() {
 			_ = os.Remove(filepath.Join(s.dir, file.Name()))
 		}
 	}
+	return nil
+}
+
+// entries lists a job's checkpoints, the highest round first.
+func (s *Store) entries(key string) []entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(slices.Values(s.files[key]), func(a, b entry) int { return cmp.Or(b.round-a.round, b.planned-a.planned) })
 }
 
 // Empty reports whether the folder holds no checkpoint of any job.
 func (s *Store) Empty() bool {
-	found, err := s.entries()
-	return err == nil && len(found) == 0
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.files) == 0
 }
 
 // Latest returns the furthest sound checkpoint under key that usable accepts, or nil.
 // A damaged file is passed over with a warning.
 func (s *Store) Latest(key string, usable func(*State) bool, log *slog.Logger) (*State, error) {
-	found, err := s.entries()
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range found {
-		if e.key != key {
-			continue
-		}
+	for _, e := range s.entries(key) {
 		path := filepath.Join(s.dir, e.name())
 		file, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -145,11 +144,18 @@ func (s *Store) save(key string, state *State, keepFrom int) error {
 	if err != nil {
 		return err
 	}
-	found, _ := s.entries() // An old file that stays does no harm.
-	for _, e := range found {
-		if e.key == key && e.planned == saved.planned && e.round < keepFrom {
-			_ = os.Remove(filepath.Join(s.dir, e.name()))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := []entry{saved}
+	for _, e := range s.files[key] {
+		switch {
+		case e == saved:
+		case e.planned == saved.planned && e.round < keepFrom:
+			_ = os.Remove(filepath.Join(s.dir, e.name())) // An old file that stays does no harm.
+		default:
+			kept = append(kept, e)
 		}
 	}
+	s.files[key] = kept
 	return nil
 }
