@@ -53,6 +53,9 @@ func (q *Queue) Get(id string) (Job, error) {
 	}
 	job := q.summary(e)
 	job.Errors, job.Detail = append([]float64{}, history.Errors...), history.Detail
+	if update := q.config.IdleDetail[e.Kind]; update != nil && job.State != Running && job.Detail != nil {
+		job.Detail = update(job.State, job.Detail)
+	}
 	job.Notices = make([]Notice, len(history.Notices))
 	for i, notice := range history.Notices {
 		job.Notices[i] = Notice(notice)

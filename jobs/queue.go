@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -54,7 +55,9 @@ type Config struct {
 	MaxRunning, MaxPending int
 	// Runners adds kinds of job, by name.
 	Runners map[string]Runner
-	Log     *slog.Logger
+	// IdleDetail, by kind, brings a job's last reported detail up to date once the job is not running.
+	IdleDetail map[string]func(State, json.RawMessage) json.RawMessage
+	Log        *slog.Logger
 }
 
 // A Queue runs jobs and remembers them. It is safe for concurrent use.

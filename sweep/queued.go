@@ -12,6 +12,7 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
+	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
 // Kind names sweeps in the job queue.
@@ -55,6 +56,25 @@ func (r Request) ForQueue(settle func(params.Params) (params.Params, error)) (jo
 	}
 	encoded, err := json.Marshal(spec)
 	return jobs.Request{Kind: Kind, Params: r.Params, Spec: encoded}, err
+}
+
+// IdleDetail is the [jobs.Config.IdleDetail] of sweeps. The last report of a sweep
+// that was cut short has trials under way, and none of them is any longer.
+func IdleDetail(state jobs.State, detail json.RawMessage) json.RawMessage {
+	var status Status
+	if state == jobs.Finished || json.Unmarshal(detail, &status) != nil {
+		return detail
+	}
+	for i, trial := range status.Trials {
+		switch was := hyperband.State(trial.State); {
+		case state.Ended() && was != hyperband.Finished && was != hyperband.Failed:
+			status.Trials[i].State = string(hyperband.Stopped)
+		case was == hyperband.Running:
+			status.Trials[i].State = string(hyperband.Pending)
+		}
+	}
+	detail, _ = json.Marshal(status) // It has just been read from JSON.
+	return detail
 }
 
 // RunQueued is the [jobs.Runner] of sweeps. The job's detail is the sweep's [Status].

@@ -16,11 +16,12 @@ import (
 )
 
 // There are no nodes, so every trial that starts stays running.
-func TestAQueuedSweepTakesOnlyItsShare(t *testing.T) {
+func TestAQueuedSweepRunsOnlyItsShareAndNothingOnceCancelled(t *testing.T) {
 	cluster := coordinator.New(coordinator.Config{})
 	defer cluster.Close()
 	queue, err := jobs.Open(t.Context(), jobs.Config{
 		Dir: t.TempDir(), Coordinator: cluster, MaxRunning: 3, Runners: map[string]jobs.Runner{sweep.Kind: sweep.RunQueued},
+		IdleDetail: map[string]func(jobs.State, json.RawMessage) json.RawMessage{sweep.Kind: sweep.IdleDetail},
 	})
 	require.NoError(t, err)
 	defer queue.Close()
@@ -35,5 +36,21 @@ func TestAQueuedSweepTakesOnlyItsShare(t *testing.T) {
 			return err != nil || job.Detail != nil
 		}, gaggletest.Patience, time.Millisecond)
 		require.Equal(t, want, strings.Count(string(job.Detail), `"running"`))
+	}
+
+	require.NoError(t, queue.Cancel("1"))
+	job, err := queue.Get("1")
+	require.NoError(t, err)
+	require.Equal(t, 143, strings.Count(string(job.Detail), `"stopped"`))
+}
+
+func TestOnlyARunningSweepHasRunningTrials(t *testing.T) {
+	detail := `{"trials":[{"state":"running"},{"state":"waiting"},{"state":"finished"},{"state":"failed"}]}`
+	for state, want := range map[jobs.State]string{jobs.Pending: "pending waiting finished failed", jobs.Failed: "stopped stopped finished failed"} {
+		var status sweep.Status
+		require.NoError(t, json.Unmarshal(sweep.IdleDetail(state, []byte(detail)), &status))
+		for i, word := range strings.Fields(want) {
+			require.Equal(t, word, status.Trials[i].State)
+		}
 	}
 }

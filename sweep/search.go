@@ -36,6 +36,7 @@ func (s *search) run(ctx context.Context) (failure error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer s.journal.save()
+	reports := newPace(len(s.values))
 	// Trials that drew the same values wait for one training.
 	running, ended := map[string][]int{}, make(chan trained)
 	for {
@@ -51,14 +52,20 @@ func (s *search) run(ctx context.Context) (failure error) {
 				go func() { ended <- s.measure(ctx, trial, rounds) }()
 			}
 		}
-		if s.Progress != nil && failure == nil {
+		if s.Progress != nil && failure == nil && reports.changed(len(running) == 0) {
 			s.Progress(s.status())
 		}
 		if len(running) == 0 {
 			return failure
 		}
 
-		result := <-ended
+		var result trained
+		select {
+		case result = <-ended:
+		case <-reports.overdue:
+			reports.hurry()
+			continue
+		}
 		trials := running[result.key]
 		delete(running, result.key)
 		if result.err != nil {
@@ -142,7 +149,7 @@ func (s *search) noWinner() error {
 }
 
 func (s *search) status() Status {
-	status := Status{Budget: s.budget}
+	status := Status{Budget: s.budget, Trials: make([]Trial, 0, len(s.values))}
 	for i, standing := range s.tournament.Standings() {
 		trial := Trial{
 			ID: i + 1, Bracket: standing.Bracket + 1, Values: s.values[i],

@@ -18,3 +18,16 @@ func TestAClassicTrialCountsAtItsBestRoundAndAnMLPAtItsLast(t *testing.T) {
 		require.Equal(t, want, scoreOf(result, f))
 	}
 }
+
+func TestReportsDoNotMultiplyWithTheTrials(t *testing.T) {
+	for trials, want := range map[int]int{143: 143, 1000: 201, 10_000: 201} {
+		reports, made := newPace(trials), 0
+		for trial := range trials {
+			if reports.changed(trial == trials-1) {
+				made++
+			}
+			require.Equal(t, reports.left < reports.every, reports.overdue != nil, "a change that is held back has a deadline")
+		}
+		require.Equal(t, want, made)
+	}
+}

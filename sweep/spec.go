@@ -24,7 +24,8 @@ const (
 )
 
 const (
-	specVersion = 1
+	specVersion = 2
+	gridVersion = 2
 	maxRounds   = 100_000
 	maxTrials   = 10_000
 	maxParallel = 256
@@ -42,13 +43,18 @@ type Spec struct {
 	Factor    int               `json:"factor,omitzero"`
 	// Random spends Hyperband's budget on plain random search instead.
 	Random bool `json:"random,omitzero"`
+	// Grid trains every combination of the choices for MaxRounds instead.
+	Grid bool `json:"grid,omitzero"`
 	// Parallel is how many trials train at once. It does not change the result.
 	Parallel int `json:"parallel,omitzero"`
 }
 
 // Check fills in the defaults but for Ranges. A setting at fault gives a *param.Error.
 func (s Spec) Check() (Spec, error) {
-	s.Version = cmp.Or(s.Version, specVersion)
+	// A spec takes the lowest version that has its settings, so that an older gaggle runs what it can and refuses the rest.
+	if s.Version = cmp.Or(s.Version, 1); s.Grid && s.Version == 1 {
+		s.Version = gridVersion
+	}
 	s.MinRounds, s.MaxRounds = cmp.Or(s.MinRounds, DefaultMinRounds), cmp.Or(s.MaxRounds, DefaultMaxRounds)
 	s.Factor, s.Parallel = cmp.Or(s.Factor, DefaultFactor), cmp.Or(s.Parallel, DefaultParallel)
 	for _, setting := range []struct {
@@ -65,14 +71,25 @@ func (s Spec) Check() (Spec, error) {
 			return s, &param.Error{Name: setting.name, Cause: fmt.Sprintf("must be from %d to %d, not %d", setting.least, setting.most, setting.value)}
 		}
 	}
-	if trials := hyperband.Trials(s.plan()); trials > maxTrials {
+	space, err := parseSpace(s.Ranges)
+	switch {
+	case err != nil:
+		return s, err
+	case s.Grid && s.Random:
+		return s, &param.Error{Name: "grid", Cause: "does not go with random search"}
+	case s.Grid:
+		return s, space.checkGrid()
+	}
+	if trials := hyperband.Trials(s.plan(space)); trials > maxTrials {
 		return s, &param.Error{Name: "min_rounds", Cause: fmt.Sprintf("must be higher: this sweep has %d trials, and the limit is %d", trials, maxTrials)}
 	}
-	_, err := parseSpace(s.Ranges)
-	return s, err
+	return s, nil
 }
 
-func (s Spec) plan() []hyperband.Bracket {
+func (s Spec) plan(space space) []hyperband.Bracket {
+	if s.Grid {
+		return []hyperband.Bracket{{{Trials: space.combinations(), Rounds: s.MaxRounds}}}
+	}
 	plan := hyperband.Plan(s.MinRounds, s.MaxRounds, s.Factor)
 	if s.Random {
 		return hyperband.RandomSearch(plan)
@@ -84,11 +101,15 @@ func (s Spec) plan() []hyperband.Bracket {
 type Plan struct {
 	// Brackets has each bracket's first rung.
 	Brackets []hyperband.Rung `json:"brackets"`
+	// Warning is set if the plan tries little of what there is to search.
+	Warning string `json:"warning,omitzero"`
 }
 
 // Plan lays out a checked spec, and counts the rounds of all its trials.
 func (s Spec) Plan() (plan Plan, rounds int) {
-	brackets := s.plan()
+	space, _ := parseSpace(s.Ranges) // Check has refused what does not parse.
+	brackets := s.plan(space)
+	plan.Warning = space.tooFew(hyperband.Trials(brackets))
 	for _, bracket := range brackets {
 		plan.Brackets = append(plan.Brackets, bracket[0])
 	}

@@ -26,7 +26,8 @@ type Sweep struct {
 	Spec Spec
 	// Dir keeps the trials' checkpoints and results. A sweep goes on from what it finds there.
 	Dir string
-	// Progress, if set, is called whenever trials start or end.
+	// Progress, if set, is called when trials start or end. A large sweep gathers several such
+	// changes into one call, and holds none back for more than half a second.
 	Progress func(Status)
 
 	// share, if set, bounds Spec.Parallel from moment to moment.
@@ -129,10 +130,20 @@ func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 	}
 	s.Job.QuietResume, s.Job.PlannedRounds = true, s.Spec.MaxRounds
 
-	plan := s.Spec.plan()
+	plan := s.Spec.plan(space)
 	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{}}
+	if s.Spec.Grid {
+		search.values = space.grid()
+		return search, nil
+	}
+	different := map[string]bool{}
 	for _, bracket := range plan {
-		search.values = append(search.values, space.deal(seed, len(search.values), bracket[0].Trials)...)
+		for _, dealt := range space.deal(seed, len(search.values), bracket[0].Trials) {
+			search.values, different[dealt.String()] = append(search.values, dealt), true
+		}
+	}
+	if warning := space.tooFew(len(different)); warning != "" {
+		s.Job.Log.Warn(warning)
 	}
 	return search, nil
 }

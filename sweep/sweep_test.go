@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const shards = "testdata/shards"
 
-func newSweep(t *testing.T, ranges map[string]string) sweep.Sweep {
+func newSweep(t testing.TB, ranges map[string]string) sweep.Sweep {
 	cluster := coordinator.New(coordinator.Config{})
 	t.Cleanup(cluster.Close)
 	return sweep.Sweep{
@@ -39,7 +39,7 @@ func newSweep(t *testing.T, ranges map[string]string) sweep.Sweep {
 
 func usual() map[string]string { return map[string]string{"eta": "1e-4..1e-2", "hidden": "3/6"} }
 
-func run(t *testing.T, s sweep.Sweep) *sweep.Result {
+func run(t testing.TB, s sweep.Sweep) *sweep.Result {
 	t.Helper()
 	result, err := s.Run(t.Context())
 	require.NoError(t, err)
@@ -160,21 +160,25 @@ func TestAFormat1JournalResumes(t *testing.T) {
 
 func TestABadSettingIsNamed(t *testing.T) {
 	for body, name := range map[string]string{
-		`{"max_round":9}`:                                 "max_round",
-		`{"factor":"three"}`:                              "factor",
-		`{"factor":1}`:                                    "factor",
-		`{"min_rounds":10,"max_rounds":9}`:                "min_rounds",
-		`{"max_rounds":100000}`:                           "min_rounds",
-		`{"ranges":{"eta":"1..0.1"}}`:                     "eta",
-		`{"ranges":{"eta":"1..2..3"}}`:                    "eta",
-		`{"ranges":{"hidden":"0..8"}}`:                    "hidden",
-		`{"ranges":{"hidden":"8/8,8"}}`:                   "hidden",
-		`{"ranges":{"batch":"8/16"}}`:                     "batch",
-		`{"ranges":{"seed":"1/2"}}`:                       "seed",
-		`{"parameters":3}`:                                "parameters",
-		`{"parameters":{"rounds":3}}`:                     "rounds",
-		`{"parameters":{"etta":3}}`:                       "etta",
-		`{"parameters":{"eta":1},"ranges":{"eta":"1/2"}}`: "eta",
+		`{"max_round":9}`:                                              "max_round",
+		`{"factor":"three"}`:                                           "factor",
+		`{"grid":true}`:                                                "grid",
+		`{"grid":true,"ranges":{"eta":"0.1..1"}}`:                      "eta",
+		`{"grid":true,"random":true,"ranges":{"eta":"1/2"}}`:           "grid",
+		`{"grid":true,"ranges":{"hidden":"1..200","epochs":"1..200"}}`: "grid",
+		`{"factor":1}`:                                                 "factor",
+		`{"min_rounds":10,"max_rounds":9}`:                             "min_rounds",
+		`{"max_rounds":100000}`:                                        "min_rounds",
+		`{"ranges":{"eta":"1..0.1"}}`:                                  "eta",
+		`{"ranges":{"eta":"1..2..3"}}`:                                 "eta",
+		`{"ranges":{"hidden":"0..8"}}`:                                 "hidden",
+		`{"ranges":{"hidden":"8/8,8"}}`:                                "hidden",
+		`{"ranges":{"batch":"8/16"}}`:                                  "batch",
+		`{"ranges":{"seed":"1/2"}}`:                                    "seed",
+		`{"parameters":3}`:                                             "parameters",
+		`{"parameters":{"rounds":3}}`:                                  "rounds",
+		`{"parameters":{"etta":3}}`:                                    "etta",
+		`{"parameters":{"eta":1},"ranges":{"eta":"1/2"}}`:              "eta",
 	} {
 		request, err := sweep.ParseRequest([]byte(body))
 		if err == nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 
@@ -93,7 +94,8 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 	queue, err := jobs.Open(ctx, jobs.Config{
 		Dir: c.String("state"), Coordinator: cluster, Files: setup.Files, Local: c.Bool("local"),
 		MaxRunning: c.Int("max-jobs"), MaxPending: c.Int("max-queue"), Log: log,
-		Runners: map[string]jobs.Runner{sweep.Kind: sweep.RunQueued},
+		Runners:    map[string]jobs.Runner{sweep.Kind: sweep.RunQueued},
+		IdleDetail: map[string]func(jobs.State, json.RawMessage) json.RawMessage{sweep.Kind: sweep.IdleDetail},
 	})
 	if err != nil {
 		return err

@@ -27,6 +27,7 @@ ranges that suit the model. Run an interrupted sweep again, and it goes on.
 Examples:
    gaggle sweep letters --eta 1e-5..1e-2 --hidden 64/128/256 --out best.npz
    gaggle sweep customers.csv --label churned --max-rounds 27 --out best.npz
+   gaggle sweep letters --grid --eta 1e-4/1e-3 --hidden 20/40/80 --max-rounds 10
    gaggle sweep letters --nodes compute_nodes.txt
    gaggle sweep customers.csv --upload --server 127.0.0.1:8080 --out best.npz
    gaggle sweep --max-rounds 243 --dry-run`,
@@ -36,6 +37,7 @@ Examples:
 			&cli.IntFlag{Name: "factor", Value: sweep.DefaultFactor, Usage: "promote one trial in `N`, to N times the rounds", Category: search},
 			&cli.IntFlag{Name: "parallel", Value: sweep.DefaultParallel, Usage: "train `N` trials at once", Category: search},
 			&cli.BoolFlag{Name: "random", Usage: "spend the same budget on plain random search", Category: search, DisableDefaultText: true},
+			&cli.BoolFlag{Name: "grid", Usage: "train every combination of the choices to --max-rounds", Category: search, DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the plan and train nothing", Category: search, DisableDefaultText: true},
 
 			&cli.StringFlag{Name: "server", Usage: "queue the sweep on the coordinator whose --http address is `URL`", Category: where},
@@ -117,7 +119,7 @@ func sweepRequest(c *cli.Context) (request sweep.Request, err error) {
 	}
 	spec := sweep.Spec{
 		Ranges: map[string]string{}, MinRounds: c.Int("min-rounds"), MaxRounds: c.Int("max-rounds"),
-		Factor: c.Int("factor"), Parallel: c.Int("parallel"), Random: c.Bool("random"),
+		Factor: c.Int("factor"), Parallel: c.Int("parallel"), Random: c.Bool("random"), Grid: c.Bool("grid"),
 	}
 	var searched []string
 	for _, d := range params.Definitions() {
@@ -134,6 +136,9 @@ func sweepRequest(c *cli.Context) (request sweep.Request, err error) {
 
 func printPlan(c *cli.Context, spec sweep.Spec) error {
 	plan, rounds := spec.Plan()
+	if plan.Warning != "" {
+		fmt.Fprintln(c.App.ErrWriter, "warning:", plan.Warning)
+	}
 	if c.Bool("json") {
 		return printJSON(c, plan)
 	}
