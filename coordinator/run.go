@@ -64,6 +64,7 @@ func (c *Coordinator) setupFor(job Job) family.Setup {
 	data := job.Data
 	setup := family.Setup{
 		Values: job.Params.Values(), Features: data.Features, Classes: data.Classes,
+		Seed: c.source(job.Params).Seed, Schema: data.Schema, Target: data.Schema.Target, ClassRows: data.ClassRows,
 		// A table lists its classes, and a folder only shows some.
 		AllClasses: data.Shards[0].Path == "" || data.Schema.Sharded,
 		MaxWeights: c.config.Dialer.Limits.Weights, Log: job.Log,

@@ -145,7 +145,7 @@ func (s *loadedShard) read(ctx context.Context, source reader.Source, encoding f
 	s.sums = make([]float64, s.features)
 	var builder family.Builder
 	if encoding.Verbatim {
-		builder = encoding.NewBuilder(s.features, 0)
+		builder = encoding.NewBuilder(s.features, 0, family.Target{})
 	} else {
 		s.cells = grid.New(rows.Width)
 	}
@@ -162,7 +162,7 @@ func (s *loadedShard) read(ctx context.Context, source reader.Source, encoding f
 			s.labels[label]++
 		}
 		if builder != nil {
-			builder.Append(features, label)
+			builder.Append(family.Row{Features: features, Target: float64(label)})
 		} else {
 			s.cells.Append(rows.Values)
 		}

@@ -22,28 +22,37 @@ func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
 		return nil, err
 	}
 	random := rand.New(rand.NewPCG(seed, table.HoldOutStream))
-	classes := s.shardClasses(f.Encoding)
-	held := wholeShards(random, classes, share)
+	classes, hashes := s.shardClasses(f.Encoding)
+	var held [][]bool
+	draw := func(all []int32) (kept, held []int32, err error) { return table.Stratify(random, all, share) }
+	if f.Encoding.Hashed {
+		draw = func(all []int32) (kept, held []int32, err error) {
+			return table.SplitByHash(hashes, all, share, table.HoldOutStream+seed<<8)
+		}
+	} else {
+		held = wholeShards(random, classes, share)
+	}
 	if held == nil {
-		if held, err = someRows(random, classes, share); err != nil {
+		if held, err = someRows(classes, draw); err != nil {
 			return nil, err
 		}
 	}
 
+	target := s.target()
 	rest := &Set{Schema: s.Schema, Features: s.Features, Classes: s.Classes, Notes: slices.Clip(s.Notes)}
-	validation, features := f.Encoding.NewBuilder(s.Features, countTrue(slices.Concat(held...))), make([]float64, s.Features)
+	validation, features := f.Encoding.NewBuilder(s.Features, countTrue(slices.Concat(held...)), target), make([]float64, s.Features)
 	for i, shard := range s.Shards {
 		taken := countTrue(held[i])
 		if taken == 0 {
 			rest.Shards = append(rest.Shards, shard)
 			continue
 		}
-		kept := f.Encoding.NewBuilder(s.Features, len(held[i])-taken)
+		kept := f.Encoding.NewBuilder(s.Features, len(held[i])-taken, target)
 		for row, isHeld := range held[i] {
-			if label := f.Encoding.Row(shard.Block, row, features); isHeld {
-				validation.Append(features, label)
+			if copied := f.Encoding.Row(shard.Block, row, target, features); isHeld {
+				validation.Append(copied)
 			} else {
-				kept.Append(features, label)
+				kept.Append(copied)
 			}
 		}
 		if taken < len(held[i]) {
@@ -54,23 +63,49 @@ func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
 	return rest, nil
 }
 
-// shardClasses returns each row's class. Verbatim labels that are no class share one after the last.
-func (s *Set) shardClasses(encoding family.Encoding) [][]int32 {
-	classes, features := make([][]int32, len(s.Shards)), make([]float64, s.Features)
+// target allows for a set that another program has made without a schema.
+func (s *Set) target() table.Target {
+	if s.Schema == nil {
+		return table.Target{}
+	}
+	return s.Schema.Target
+}
+
+// ClassRows counts the training rows of each class, in the shards that can be read here.
+func (s *Set) ClassRows() []int {
+	rows := make([]int, s.Classes+1)
+	if f, err := s.family(); err == nil && s.Classes > 0 {
+		classes, _ := s.shardClasses(f.Encoding)
+		for _, shard := range classes {
+			for _, class := range shard {
+				rows[class]++
+			}
+		}
+	}
+	return rows[:s.Classes]
+}
+
+// shardClasses returns each row's class and, in one run, the hashes of an encoding that has them.
+// Verbatim labels that are no class share one after the last, and so do all numbers of a regression.
+func (s *Set) shardClasses(encoding family.Encoding) (classes [][]int32, hashes []uint64) {
+	classes = make([][]int32, len(s.Shards))
+	features, target := make([]float64, s.Features), s.target()
 	for i, shard := range s.Shards {
 		if shard.Block == nil {
 			continue
 		}
 		classes[i] = make([]int32, shard.Block.Rows())
-		for row := range classes[i] {
-			label := encoding.Row(shard.Block, row, features)
-			if label < 0 || label > s.Classes {
-				label = s.Classes
+		for at := range classes[i] {
+			row := encoding.Row(shard.Block, at, target, features)
+			if classes[i][at] = int32(s.Classes); row.Target >= 0 && row.Target < float64(s.Classes) {
+				classes[i][at] = int32(row.Target)
 			}
-			classes[i][row] = int32(label)
+			if encoding.Hashed {
+				hashes = append(hashes, row.Hash)
+			}
 		}
 	}
-	return classes
+	return classes, hashes
 }
 
 // wholeShards marks the rows of a few shards, or returns nil if those would be no fair sample.
@@ -117,12 +152,12 @@ func isFairSample(sample, all []int32) bool {
 	return misplaced <= tolerance
 }
 
-func someRows(random *rand.Rand, classes [][]int32, share float64) (held [][]bool, err error) {
+func someRows(classes [][]int32, draw func(all []int32) (kept, held []int32, err error)) (held [][]bool, err error) {
 	all := slices.Concat(classes...)
 	if len(all) == 0 {
 		return nil, errors.New("no rows can be held out, as no shard can be read on this machine")
 	}
-	_, rows, err := table.Stratify(random, all, share)
+	_, rows, err := draw(all)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
@@ -49,6 +50,8 @@ type Source struct {
 
 	// Label is a table's label column, by name or by position from 1; "" chooses one.
 	Label string
+	// Task is "classification" or "regression"; "" goes by the label's values.
+	Task table.Task
 	// Holdout is the share of a table's rows that is kept for validation; 0 is the default.
 	Holdout float64
 	// Seed fixes how a table is shuffled.
@@ -71,7 +74,7 @@ type Set struct {
 	Validation Shard
 	Schema     *Schema
 	Features   int
-	// Classes is the number of the schema's labels.
+	// Classes is the number of the schema's labels, which is 0 in a regression.
 	Classes int
 	// Notes tell the user what was left out, filled in or guessed. They quote the files.
 	Notes []string

@@ -19,7 +19,7 @@ func encodeShards(ctx context.Context, source Source, encoding family.Encoding, 
 			return err
 		}
 	}
-	encoder := newShardEncoder(schema, encoding)
+	encoder := newShardEncoder(schema, encoding, source.Seed)
 	return forEach(len(read), source.threads(), func(i int) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -56,12 +56,13 @@ func standardise(ctx context.Context, schema *Schema, training []*loadedShard) e
 // A shardEncoder standardises rows in the form of a shard, whose text is already one-hot.
 type shardEncoder struct {
 	encoding      family.Encoding
+	seed          uint64
 	means, scales []float64
 	classes       map[int]int // by the number in a shard's last column
 }
 
-func newShardEncoder(schema *Schema, encoding family.Encoding) *shardEncoder {
-	e := &shardEncoder{encoding: encoding, classes: map[int]int{}}
+func newShardEncoder(schema *Schema, encoding family.Encoding, seed uint64) *shardEncoder {
+	e := &shardEncoder{encoding: encoding, seed: seed, classes: map[int]int{}}
 	for _, column := range schema.Columns {
 		if len(column.Values) == 0 {
 			e.means, e.scales = append(e.means, column.Mean), append(e.scales, column.Scale)
@@ -83,9 +84,13 @@ func newShardEncoder(schema *Schema, encoding family.Encoding) *shardEncoder {
 // encode turns a shard's cells into its block. Only validation rows may have a label that is no class.
 func (e *shardEncoder) encode(shard *loadedShard, training bool) error {
 	features := len(e.means)
-	builder := e.encoding.NewBuilder(features, shard.rows)
+	builder := e.encoding.NewBuilder(features, shard.rows, family.Target{})
 	unknown := 0
 	for _, row := range shard.cells.All() {
+		var hash uint64
+		if e.encoding.Hashed {
+			hash = table.HashNumbers(e.seed, row)
+		}
 		for i, value := range row[:features] {
 			row[i] = (value - e.means[i]) / e.scales[i]
 		}
@@ -95,7 +100,7 @@ func (e *shardEncoder) encode(shard *loadedShard, training bool) error {
 		} else if !known {
 			class, unknown = -1, unknown+1
 		}
-		builder.Append(row[:features], class)
+		builder.Append(family.Row{Features: row[:features], Target: float64(class), Hash: hash})
 	}
 	if unknown > 0 {
 		shard.notes = append(shard.notes, unknownLabelsNote(shard.String(), unknown))

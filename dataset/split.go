@@ -15,6 +15,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
 	"github.com/gaggle/gaggle/internal/base/confine"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/learn/families/classicfamily"
 	"github.com/gaggle/gaggle/ml"
@@ -72,7 +73,7 @@ func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, err
 func whyNotPlain(block ml.Block) string {
 	features := make([]float64, block.Features())
 	for row := range block.Rows() {
-		classicfamily.Family.Encoding.Row(block, row, features)
+		classicfamily.Family.Encoding.Row(block, row, table.Target{}, features)
 		if slices.ContainsFunc(features, func(value float64) bool { return !text.IsInteger(value) }) {
 			return notIntegers
 		}
@@ -87,12 +88,12 @@ func writeRows(ctx context.Context, w io.Writer, block ml.Block) error {
 		if row%1024 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		label := classicfamily.Family.Encoding.Row(block, row, features)
+		label := classicfamily.Family.Encoding.Row(block, row, table.Target{}, features).Target
 		line = line[:0]
 		for _, value := range features {
 			line = append(text.AppendNumber(line, value), ',')
 		}
-		line = append(text.AppendNumber(line, float64(label)), '\n')
+		line = append(text.AppendNumber(line, label), '\n')
 		if _, err := w.Write(line); err != nil {
 			return err
 		}

@@ -52,7 +52,10 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 
 // encodeTable cuts a table into shards and, if source has a Holdout, validation rows.
 func (r Reader) encodeTable(ctx context.Context, whole *table.Table, source Source, encoding family.Encoding) (*Set, error) {
-	split, err := whole.Split(source.Holdout, source.Seed, encoding.Standardise)
+	split, err := whole.Split(table.Options{
+		Holdout: source.Holdout, Seed: source.Seed, Task: source.Task, Standardise: encoding.Standardise,
+		Regression: encoding.Regression, WholeNumbers: encoding.WholeNumbers, Hashed: encoding.Hashed,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +71,7 @@ func (r Reader) encodeTable(ctx context.Context, whole *table.Table, source Sour
 	rows := append(split.Deal(count), split.Validation)
 	shards := make([]Shard, len(rows))
 	err = forEach(len(rows), source.threads(), func(i int) error {
-		builder := encoding.NewBuilder(set.Features, len(rows[i]))
+		builder := encoding.NewBuilder(set.Features, len(rows[i]), set.Schema.Target)
 		err := split.Encode(ctx, rows[i], builder.Append)
 		shards[i] = Shard{Name: shardName(i), Block: builder.Block(), NotPlain: notAFile}
 		return err
@@ -101,7 +104,7 @@ func (r Reader) addValidation(ctx context.Context, set *Set, source Source, enco
 		if err != nil {
 			return err
 		}
-		builder := encoding.NewBuilder(set.Features, 0)
+		builder := encoding.NewBuilder(set.Features, 0, set.Schema.Target)
 		rows, unlabelled, unknown := 0, 0, 0
 		for scanner.Next() {
 			_, class, present := scanner.Label()
@@ -109,10 +112,14 @@ func (r Reader) addValidation(ctx context.Context, set *Set, source Source, enco
 				unlabelled++
 				continue
 			}
-			if class < 0 {
+			target, err := scanner.Target()
+			if err != nil {
+				return err
+			}
+			if class < 0 && set.Classes > 0 {
 				unknown++
 			}
-			builder.Append(scanner.Features(), class)
+			builder.Append(family.Row{Features: scanner.Features(), Target: target})
 			if rows++; rows%1024 == 0 {
 				if err := checkSize(rows, set.Features, r.files().MaxBytes()); err != nil {
 					return confine.PathError(file.Name, err)

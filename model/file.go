@@ -10,12 +10,25 @@ import (
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
 	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/base/jsonobject"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/npz"
 	"github.com/gaggle/gaggle/ml"
 )
 
-const formatVersion = 1
+// A file has the first format unless its target, a column or its family needs the second.
+const (
+	firstFormat  = 1
+	latestFormat = 2
+)
+
+// Format is the version of the file that [Model.Write] writes.
+func (m *Model) Format() int {
+	if f, err := families.Named(m.weights.Kind()); err == nil && f.FirstFormat && m.schema.Version <= table.SchemaVersion {
+		return firstFormat
+	}
+	return latestFormat
+}
 
 // The array "manifest" is JSON, as bytes, so that NumPy needs no pickle to read it. The family's own
 // keys stand between these two parts.
@@ -39,7 +52,7 @@ func (m *Model) Write(w io.Writer) error {
 		return err
 	}
 	archive := npz.NewWriter(w)
-	npz.Put(archive, "version", int64(formatVersion))
+	npz.Put(archive, "version", int64(m.Format()))
 	npz.Put(archive, "manifest", text)
 	m.weights.Store(archive)
 	return archive.Close()
@@ -89,9 +102,9 @@ func parse(file []byte) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its kind, %.40q, is unknown", manifest.Model)
 	}
-	weights, err := f.LoadWeights(archive, text, manifest.Schema.Features())
-	if labels := len(manifest.Schema.Labels); err == nil && weights.Outputs() != labels {
-		err = fmt.Errorf("it has %d outputs for %d labels", weights.Outputs(), labels)
+	weights, err := f.LoadWeights(archive, text, manifest.Schema)
+	if outputs := manifest.Schema.Outputs(); err == nil && weights.Outputs() != outputs {
+		err = fmt.Errorf("it has %d outputs for %d labels", weights.Outputs(), outputs)
 	}
 	return &Model{manifest.Schema, weights}, err
 }
@@ -103,7 +116,7 @@ func readManifest(archive *npz.Reader) ([]byte, error) {
 		return nil, err
 	case len(version) != 1 || version[0] < 1:
 		return nil, errors.New("it has no valid version")
-	case version[0] > formatVersion:
+	case version[0] > latestFormat:
 		return nil, fmt.Errorf("it has format %d, from a later release; upgrade gaggle", version[0])
 	}
 	text, _, err := npz.Get[byte](archive, "manifest")

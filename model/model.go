@@ -14,7 +14,7 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
-// A Model turns rows into labels. It is safe for concurrent use.
+// A Model turns rows into labels or numbers. It is safe for concurrent use.
 type Model struct {
 	schema  *dataset.Schema
 	weights family.Weights
@@ -43,6 +43,9 @@ func (m *Model) Columns() []string {
 	}
 	return names
 }
+
+// IsRegression reports whether the model predicts a [Prediction.Value], and so has no labels.
+func (m *Model) IsRegression() bool { return m.schema.Target.IsNumber() }
 
 // Labels lists what the model can predict, in the order of [Prediction.Probabilities].
 func (m *Model) Labels() []string { return slices.Clone(m.schema.Labels) }

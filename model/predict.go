@@ -6,12 +6,14 @@ import (
 	"slices"
 )
 
-// A Prediction is the model's answer for one row.
+// A Prediction is the model's answer for one row. That of a regression has only a Value.
 type Prediction struct {
 	Label string
 	// Confidence is the probability of Label.
 	Confidence    float64
 	Probabilities []float64
+	// Value is the predicted number, in the label's own units.
+	Value float64
 }
 
 // Predict answers for a row whose cells are given by column name, spelled as in a
@@ -36,19 +38,22 @@ func (m *Model) PredictRow(cells ...string) (Prediction, error) {
 	if len(cells) != len(m.schema.Columns) {
 		return Prediction{}, fmt.Errorf("the row has %d cells, and the model reads %d columns", len(cells), len(m.schema.Columns))
 	}
-	features, probabilities := make([]float64, m.schema.Features()), make([]float64, len(m.schema.Labels))
+	features, outputs := make([]float64, m.schema.Features()), make([]float64, m.schema.Outputs())
 	if err := m.schema.Encode(cells, features); err != nil {
 		return Prediction{}, err
 	}
-	m.weights.Predict(features, 1, probabilities)
-	return m.likeliest(probabilities)
+	m.weights.Predict(features, 1, outputs)
+	return m.answer(outputs)
 }
 
-// likeliest takes the first class on a tie, as validation does.
-func (m *Model) likeliest(probabilities []float64) (Prediction, error) {
-	confidence := slices.Max(probabilities)
-	if math.IsNaN(confidence) {
+// answer takes the first class on a tie, as validation does.
+func (m *Model) answer(outputs []float64) (Prediction, error) {
+	highest := slices.Max(outputs)
+	if math.IsNaN(highest) || math.IsInf(highest, 0) {
 		return Prediction{}, fmt.Errorf("its numbers are too large for this %s model", m.weights.Kind())
 	}
-	return Prediction{m.schema.Labels[slices.Index(probabilities, confidence)], confidence, probabilities}, nil
+	if m.IsRegression() {
+		return Prediction{Value: highest}, nil
+	}
+	return Prediction{Label: m.schema.Labels[slices.Index(outputs, highest)], Confidence: highest, Probabilities: outputs}, nil
 }

@@ -24,9 +24,9 @@ type Row struct {
 // returns. name stands for the table in errors. The notes say what was filled in
 // or passed over.
 func (m *Model) PredictTable(table io.Reader, name string, visit func(Row) error) (notes []string, err error) {
-	features, classes := m.schema.Features(), len(m.schema.Labels)
-	size := max(1, min(batchRows, batchValues/max(features, classes)))
-	b := &batch{model: m, name: name, visit: visit, source: table, probabilities: make([]float64, size*classes)}
+	features, width := m.schema.Features(), m.schema.Outputs()
+	size := max(1, min(batchRows, batchValues/max(features, width)))
+	b := &batch{model: m, name: name, visit: visit, source: table, outputs: make([]float64, size*width)}
 
 	scanner, err := m.schema.Scan(b, name)
 	if err != nil {
@@ -53,10 +53,10 @@ type batch struct {
 	visit  func(Row) error
 	source io.Reader
 
-	rows                    []Row
-	features, probabilities []float64
-	answered                int
-	err                     error
+	rows              []Row
+	features, outputs []float64
+	answered          int
+	err               error
 }
 
 // Read answers the waiting rows first, so that a slow pipe does not hold them back.
@@ -71,12 +71,12 @@ func (b *batch) flush() {
 	if b.err != nil || len(b.rows) == 0 {
 		return
 	}
-	classes := len(b.model.schema.Labels)
-	b.model.weights.Predict(b.features, len(b.rows), b.probabilities[:len(b.rows)*classes])
+	width := b.model.schema.Outputs()
+	b.model.weights.Predict(b.features, len(b.rows), b.outputs[:len(b.rows)*width])
 	for i, row := range b.rows {
 		b.answered++
 		var err error
-		if row.Prediction, err = b.model.likeliest(b.probabilities[i*classes:][:classes]); err != nil {
+		if row.Prediction, err = b.model.answer(b.outputs[i*width:][:width]); err != nil {
 			b.err = fmt.Errorf("%s, data row %d: %w", b.name, b.answered, err)
 			return
 		}

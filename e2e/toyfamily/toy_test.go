@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/metric"
@@ -37,10 +38,10 @@ func init() {
 		Encoding: family.Encoding{
 			Standardise: true,
 			Shards:      func(int, int) int { return 3 },
-			NewBuilder:  func(features, _ int) family.Builder { return &block{Width: features} },
-			Row: func(b ml.Block, row int, features []float64) int {
+			NewBuilder:  func(features, _ int, _ family.Target) family.Builder { return &block{Width: features} },
+			Row: func(b ml.Block, row int, _ family.Target, features []float64) family.Row {
 				copy(features, b.(*block).X[row])
-				return b.(*block).Classes[row]
+				return family.Row{Features: features, Target: float64(b.(*block).Classes[row])}
 			},
 		},
 		NewLearner: func(setup family.Setup) (family.Learner, error) {
@@ -52,7 +53,7 @@ func init() {
 			b := new(block)
 			return b, json.NewDecoder(io.LimitReader(r, size)).Decode(b)
 		},
-		LoadWeights: func(archive *npz.Reader, manifest []byte, _ int) (family.Weights, error) {
+		LoadWeights: func(archive *npz.Reader, manifest []byte, _ *table.Schema) (family.Weights, error) {
 			described, err := decode[toyManifest](manifest)
 			if err != nil {
 				return nil, err
@@ -81,8 +82,8 @@ type block struct {
 	kept atomic.Pointer[task] // the latest that had centres
 }
 
-func (b *block) Append(features []float64, class int) {
-	b.X, b.Classes = append(b.X, slices.Clone(features)), append(b.Classes, class)
+func (b *block) Append(row family.Row) {
+	b.X, b.Classes = append(b.X, slices.Clone(row.Features)), append(b.Classes, int(row.Target))
 }
 
 func (b *block) Block() ml.Block { return b }

@@ -11,36 +11,46 @@ import (
 )
 
 // chooseLabel returns the column that the user named, if that is not -1, or else the last, or else the first
-// if only that one can be a label.
-func (s *Summary) chooseLabel(named int) (column int, note string, err error) {
+// if only that one can be a label of classes. insisted says that the user asked for classes.
+func (s *Summary) chooseLabel(named int, insisted bool) (column int, note string, err error) {
 	if named >= 0 {
-		if err := s.checkLabel(named); err != nil {
+		if err := s.checkLabel(named, insisted); err != nil {
 			return 0, "", err
 		}
 		return named, s.numberedNameNote(named), nil
 	}
-	first, last := 0, s.Width-1
+	first, last := s.labelEnds()
+	chosen := func(column int, which string) (int, string, error) {
+		return column, s.guessNote(column, which), nil
+	}
+
+	lastErr := s.checkLabel(last, insisted)
+	_, merelyUnfit := errors.AsType[unfitLabel](lastErr)
+	switch {
+	case lastErr == nil && s.isOneMoreMeasurement(first, last) && s.checkLabel(first, false) == nil:
+		return chosen(first, "since the last looks like one more measurement")
+	case lastErr == nil:
+		return chosen(last, "the last")
+	case merelyUnfit && !s.hasLabelName(last) && s.checkLabel(first, false) == nil:
+		return chosen(first, "since the last cannot be one")
+	}
+	return 0, "", lastErr
+}
+
+// labelEnds passes over a first column that is an index, and a last one that is empty.
+func (s *Summary) labelEnds() (first, last int) {
+	first, last = 0, s.Width-1
 	if s.isIndex(first) {
 		first++
 	}
 	if s.Columns[last].Missing == s.Rows && last > first && s.isUnnamed(last) {
 		last--
 	}
-	chosen := func(column int, which string) (int, string, error) {
-		return column, fmt.Sprintf("%s: the label is %s, %s; --label chooses another", s.Name, s.Column(column), which), nil
-	}
+	return first, last
+}
 
-	lastErr := s.checkLabel(last)
-	_, merelyUnfit := errors.AsType[unfitLabel](lastErr)
-	switch {
-	case lastErr == nil && s.isOneMoreMeasurement(first, last) && s.checkLabel(first) == nil:
-		return chosen(first, "since the last looks like one more measurement")
-	case lastErr == nil:
-		return chosen(last, "the last")
-	case merelyUnfit && !s.hasLabelName(last) && s.checkLabel(first) == nil:
-		return chosen(first, "since the last cannot be one")
-	}
-	return 0, "", lastErr
+func (s *Summary) guessNote(column int, which string) string {
+	return fmt.Sprintf("%s: the label is %s, %s; --label chooses another", s.Name, s.Column(column), which)
 }
 
 // numberedNameNote settles a label that was given as a name such as 3, which could be meant as a position.
@@ -57,7 +67,11 @@ func (s *Summary) numberedNameNote(named int) string {
 // unfitLabel says that a column is sound but no label.
 type unfitLabel struct{ error }
 
-func (s *Summary) checkLabel(column int) error {
+// manyClasses is the most that numbers can be taken for without a second look.
+const manyClasses = 20
+
+// checkLabel says why a column cannot hold classes. If the user has insisted on classes, numbers may look continuous.
+func (s *Summary) checkLabel(column int, insisted bool) error {
 	c := &s.Columns[column]
 	cells, classes := s.Rows-c.Missing, c.distinctNumbers()+len(c.Words)
 	unfit := func(format string, args ...any) error {
@@ -67,18 +81,18 @@ func (s *Summary) checkLabel(column int) error {
 	if n := c.NumberCells; c.WordCells > 0 && c.WordCells == len(c.Words) && n > 2*c.WordCells && (c.WordCells == 1 || 20*c.WordCells <= n) {
 		return s.strayWord(column)
 	}
-	const many = 20
+	numbers := c.distinctNumbers()
+	continuous := c.Fractional && (numbers > manyClasses/2 || 2*numbers > cells) || numbers > 1000 || numbers > manyClasses && 3*numbers > cells
 	switch {
 	case classes == 0:
 		return unfit("it is empty")
 	case classes == 1:
 		return unfit("it has only one class and training needs two or more")
-	case c.Fractional && (c.distinctNumbers() > many/2 || 2*c.distinctNumbers() > cells),
-		c.distinctNumbers() > 1000, c.distinctNumbers() > many && 3*c.distinctNumbers() > cells:
-		return unfit("it holds continuous numbers and gaggle predicts classes")
+	case continuous && !insisted:
+		return unfit("it holds continuous numbers")
 	case classes > MaxClasses:
 		return unfit("it has more than the limit of %d classes", MaxClasses)
-	case classes == cells, classes > many && 2*classes > cells:
+	case classes == cells, classes > manyClasses && 2*classes > cells:
 		return unfit("it has %d different values in %d rows, too few rows for each to learn from", classes, cells)
 	case max(c.Highest, -c.Lowest) >= 1<<53:
 		return unfit("its numbers are too long to tell apart")

@@ -23,6 +23,9 @@ type Scanner struct {
 	notes   []string
 	// recased is the first word that was found in another case.
 	recased string
+	// regression makes the label a number, which is kept in target.
+	regression bool
+	target     float64
 
 	features  []float64
 	labelText string
@@ -55,7 +58,7 @@ func Scan(ctx context.Context, s *Schema, source reader.Source) (*Scanner, error
 	if err != nil {
 		return nil, err
 	}
-	scanner := &Scanner{rows: rows, layout: rows.Layout(), labels: s.Labels}
+	scanner := &Scanner{rows: rows, layout: rows.Layout(), labels: s.Labels, regression: s.Task == Regression}
 	if own, err := s.isOwnShard(scanner.layout); err != nil {
 		return nil, err
 	} else if own {
@@ -95,6 +98,10 @@ func (s *Scanner) Next() bool {
 	if s.labelAt < 0 {
 		return true
 	}
+	if s.regression {
+		s.readTarget()
+		return true
+	}
 	class, known := s.lookUp(s.classes, s.labelAt)
 	if known {
 		s.labelText, s.class, s.labelled = s.labels[class], class, true
@@ -102,6 +109,18 @@ func (s *Scanner) Next() bool {
 		s.labelText, s.labelled = string(cell), true
 	}
 	return true
+}
+
+// readTarget leaves a label that is no number as NaN, since a prediction does not need it.
+func (s *Scanner) readTarget() {
+	var isNumber bool
+	cell := s.rows.Text(s.labelAt)
+	if s.target, isNumber = s.rows.Number(s.labelAt); !isNumber || math.Abs(s.target) > MaxMagnitude {
+		s.target = math.NaN()
+	}
+	if s.labelled = isNumber || !text.IsMissing(cell); s.labelled {
+		s.labelText = string(cell)
+	}
 }
 
 func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
@@ -159,6 +178,17 @@ func (s *Scanner) Features() []float64 { return s.features }
 // Label returns the row's label, if it has one. class is -1 for a label that the schema lacks.
 func (s *Scanner) Label() (label string, class int, present bool) {
 	return s.labelText, s.class, s.labelled
+}
+
+// Target is the class or the number of a row that has a label. It is an error if a regression's label is no number.
+func (s *Scanner) Target() (float64, error) {
+	switch {
+	case !s.regression:
+		return float64(s.class), nil
+	case math.IsNaN(s.target):
+		return s.target, s.layout.CellError(s.rows.Line(), s.labelAt, s.labelText, "is not a finite number, as the label's training values were; correct it or leave the cell empty")
+	}
+	return s.target, nil
 }
 
 // Err is the fault that ended the scan, or nil.

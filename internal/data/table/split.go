@@ -17,6 +17,23 @@ import (
 // DefaultHoldout is the share of a table that is kept for validation unless its user says otherwise.
 const DefaultHoldout = 0.2
 
+// Options say how a table is to be split.
+type Options struct {
+	// Holdout is the share of the rows that validate, which may be 0.
+	Holdout float64
+	Seed    uint64
+	// Task is the user's choice, or "" to go by the label's values.
+	Task Task
+
+	// Standardise gives each column of numbers a mean of 0 and a deviation of 1.
+	Standardise bool
+	// Regression allows a label of numbers, and WholeNumbers takes many different whole numbers for one.
+	Regression, WholeNumbers bool
+	// Hashed gives each row its hash, and chooses the validation rows by it. The rows of the
+	// result, and their order, then depend on the order of neither the table's rows nor its columns.
+	Hashed bool
+}
+
 // A Split is a table whose label, columns and validation rows have been chosen.
 type Split struct {
 	Schema *Schema
@@ -27,24 +44,33 @@ type Split struct {
 
 	table    *Table
 	encoders []columnEncoder
-	classes  []int32
-	random   *rand.Rand
+	// classes is -1 for a row that is not used. In a regression it has the strata of numbers.
+	classes []int32
+	numbers []float64
+	hashes  []uint64
+	random  *rand.Rand
 }
 
-// Split holds out a share of the rows, which may be 0, and fits the schema to the rest.
-// standardise gives its numbers a mean of 0 and a deviation of 1.
-func (t *Table) Split(holdout float64, seed uint64, standardise bool) (*Split, error) {
-	label, chosen, err := t.chooseLabel(t.named)
+// Split chooses the label and the task, holds out some rows, and fits the schema to the rest.
+func (t *Table) Split(options Options) (*Split, error) {
+	chosen, err := t.chooseTarget(t.named, options)
 	if err != nil {
 		return nil, err
 	}
+	label := chosen.label
 	kinds, leftOut, err := t.describeColumns(label)
 	if err != nil {
 		return nil, err
 	}
-	labels, classes := t.classify(label)
-	s := &Split{table: t, classes: classes, random: rand.New(rand.NewPCG(seed, splitStream))}
-	if s.Training, s.Validation, err = Stratify(s.random, classes, holdout); err != nil {
+	s := &Split{table: t, random: rand.New(rand.NewPCG(options.Seed, splitStream))}
+	var labels, ofLabel []string
+	if chosen.task == Regression {
+		s.numbers, s.classes, ofLabel = t.numbers(label)
+	} else {
+		labels, s.classes = t.classify(label)
+		ofLabel = t.classNotes(label, labels, s.classes)
+	}
+	if err := s.holdOut(options, label, kinds); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
 
@@ -53,10 +79,32 @@ func (t *Table) Split(holdout float64, seed uint64, standardise bool) (*Split, e
 		training[row] = true
 	}
 	var fitted []string
-	s.encoders, fitted = t.fit(kinds, training, standardise)
-	s.Schema = t.schema(label, labels, s.encoders)
-	s.Notes = slices.Concat(t.notes, t.labelNotes(label, labels, classes, chosen), leftOut, fitted)
+	s.encoders, fitted = t.fit(kinds, training, options.Standardise)
+	s.Schema = s.schema(label, labels)
+	s.Notes = slices.Concat(t.notes, chosen.notes, ofLabel, UnlabelledNote(t.Name, t.Columns[label].Missing), leftOut, fitted)
 	return s, nil
+}
+
+func (s *Split) holdOut(options Options, label int, kinds []columnKind) (err error) {
+	if !options.Hashed {
+		s.Training, s.Validation, err = Stratify(s.random, s.classes, options.Holdout)
+		return err
+	}
+	var used []int
+	for column, kind := range kinds {
+		if kind != leftOut || column == label {
+			used = append(used, column)
+		}
+	}
+	if s.numbers != nil {
+		// Strata would make a row's side depend on the other rows.
+		for row, stratum := range s.classes {
+			s.classes[row] = min(stratum, 0)
+		}
+	}
+	s.hashes = s.table.hashRows(options.Seed, used)
+	s.Training, s.Validation, err = SplitByHash(s.hashes, s.classes, options.Holdout, splitStream)
+	return err
 }
 
 // Deal hands out the training rows in turn, so that every shard has the same mix of classes.
@@ -72,8 +120,8 @@ func (s *Split) Deal(shards int) [][]int32 {
 	return dealt
 }
 
-// Encode calls add with each row's features, which it must not keep. It is safe for concurrent use.
-func (s *Split) Encode(ctx context.Context, rows []int32, add func(features []float64, class int)) error {
+// Encode calls add with each row, whose features it must not keep. It is safe for concurrent use.
+func (s *Split) Encode(ctx context.Context, rows []int32, add func(Row)) error {
 	cells, features := make([]float64, s.table.Width), make([]float64, 0, s.Schema.Features())
 	for i, row := range rows {
 		if i%1024 == 0 && ctx.Err() != nil {
@@ -84,31 +132,43 @@ func (s *Split) Encode(ctx context.Context, rows []int32, add func(features []fl
 		for _, encoder := range s.encoders {
 			features = encoder.encode(features, cells[encoder.Position-1])
 		}
-		add(features, int(s.classes[row]))
+		encoded := Row{Features: features, Target: float64(s.classes[row])}
+		if s.numbers != nil {
+			encoded.Target = s.numbers[row]
+		}
+		if s.hashes != nil {
+			encoded.Hash = s.hashes[row]
+		}
+		add(encoded)
 	}
 	return nil
 }
 
-func (t *Table) schema(label int, labels []string, encoders []columnEncoder) *Schema {
-	schema := &Schema{Version: SchemaVersion, Width: t.Width, LabelPosition: label + 1, Labels: labels}
+func (s *Split) schema(label int, labels []string) *Schema {
+	t := s.table
+	schema := &Schema{Width: t.Width, LabelPosition: label + 1, Labels: labels}
 	if t.Header != nil {
 		schema.Label = t.Header[label]
 	}
-	for _, encoder := range encoders {
+	for _, encoder := range s.encoders {
 		schema.Columns = append(schema.Columns, *encoder.Column)
 	}
+	if s.numbers != nil {
+		targets := make([]float64, len(s.Training))
+		for i, row := range s.Training {
+			targets[i] = s.numbers[row]
+		}
+		schema.Task, schema.Target, schema.Labels = Regression, describeTarget(targets), []string{}
+	}
+	schema.Version = schema.neededVersion()
 	return schema
 }
 
-func (t *Table) labelNotes(label int, labels []string, classes []int32, chosen string) (notes []string) {
-	if chosen != "" {
-		notes = append(notes, chosen)
-	}
+func (t *Table) classNotes(label int, labels []string, classes []int32) (notes []string) {
 	if first := classes[0]; t.Header == nil && first >= 0 && !text.IsNumber(labels[first]) && !slices.Contains(classes[1:], first) {
 		notes = append(notes, fmt.Sprintf("%s: only the first row has the label %s; if it is the header, name the label's column with --label", t.Name, text.Quote(labels[first])))
 	}
-	notes = append(notes, t.caseNote(label, labels)...)
-	return append(notes, UnlabelledNote(t.Name, t.Columns[label].Missing)...)
+	return append(notes, t.caseNote(label, labels)...)
 }
 
 // classify returns the labels in order, numbers by value before words, and each row's

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -46,7 +45,7 @@ func Stratify(random *rand.Rand, classes []int32, share float64) (kept, held []i
 		held, kept = append(held, rows[:takes[class]]...), append(kept, rows[takes[class]:]...)
 	}
 	if share > 0 && len(held) == 0 {
-		return nil, nil, errors.New("there are too few rows to hold any out, as no class has two")
+		return nil, nil, errTooFewToHoldOut
 	}
 	Shuffle(random, held)
 	return kept, held, nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/npz"
 	"github.com/gaggle/gaggle/internal/learn/param"
@@ -20,6 +21,8 @@ type Family struct {
 	Name ml.Kind
 	// Tag starts the binary forms of its tasks and blocks. Checkpoints hash those, so it never changes.
 	Tag byte
+	// FirstFormat says that readers of model format 1 know it. Any other family's files have format 2.
+	FirstFormat bool
 
 	// Parameters are all that shape its models. Flags, the API, the form, a sweep's ranges and a
 	// checkpoint's identity come from them.
@@ -38,13 +41,19 @@ type Family struct {
 	DecodeTask func(b []byte, maxWeights int) (Task, error)
 	ReadBlock  func(r io.Reader, size int64) (ml.Block, error)
 	// LoadWeights is the inverse of [Weights.Store], and is given the file's whole manifest.
-	LoadWeights func(archive *npz.Reader, manifest []byte, features int) (Weights, error)
+	LoadWeights func(archive *npz.Reader, manifest []byte, schema *table.Schema) (Weights, error)
 }
 
 // An Encoding is a family's way from a table's columns to its blocks.
 type Encoding struct {
 	// Standardise gives each column of numbers a mean of 0 and a deviation of 1.
 	Standardise bool
+	// Regression says that it can predict numbers. WholeNumbers says that it does so unasked for a
+	// label of many different whole numbers, which could also be classes.
+	Regression, WholeNumbers bool
+	// Hashed gives each [Row] its hash and chooses the validation rows by it, so that the blocks
+	// do not depend on the order of the table's rows.
+	Hashed bool
 	// Verbatim takes a folder's shards as they are written, with a label as the number of its
 	// class. Only such shards can be left for nodes to read.
 	Verbatim bool
@@ -52,21 +61,40 @@ type Encoding struct {
 	// does not depend on the cluster.
 	Shards func(rows, features int) int
 	// NewBuilder makes room for so many rows, and grows if there are more.
-	NewBuilder func(features, rows int) Builder
-	// Row copies a row out of a block, and returns its class.
-	Row func(block ml.Block, row int, features []float64) (class int)
+	NewBuilder func(features, rows int, target Target) Builder
+	// Row copies a row out of a block, into features. target is the one that the block was built with.
+	Row func(block ml.Block, row int, target Target, features []float64) Row
 }
 
-// A Builder collects rows into a block. The class -1 stands for a label that training never saw.
+type (
+	// A Row is features, a class or a number, and a hash.
+	Row = table.Row
+	// A Target describes the numbers of a regression, and is zero for classes.
+	Target = table.Target
+)
+
+// A Builder collects rows into a block.
 type Builder interface {
-	Append(features []float64, class int)
+	// Append must not keep the row's features.
+	Append(Row)
 	Block() ml.Block
 }
 
 // A Setup is what a learner starts from. It has no rows, since the coordinator need not hold them.
 type Setup struct {
-	Values            param.Values
+	Values param.Values
+	// Seed is the job's, which the rows' hashes were made with.
+	Seed uint64
+	// Schema describes the columns behind the features.
+	Schema *table.Schema
+	// Classes is 0 in a regression.
 	Features, Classes int
+	// Target tells the task, by [table.Target.IsNumber], and describes a regression's numbers.
+	Target Target
+	// ClassRows counts each class's rows in the shards that are known here. It reads them all.
+	ClassRows func() []int
+	// AsReleased asks for the defaults of the first release, for a job that it began.
+	AsReleased bool
 	// AllClasses is false where shards that are not known here may have further ones.
 	AllClasses bool
 	// ShardRows is 0 for a shard that only nodes can read.
@@ -75,6 +103,9 @@ type Setup struct {
 	// Log receives what the job's owner should know.
 	Log *slog.Logger
 }
+
+// Outputs is the length of a prediction.
+func (s Setup) Outputs() int { return max(s.Classes, 1) }
 
 // ErrNotFinite ends a round after which the model could not be used.
 var ErrNotFinite = errors.New("the weights are no longer finite")
@@ -85,7 +116,8 @@ type Learner interface {
 	Round(ctx context.Context, at ml.Position, exchange Exchange) error
 	// Done reports whether no further round could change the model.
 	Done() bool
-	// Score measures the model on one shard.
+	// Score measures the model on one shard after every round. It needs to fill only what
+	// [metric.Sums.Score] reads, since the final scores come from [Encoding.Measure].
 	Score(ctx context.Context, workers *ml.Workers, block ml.Block) (metric.Sums, error)
 	// Weights is a copy of the model so far.
 	Weights() Weights
@@ -99,7 +131,8 @@ type Weights interface {
 	Kind() ml.Kind
 	// Outputs is the length of a row's prediction.
 	Outputs() int
-	// Predict reads so many rows of features, and writes a row of out for each.
+	// Predict reads so many rows of features, and writes a row of out for each: the classes'
+	// probabilities, or one number in the label's own units.
 	Predict(features []float64, rows int, out []float64)
 	// Manifest is nil, or a struct whose JSON joins the model file's manifest.
 	Manifest() any

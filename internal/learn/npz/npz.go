@@ -28,8 +28,8 @@ type Writer struct {
 // NewWriter starts an archive.
 func NewWriter(w io.Writer) *Writer { return &Writer{zip: zip.NewWriter(w)} }
 
-// Put stores an array uncompressed and with no date, as numpy.savez does.
-func Put[T int64 | []byte | *mat.Dense](archive *Writer, name string, value T) {
+// Put stores an array uncompressed and with no date, as numpy.savez does. A slice may be empty.
+func Put[T int64 | []byte | []int32 | []float32 | []float64 | *mat.Dense](archive *Writer, name string, value T) {
 	if archive.err != nil {
 		return
 	}
@@ -69,8 +69,13 @@ func NewReader(file []byte) (*Reader, error) {
 	return &Reader{archive}, nil
 }
 
+// An Element is what an array may hold.
+type Element interface {
+	int64 | int32 | byte | float64 | float32
+}
+
 // Get reads a whole entry before it decodes any, so that the archive's checksum is verified.
-func Get[T int64 | byte | float64](archive *Reader, name string) (values []T, shape []int, err error) {
+func Get[T Element](archive *Reader, name string) (values []T, shape []int, err error) {
 	entry, err := archive.zip.Open(name + ".npy")
 	if err != nil {
 		return nil, nil, fmt.Errorf("it has no array %q, so gaggle did not write it", name)
@@ -87,7 +92,7 @@ func Get[T int64 | byte | float64](archive *Reader, name string) (values []T, sh
 }
 
 // decodeArray checks the sizes that npy would allocate on trust.
-func decodeArray[T int64 | byte | float64](encoded []byte) (values []T, shape []int, err error) {
+func decodeArray[T Element](encoded []byte) (values []T, shape []int, err error) {
 	defer func() {
 		if recover() != nil { // npy slices a malformed header without looking.
 			err = errors.New("its header is malformed")
@@ -111,7 +116,7 @@ func decodeArray[T int64 | byte | float64](encoded []byte) (values []T, shape []
 	for _, length := range described.Shape {
 		count *= float64(max(length, 0))
 	}
-	if count == 0 || count*float64(element.Size()) != float64(rest.Len()) {
+	if count*float64(element.Size()) != float64(rest.Len()) {
 		return nil, nil, errors.New("its size does not match its shape")
 	}
 	values = make([]T, int(count))
@@ -124,7 +129,7 @@ func (a *Reader) Matrix(name string, rows int) (values []float64, columns int, e
 	switch {
 	case err != nil:
 		return nil, 0, err
-	case len(shape) != 2 || shape[0] != rows:
+	case len(shape) != 2 || shape[0] != rows || len(values) == 0:
 		return nil, 0, fmt.Errorf("its array %q has the shape %v where %d rows are needed", name, shape, rows)
 	case slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }):
 		return nil, 0, fmt.Errorf("its array %q holds NaN or infinity", name)

@@ -25,8 +25,9 @@ var classes = param.NewInteger("classes", "outputs of the classic model, for lab
 
 // Family is a linear network of one hidden layer, trained by gradient descent on whole shards.
 var Family = family.Family{
-	Name: ml.Classic,
-	Tag:  'c',
+	Name:        ml.Classic,
+	Tag:         'c',
+	FirstFormat: true,
 	Parameters: []param.Definition{
 		param.Rounds.WithDefault(StandardRounds),
 		param.Epochs.WithDefault(StandardEpochs).Searched("5..50"),
@@ -38,10 +39,12 @@ var Family = family.Family{
 	Encoding: family.Encoding{
 		Verbatim: true,
 		// 'gaggle split' writes these shards, and they are to suit an mlp as well.
-		Shards:     mlp.ShardCount,
-		NewBuilder: func(features, _ int) family.Builder { return builder{classic.NewBlockBuilder(features)} },
-		Row: func(block ml.Block, row int, features []float64) int {
-			return block.(*classic.Block).Row(row, features)
+		Shards: mlp.ShardCount,
+		NewBuilder: func(features, _ int, _ family.Target) family.Builder {
+			return builder{classic.NewBlockBuilder(features)}
+		},
+		Row: func(block ml.Block, row int, _ family.Target, features []float64) family.Row {
+			return family.Row{Features: features, Target: float64(block.(*classic.Block).Row(row, features))}
 		},
 	},
 	NewLearner:  newLearner,
@@ -58,6 +61,8 @@ func check(values param.Values) error {
 }
 
 type builder struct{ *classic.BlockBuilder }
+
+func (b builder) Append(row family.Row) { b.BlockBuilder.Append(row.Features, int(row.Target)) }
 
 func (b builder) Block() ml.Block { return b.BlockBuilder.Block() }
 

@@ -3,6 +3,7 @@ package classicfamily
 import (
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/npz"
 	"github.com/gaggle/gaggle/ml"
@@ -29,7 +30,8 @@ func (w weights) Store(archive *npz.Writer) {
 	npz.Put(archive, "V", mat.NewDense(w.Hidden+1, w.Classes, w.V))
 }
 
-func loadWeights(archive *npz.Reader, _ []byte, features int) (family.Weights, error) {
+func loadWeights(archive *npz.Reader, _ []byte, schema *table.Schema) (family.Weights, error) {
+	features := schema.Features()
 	w, hidden, err := archive.Matrix("W", features+1)
 	if err != nil {
 		return nil, err

@@ -15,26 +15,26 @@ type builder struct {
 	classes  []int32
 }
 
-func newBuilder(features, rows int) family.Builder {
+func newBuilder(features, rows int, _ family.Target) family.Builder {
 	return &builder{features: features, x: make([]float32, 0, rows*features), classes: make([]int32, 0, rows)}
 }
 
-func (b *builder) Append(features []float64, class int) {
+func (b *builder) Append(row family.Row) {
 	x := b.x
-	for _, value := range features {
+	for _, value := range row.Features {
 		// A validation value can lie any distance from the training rows.
 		if math.Abs(value) > table.MaxFeature {
 			value = math.Copysign(table.MaxFeature, value)
 		}
 		x = append(x, float32(value))
 	}
-	b.x, b.classes = x, append(b.classes, int32(class))
+	b.x, b.classes = x, append(b.classes, int32(row.Target))
 }
 
 func (b *builder) Block() ml.Block { return mlp.NewBlock(b.features, b.x, b.classes) }
 
-func readRow(block ml.Block, row int, features []float64) int {
+func readRow(block ml.Block, row int, _ family.Target, features []float64) family.Row {
 	x, class := block.(*mlp.Block).Row(row)
 	appendConverted(features[:0], x)
-	return int(class)
+	return family.Row{Features: features, Target: float64(class)}
 }

@@ -21,8 +21,9 @@ var (
 
 // Family chooses nearly all of its defaults from the data.
 var Family = family.Family{
-	Name: ml.MLP,
-	Tag:  'm',
+	Name:        ml.MLP,
+	Tag:         'm',
+	FirstFormat: true,
 	Parameters: []param.Definition{
 		param.Rounds.Definition,
 		param.Epochs.Searched(""),

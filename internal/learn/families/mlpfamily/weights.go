@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/npz"
 	"github.com/gaggle/gaggle/ml"
@@ -73,7 +74,7 @@ func (w *weights) Store(archive *npz.Writer) {
 	}
 }
 
-func loadWeights(archive *npz.Reader, text []byte, features int) (family.Weights, error) {
+func loadWeights(archive *npz.Reader, text []byte, schema *table.Schema) (family.Weights, error) {
 	var described manifest
 	if json.Unmarshal(text, &described) != nil || described.Networks < 1 || described.Layers < 1 {
 		return nil, errors.New("it has no layers")
@@ -81,7 +82,7 @@ func loadWeights(archive *npz.Reader, text []byte, features int) (family.Weights
 	var networks []mlp.Network
 	for n := range described.Networks {
 		var network mlp.Network
-		inputs := features
+		inputs := schema.Features()
 		for i := range described.Layers {
 			values, width, err := archive.Matrix(layerName(n, i), inputs+1)
 			if err != nil {
