@@ -11,6 +11,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
@@ -65,6 +66,7 @@ func (c *Coordinator) setupFor(job Job) family.Setup {
 	setup := family.Setup{
 		Values: job.Params.Values(), Features: data.Features, Classes: data.Classes,
 		Seed: c.source(job.Params).Seed, Schema: data.Schema, Target: data.Schema.Target, ClassRows: data.ClassRows,
+		Categories: table.Categories(data.Schema),
 		// A table lists its classes, and a folder only shows some.
 		AllClasses: data.Shards[0].Path == "" || data.Schema.Sharded,
 		MaxWeights: c.config.Dialer.Limits.Weights, Log: job.Log,

@@ -54,7 +54,7 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 func (r Reader) encodeTable(ctx context.Context, whole *table.Table, source Source, encoding family.Encoding) (*Set, error) {
 	split, err := whole.Split(table.Options{
 		Holdout: source.Holdout, Seed: source.Seed, Task: source.Task, Standardise: encoding.Standardise,
-		Regression: encoding.Regression, WholeNumbers: encoding.WholeNumbers, Hashed: encoding.Hashed,
+		Regression: encoding.Regression, WholeNumbers: encoding.WholeNumbers, Hashed: encoding.Hashed, Coded: encoding.Coded,
 	})
 	if err != nil {
 		return nil, err

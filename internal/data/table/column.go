@@ -1,5 +1,7 @@
 package table
 
+import "math"
+
 // A Column is a column of numbers, which gives the one feature (x − Mean) / Scale,
 // or of text, which gives a feature of 0 or 1 for each of its Values.
 type Column struct {
@@ -15,6 +17,10 @@ type Column struct {
 	// Shares are the features of a missing text cell: each value's share of the training rows,
 	// or 0 where the cells were one value or missing.
 	Shares []float64 `json:"shares,omitempty"`
+
+	// Coded makes the column one feature: a number as it is, or a text's index among Values, which
+	// are then in order of falling count. A missing cell and an unseen value give NaN.
+	Coded bool `json:"coded,omitempty"`
 }
 
 func (c *Column) isText() bool { return len(c.Values) > 0 }
@@ -22,13 +28,71 @@ func (c *Column) isText() bool { return len(c.Values) > 0 }
 // isCheckbox recognises a column that has one value or is empty.
 func (c *Column) isCheckbox() bool { return len(c.Shares) == 1 && c.Shares[0] == 0 }
 
-func (c *Column) features() int { return max(1, len(c.Values)) }
+func (c *Column) features() int {
+	if c.Coded {
+		return 1
+	}
+	return max(1, len(c.Values))
+}
 
 // isWhole reports whether a column that was read from a file can encode a cell.
 func (c *Column) isWhole() bool {
+	if c.Coded {
+		return len(c.Shares) == 0
+	}
 	return len(c.Shares) == len(c.Values) && (c.isText() || c.Scale > 0)
 }
 
 // isExtended reports whether the column uses a field that version 1 of a schema lacks. A reader of
 // version 1 would encode its cells wrongly, so the schema and the model file then get version 2.
-func (c *Column) isExtended() bool { return false }
+func (c *Column) isExtended() bool { return c.Coded }
+
+// feature is what a number becomes.
+func (c *Column) feature(value float64) float64 {
+	if c.Coded {
+		return value
+	}
+	return (value - c.Mean) / c.Scale
+}
+
+// isTooFar reports whether a number's feature could overflow in a network.
+func (c *Column) isTooFar(feature float64) bool { return !c.Coded && math.Abs(feature) > MaxFeature }
+
+func (c *Column) appendMissing(features []float64) []float64 {
+	switch {
+	case c.Coded:
+		return append(features, math.NaN())
+	case c.isText():
+		return append(features, c.Shares...)
+	}
+	return append(features, c.feature(c.Fill))
+}
+
+// appendValue appends the features of the value in this slot, or of one that training has not seen.
+func (c *Column) appendValue(features []float64, slot int, seen bool) []float64 {
+	switch {
+	case c.Coded && seen:
+		return append(features, float64(slot))
+	case c.Coded:
+		return append(features, math.NaN())
+	}
+	start := len(features)
+	features = append(features, make([]float64, len(c.Values))...)
+	if seen {
+		features[start+slot] = 1
+	}
+	return features
+}
+
+// Categories has, for each feature, the number of its codes, or 0 if it is a number.
+func Categories(s *Schema) []int {
+	var counts []int
+	for i := range s.Columns {
+		if c := &s.Columns[i]; c.Coded && c.isText() {
+			counts = append(counts, len(c.Values))
+		} else {
+			counts = append(counts, make([]int, c.features())...)
+		}
+	}
+	return counts
+}

@@ -11,6 +11,8 @@ import (
 const (
 	// maxValues bounds the features that one text column gives.
 	maxValues = 256
+	// MaxCategories bounds the codes of a coded column. Rarer values count as missing.
+	MaxCategories = 4096
 	// fewValues is the most that still looks like a list of choices in a small table.
 	fewValues = 20
 )

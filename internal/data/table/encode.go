@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gaggle/gaggle/internal/data/text"
@@ -22,8 +21,8 @@ func (s *Schema) Encode(cells []string, features []float64) error {
 		c, cell := &s.Columns[i], text.Clean(cells[i])
 		value, isNumber := text.ParseAlone(cell)
 		switch missing := text.IsMissing(cell); {
-		case c.isText() && missing:
-			features = append(features, c.Shares...)
+		case missing:
+			features = c.appendMissing(features)
 		case c.isText():
 			slot := slices.Index(c.Values, string(cell))
 			seen := slot >= 0
@@ -33,15 +32,13 @@ func (s *Schema) Encode(cells []string, features []float64) error {
 				slot = newNameIndex(c.Values).find(string(cell))
 				seen = slot >= 0
 			}
-			features = c.appendOneHot(features, slot, seen)
-		case missing:
-			features = append(features, c.standardised(c.Fill))
+			features = c.appendValue(features, slot, seen)
 		case !isNumber:
 			return fmt.Errorf("%s: %s is not a finite number with one reading", c.describe(i), text.Quote(cells[i]))
-		case math.Abs(c.standardised(value)) > MaxFeature:
+		case c.isTooFar(c.feature(value)):
 			return fmt.Errorf("%s: %s is too far from the column's training values", c.describe(i), text.Quote(cells[i]))
 		default:
-			features = append(features, c.standardised(value))
+			features = append(features, c.feature(value))
 		}
 	}
 	return nil

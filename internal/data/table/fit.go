@@ -19,11 +19,11 @@ type columnEncoder struct {
 }
 
 // fit takes the statistics of the feature columns from the training rows alone.
-func (t *Table) fit(kinds []columnKind, training []bool, scaled bool) (encoders []columnEncoder, notes []string) {
+func (t *Table) fit(kinds []columnKind, training []bool, options Options) (encoders []columnEncoder, notes []string) {
 	sums, counts, rows := t.gather(kinds, training)
 	var gaps gapCount
 	for column, kind := range kinds {
-		c := &Column{Position: column + 1, Scale: 1}
+		c := &Column{Position: column + 1, Scale: 1, Coded: options.Coded}
 		if t.Header != nil {
 			c.Name = t.Header[column]
 		}
@@ -31,7 +31,8 @@ func (t *Table) fit(kinds []columnKind, training []bool, scaled bool) (encoders 
 		switch {
 		case kind == leftOut:
 			continue
-		case kind == numberColumn && scaled:
+		case kind == numberColumn && c.Coded:
+		case kind == numberColumn && options.Standardise:
 			c.Fill, c.Mean, c.Scale = sums[column].Mean(), sums[column].Mean(), sums[column].Scale(rows)
 		case kind == numberColumn:
 			c.Fill = sums[column].Mean()
@@ -41,11 +42,11 @@ func (t *Table) fit(kinds []columnKind, training []bool, scaled bool) (encoders 
 		default:
 			encoder.slots = t.fitText(c, counts[column])
 			notes = append(notes, t.caseNote(column, c.Values)...)
-			if len(counts[column]) > maxValues {
-				notes = append(notes, fmt.Sprintf("%s: of the %d values in %s, only the %d commonest are told apart", t.Name, len(counts[column]), t.Column(column), maxValues))
+			if len(counts[column]) > len(c.Values) {
+				notes = append(notes, fmt.Sprintf("%s: of the %d values in %s, only the %d commonest are told apart", t.Name, len(counts[column]), t.Column(column), len(c.Values)))
 			}
 		}
-		if missing := t.Columns[column].Missing; len(c.Values) == 1 && missing > 0 {
+		if missing := t.Columns[column].Missing; !c.Coded && len(c.Values) == 1 && missing > 0 {
 			// The mean of a column that is checked or blank is "checked", which would leave nothing to learn from.
 			c.Shares[0] = 0
 			notes = append(notes, fmt.Sprintf("%s: %s is either %s or missing, which are read as 1 and 0", t.Name, t.Column(column), text.Quote(c.Values[0])))
@@ -54,7 +55,10 @@ func (t *Table) fit(kinds []columnKind, training []bool, scaled bool) (encoders 
 		}
 		encoders = append(encoders, encoder)
 	}
-	return encoders, append(FewNotes(notes), gaps.missingNote(t.Name)...)
+	if options.Coded {
+		slices.SortStableFunc(encoders, func(a, b columnEncoder) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return encoders, append(FewNotes(notes), gaps.missingNote(t.Name, options.Coded)...)
 }
 
 func (t *Table) gather(kinds []columnKind, training []bool) (sums []Moments, counts []map[uint64]int, rows int) {
@@ -86,17 +90,23 @@ func (t *Table) fitText(c *Column, counts map[uint64]int) (slots map[uint64]int)
 		total += count
 	}
 	cells := t.sortedCells(column, slices.Collect(maps.Keys(counts)))
-	if len(cells) > maxValues {
+	most := maxValues
+	if c.Coded {
+		most = MaxCategories
+	}
+	if c.Coded || len(cells) > most {
 		slices.SortStableFunc(cells, func(a, b float64) int {
 			return cmp.Compare(counts[math.Float64bits(b)], counts[math.Float64bits(a)])
 		})
-		cells = cells[:maxValues]
+		cells = cells[:min(len(cells), most)]
 	}
 	slots = map[uint64]int{}
 	for slot, cell := range cells {
 		bits := math.Float64bits(cell)
 		slots[bits] = slot
-		c.Values, c.Shares = append(c.Values, t.spell(column, cell)), append(c.Shares, float64(counts[bits])/float64(total))
+		if c.Values = append(c.Values, t.spell(column, cell)); !c.Coded {
+			c.Shares = append(c.Shares, float64(counts[bits])/float64(total))
+		}
 	}
 	return slots
 }
@@ -105,25 +115,11 @@ func (t *Table) fitText(c *Column, counts map[uint64]int) (slots map[uint64]int)
 func (e columnEncoder) encode(features []float64, cell float64) []float64 {
 	missing := math.Float64bits(cell) == math.Float64bits(grid.Missing())
 	switch {
-	case e.slots == nil && missing:
-		return append(features, e.standardised(e.Fill))
-	case e.slots == nil:
-		return append(features, e.standardised(cell))
 	case missing:
-		return append(features, e.Shares...)
+		return e.appendMissing(features)
+	case e.slots == nil:
+		return append(features, e.feature(cell))
 	}
 	slot, seen := e.slots[math.Float64bits(cell)]
-	return e.appendOneHot(features, slot, seen)
-}
-
-func (c *Column) standardised(value float64) float64 { return (value - c.Mean) / c.Scale }
-
-// appendOneHot gives all zeros for a value that training has not seen.
-func (c *Column) appendOneHot(features []float64, slot int, seen bool) []float64 {
-	start := len(features)
-	features = append(features, make([]float64, len(c.Values))...)
-	if seen {
-		features[start+slot] = 1
-	}
-	return features
+	return e.appendValue(features, slot, seen)
 }

@@ -72,9 +72,14 @@ func (s *Scanner) matchByPosition(schema *Schema) error {
 		return fmt.Errorf("%s has %s where the model's training data had %d with the label, and there is no header on both to match them by name",
 			s.layout.Name, text.Count(s.layout.Width-index, "column"), schema.Width)
 	}
+	var positions []int
+	for _, c := range schema.Columns {
+		positions = append(positions, c.Position)
+	}
 	s.rows.Widen(widths[fitting])
 	s.layout, s.labelAt = s.rows.Layout(), -1
 	reading := "its feature columns"
+	slices.Sort(positions)
 	for i := range s.columns {
 		c := &s.columns[i]
 		switch c.at = index + c.Position - 1; s.layout.Width - index {
@@ -85,7 +90,8 @@ func (s *Scanner) matchByPosition(schema *Schema) error {
 				c.at--
 			}
 		default:
-			c.at = index + i
+			rank, _ := slices.BinarySearch(positions, c.Position)
+			c.at = index + rank
 		}
 	}
 	if schema.Label != "" || s.layout.Header != nil || len(schema.Columns) < schema.Width-1 {

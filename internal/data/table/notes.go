@@ -28,9 +28,12 @@ func (g *gapCount) where() string {
 	return strings.Join(g.columns, ", ")
 }
 
-func (g *gapCount) missingNote(name string) []string {
+func (g *gapCount) missingNote(name string, coded bool) []string {
 	if g.total == 0 {
 		return nil
+	}
+	if coded {
+		return []string{fmt.Sprintf("%s: the model takes %s as missing: %s", name, text.Count(g.total, "cell"), g.where())}
 	}
 	return []string{fmt.Sprintf("%s: filled %s with the training mean: %s", name, text.Count(g.total, "missing cell"), g.where())}
 }

@@ -15,7 +15,7 @@ var splitFileName = text.Pattern(`^(train_letters[0-9]+|validate_letters)\.txt(\
 // isOwnShard recognises a file that 'gaggle split' wrote from the schema's table, by its name or else
 // by its cells. Cells that could also be the table's, with other meanings, are refused.
 func (s *Schema) isOwnShard(file reader.Layout) (bool, error) {
-	if file.Header != nil || s.Task == Regression || file.Width != s.Features()+1 {
+	if file.Header != nil || s.Task == Regression || s.Columns[0].Coded || file.Width != s.Features()+1 {
 		return false, nil
 	}
 	named := splitFileName().MatchString(filepath.Base(file.Name))

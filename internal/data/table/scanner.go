@@ -148,10 +148,10 @@ func (s *Scanner) encode(c *scannedColumn) error {
 	if c.isText() {
 		slot, seen := s.lookUp(c.values, c.at)
 		if !seen && text.IsMissing(s.rows.Text(c.at)) {
-			s.features, c.missing = append(s.features, c.Shares...), c.missing+1
+			s.features, c.missing = c.appendMissing(s.features), c.missing+1
 			return nil
 		}
-		if s.features = c.appendOneHot(s.features, slot, seen); !seen {
+		if s.features = c.appendValue(s.features, slot, seen); !seen {
 			if c.unseen++; c.unseen == 1 {
 				c.firstUnseen = string(s.rows.Text(c.at))
 			}
@@ -163,9 +163,10 @@ func (s *Scanner) encode(c *scannedColumn) error {
 	if !ok && !text.IsMissing(s.rows.Text(c.at)) {
 		return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), "is not a finite number, as the column's training values were")
 	} else if !ok {
-		value, c.missing = c.Fill, c.missing+1
+		s.features, c.missing = c.appendMissing(s.features), c.missing+1
+		return nil
 	}
-	if value = c.standardised(value); math.Abs(value) > MaxFeature {
+	if value = c.feature(value); c.isTooFar(value) {
 		return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), "is too far from the column's training values")
 	}
 	s.features = append(s.features, value)
@@ -203,7 +204,7 @@ func (s *Scanner) Notes() []string {
 		}
 		unseen.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 	}
-	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name)...)
+	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name, s.columns[0].Coded)...)
 	if s.recased != "" {
 		notes = append(notes, fmt.Sprintf("%s: words such as %s were matched to the training data's without regard to case and spacing", s.layout.Name, text.Quote(s.recased)))
 	}

@@ -98,12 +98,12 @@ func (s *Schema) Check() error {
 	case s.Width > widest || s.LabelPosition < 1 || s.LabelPosition > s.Width:
 		return errors.New("the schema places its label outside its columns")
 	}
-	previous := 0
+	taken := map[int]bool{s.LabelPosition: true}
 	for i, c := range s.Columns {
-		if c.Position <= previous || c.Position > s.Width || c.Position == s.LabelPosition || !c.isWhole() || (c.Name == "") != (s.Label == "") {
+		if c.Position < 1 || c.Position > s.Width || taken[c.Position] || !c.isWhole() || (c.Name == "") != (s.Label == "") {
 			return fmt.Errorf("column %d of the schema is damaged", i+1)
 		}
-		previous = c.Position
+		taken[c.Position] = true
 	}
 	return nil
 }

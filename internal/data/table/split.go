@@ -27,6 +27,8 @@ type Options struct {
 
 	// Standardise gives each column of numbers a mean of 0 and a deviation of 1.
 	Standardise bool
+	// Coded makes each column a [Column.Coded] one, and puts them in the order of their names.
+	Coded bool
 	// Regression allows a label of numbers, and WholeNumbers takes many different whole numbers for one.
 	Regression, WholeNumbers bool
 	// Hashed gives each row its hash, and chooses the validation rows by it. The rows of the
@@ -79,7 +81,7 @@ func (t *Table) Split(options Options) (*Split, error) {
 		training[row] = true
 	}
 	var fitted []string
-	s.encoders, fitted = t.fit(kinds, training, options.Standardise)
+	s.encoders, fitted = t.fit(kinds, training, options)
 	s.Schema = s.schema(label, labels)
 	s.Notes = slices.Concat(t.notes, chosen.notes, ofLabel, UnlabelledNote(t.Name, t.Columns[label].Missing), leftOut, fitted)
 	return s, nil

@@ -48,6 +48,11 @@ type Family struct {
 type Encoding struct {
 	// Standardise gives each column of numbers a mean of 0 and a deviation of 1.
 	Standardise bool
+	// Coded gives one unscaled feature for each column of a table, in the order of their names: a
+	// number as it is, or a category's code, which counts from 0 for the commonest value up to
+	// [table.MaxCategories]. A missing cell, an unseen value and a rarer one are NaN. A column of
+	// dates gives up to four numbers. [Setup.Categories] tells which features are codes.
+	Coded bool
 	// Regression says that it can predict numbers. WholeNumbers says that it does so unasked for a
 	// label of many different whole numbers, which could also be classes.
 	Regression, WholeNumbers bool
@@ -89,6 +94,8 @@ type Setup struct {
 	Schema *table.Schema
 	// Classes is 0 in a regression.
 	Features, Classes int
+	// Categories has, for each feature, the number of its codes under [Encoding.Coded], or 0 for a number.
+	Categories []int
 	// Target tells the task, by [table.Target.IsNumber], and describes a regression's numbers.
 	Target Target
 	// ClassRows counts each class's rows in the shards that are known here. It reads them all.
