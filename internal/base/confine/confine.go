@@ -44,7 +44,7 @@ func (f Files) Stat(path string) (info fs.FileInfo, err error) {
 	return info, PathError(path, err)
 }
 
-// Open opens a regular file within the limits.
+// Open opens a regular file within the limits. Unless it is empty, the result is a [File].
 func (f Files) Open(path string) (io.ReadCloser, error) {
 	// Merely opening a device can have effects, so the kind is checked before as well as after.
 	info, err := f.Stat(path)
@@ -69,7 +69,7 @@ func (f Files) Open(path string) (io.ReadCloser, error) {
 		// Files under /proc claim this size, and reading some of them never ends.
 		return io.NopCloser(strings.NewReader("")), file.Close()
 	}
-	return file, nil
+	return Steady(file, info), nil
 }
 
 func (f Files) checkFile(info fs.FileInfo) error {

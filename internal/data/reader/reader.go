@@ -6,23 +6,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/data/text"
 )
 
 // ErrNoRows is the cause when a file is empty.
 var ErrNoRows = errors.New("it has no rows")
-
-// A Source is the bytes of a file.
-type Source struct {
-	io.Reader
-	// Name stands for the file in messages.
-	Name string
-	// MaxBytes bounds its unpacked size; 0 is no bound.
-	MaxBytes int64
-}
 
 // Hints help a format that does not mark its header to find it.
 type Hints = text.Options
@@ -36,13 +29,13 @@ type Rows interface {
 	Repeats(column int) int
 
 	Next() bool
-	// Line places the row in the file, for messages.
+	// Line places the row, for messages: see [Layout.Locate]. In Parquet it counts the rows.
 	Line() int
 	// Numbers is the whole row if it is known to hold nothing else, which spares asking for each cell.
 	Numbers() []float64
 	// Number is a cell's value, if that is a finite number.
 	Number(column int) (float64, bool)
-	// Text is a cell as it is spelled.
+	// Text is a cell as it is spelled. A typed date or time is in ISO 8601, a boolean is true or false, and a null is empty.
 	Text(column int) []byte
 
 	// Err is why Next returned false, or nil at the end of the file.
@@ -53,12 +46,29 @@ type Rows interface {
 
 // Open stops before the first row. This is the one place that chooses a format.
 func Open(ctx context.Context, source Source, hints Hints) (Rows, error) {
-	rows, err := openDelimited(ctx, source, hints)
+	// Uploads and pipes have no extension, so the first bytes decide.
+	head, err := source.peek(5)
+	if err != nil {
+		return nil, confine.PathError(source.Name, err)
+	}
+	open := openDelimited
+	switch {
+	case head == "PAR1\x15":
+		open = openParquet
+	case strings.HasPrefix(head, "PK\x03\x04"):
+		open = openWorkbook
+	case strings.HasPrefix(head, "\xd0\xcf\x11\xe0"):
+		return nil, fmt.Errorf("%s: it is an Excel workbook in the old xls format or with a password; save it as xlsx, without one, or as CSV", source.Name)
+	}
+	rows, err := open(ctx, source, hints)
 	if err != nil {
 		return nil, err
 	}
 	if rows.Layout().Width == 0 {
 		return nil, fmt.Errorf("%s: %w", source.Name, ErrNoRows)
+	}
+	if source.Further > 0 {
+		return join(ctx, source, hints, rows), nil
 	}
 	return rows, nil
 }
@@ -72,6 +82,21 @@ type Layout struct {
 	Width, Padded int
 	// FirstRows holds the cells of a few rows.
 	FirstRows [][]string
+
+	// files is set for a table of several files.
+	files *[]joinedFile
+}
+
+// Locate turns a [Rows.Line] into a file and a line of that file.
+func (l Layout) Locate(line int) (name string, lineInFile int) {
+	if l.files != nil {
+		for _, file := range slices.Backward(*l.files) {
+			if line > file.linesBefore {
+				return file.name, line - file.linesBefore
+			}
+		}
+	}
+	return l.Name, line
 }
 
 // Column names a column, counted from 0, for a message.
@@ -84,5 +109,6 @@ func (l Layout) Column(column int) string {
 
 // CellError describes a fault in a cell; cause continues a sentence that starts with its value.
 func (l Layout) CellError(line, column int, value, cause string) error {
-	return fmt.Errorf("%s, line %d, %s: %s %s", l.Name, line, l.Column(column), text.Quote(value), cause)
+	name, line := l.Locate(line)
+	return fmt.Errorf("%s, line %d, %s: %s %s", name, line, l.Column(column), text.Quote(value), cause)
 }

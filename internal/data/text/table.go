@@ -17,6 +17,8 @@ type Options struct {
 	Complete bool
 	// IsValue, if set, recognises words that occur in rows.
 	IsValue func(string) bool
+	// Separator is 0 unless it is known.
+	Separator byte
 }
 
 // A Table reads the rows of a file, past its titles, header, comments and blank lines.
@@ -52,7 +54,7 @@ type Table struct {
 
 // NewTable finds out how lines are laid out, and stops before the first row.
 func NewTable(lines *Lines, options Options) (*Table, error) {
-	t := &Table{Lines: lines, options: options}
+	t := &Table{Lines: lines, Separator: options.Separator, options: options}
 	if options.NumbersOnly && t.startsPlain() {
 		return t, nil
 	}
