@@ -40,7 +40,7 @@ func (c *caller) Describe(context.Context) (*gaggle.Description, error) {
 		Threads:    int32(config.Workers.Threads()),
 		Load:       new(config.Load),
 		FieldOrder: new(config.Order.String()),
-		Families:   new(strings.Join(families.Names(), " ")),
+		Families:   new(strings.Join(families.Abilities(), " ")),
 	}, nil
 }
 

@@ -42,15 +42,17 @@ func (c *Coordinator) Load(ctx context.Context, p params.Params) (*dataset.Set, 
 
 func (c *Coordinator) source(p params.Params) dataset.Source {
 	return dataset.Source{
-		Path:     p.Data,
-		Model:    p.Model,
-		Label:    p.Label,
-		Holdout:  p.Holdout,
-		Validate: p.Validate,
-		Seed:     uint64(*cmp.Or(p.Seed, new(param.DefaultSeed))),
-		Shards:   p.Shards,
-		Since:    p.Since,
-		Until:    p.Until,
-		Threads:  c.config.Workers.Threads(),
+		Path:      p.Data,
+		Model:     p.Model,
+		Label:     p.Label,
+		Task:      p.Task(),
+		Holdout:   p.Holdout,
+		NoHoldout: p.NoHoldout(),
+		Validate:  p.Validate,
+		Seed:      uint64(*cmp.Or(p.Seed, new(param.DefaultSeed))),
+		Shards:    p.Shards,
+		Since:     p.Since,
+		Until:     p.Until,
+		Threads:   c.config.Workers.Threads(),
 	}
 }

@@ -41,7 +41,7 @@ func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
 		case r.round() < r.lastRound():
 			waiting, err = false, r.trainRound(ctx)
 		case ended:
-			return r.result(), nil
+			return r.result(ctx)
 		case !waiting:
 			progress := r.progress()
 			waiting, progress.Waiting = true, true

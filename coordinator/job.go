@@ -32,6 +32,8 @@ type Job struct {
 	Checkpoints *Checkpoints
 	// QuietResume leaves it unsaid whether a checkpoint was found, for a caller that expects either.
 	QuietResume bool
+	// Trial leaves out the warnings about the final model, for a caller that compares many.
+	Trial bool
 	// PlannedRounds stretches the learning-rate schedule beyond Params.Rounds, for
 	// a job that may be continued up to that many.
 	PlannedRounds int
@@ -46,7 +48,9 @@ type Job struct {
 type Progress struct {
 	// Round of Rounds are finished. Rounds grows when a followed folder gains a shard.
 	Round, Rounds int
-	// Errors has the validation error before the first round and after each one.
+	// Task is "classification" or "regression", once the data is read.
+	Task string
+	// Errors has the validation error, or a regression's RMSE, before the first round and after each one.
 	// It may be kept, but not changed. It is empty until a followed folder has a shard.
 	Errors []float64
 	Shards int
@@ -64,13 +68,16 @@ type Result struct {
 	// Learner is set for the classic model and the mlp. [Result.Model] serves every family.
 	Learner ml.Learner
 	Schema  *dataset.Schema
+	// Scores are those of the final model.
+	Scores Scores
 	// Training is the time spent in rounds, without reading or waiting for data.
 	Training time.Duration
 
 	learner family.Learner
+	judge   *judge
 }
 
-// ValidationError is the share of the validation rows that the final model gets wrong.
+// ValidationError is the share of the validation rows that the final model gets wrong, or its RMSE.
 func (r *Result) ValidationError() float64 { return r.Errors[len(r.Errors)-1] }
 
 // Model is the trained model, ready to be saved or to predict.
@@ -78,13 +85,19 @@ func (r *Result) Model() (*model.Model, error) {
 	if r.learner == nil {
 		return model.New(r.Schema, r.Learner) // Another program has made the result.
 	}
-	return model.FromWeights(r.Schema, r.learner.Weights()), nil
+	return model.FromWeights(r.Schema, r.judge.weights), nil
 }
 
 // Score is what [Result.ValidationError] would be on other rows of the job's data.
 func (r *Result) Score(ctx context.Context, rows dataset.Shard) (float64, error) {
 	sums, err := r.learner.Score(ctx, ml.NewWorkers(1), rows.Block)
 	return sums.Score(), err
+}
+
+// Judge scores the model on the validation rows of a set that has the job's schema, and warns on log
+// of what its owner should doubt. log may be nil.
+func (r *Result) Judge(ctx context.Context, data *dataset.Set, log *slog.Logger) (Scores, error) {
+	return r.judge.scores(ctx, data, log)
 }
 
 // Train runs a job to its end. The result is the one that a run without faults
@@ -121,7 +134,7 @@ func (c *Coordinator) Train(ctx context.Context, job Job) (*Result, error) {
 			return nil, err
 		}
 	}
-	return r.result(), nil
+	return r.result(ctx)
 }
 
 func (j Job) report(progress Progress) {

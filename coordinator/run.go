@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ type run struct {
 	params      params.Params // with the defaults filled in
 	family      *family.Family
 	learner     family.Learner
+	setup       family.Setup // with the defaults filled in
 
 	data   *dataset.Set
 	shards []*remote.Shard
@@ -53,7 +55,7 @@ func (c *Coordinator) newRun(job Job) (*run, error) {
 	if r.learner, err = r.family.NewLearner(setup); err != nil {
 		return nil, err
 	}
-	r.params = job.Params.With(setup.Values)
+	r.setup, r.params = setup, job.Params.With(setup.Values)
 	r.use(job.Data)
 	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Shard) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil {
 		return nil, fmt.Errorf("a checkpoint needs the contents of every shard, and %s cannot be read here", r.data.Shards[i].Path)
@@ -174,15 +176,26 @@ func (r *run) validate(ctx context.Context) error {
 func (r *run) progress() Progress {
 	return Progress{
 		Round: r.round(), Rounds: max(r.lastRound(), r.round()), Errors: slices.Clip(r.errors),
-		Shards: len(r.shards), ResumedFrom: r.resumedFrom,
+		Shards: len(r.shards), ResumedFrom: r.resumedFrom, Task: string(cmp.Or(r.data.Schema.Task, table.Classification)),
 	}
 }
 
-func (r *run) result() *Result {
-	return &Result{
+// result scores the final model.
+func (r *run) result(ctx context.Context) (*Result, error) {
+	result := &Result{
 		Progress: r.progress(), Params: r.params, Schema: r.data.Schema, Training: r.training,
 		learner: r.learner, Learner: exported(r.learner),
+		judge: &judge{family: r.family, weights: r.learner.Weights(), workers: r.coordinator.config.Workers, setup: r.setup, training: r.data},
 	}
+	log := r.job.Log
+	if r.job.Trial {
+		log = nil
+	}
+	var err error
+	if result.Scores, err = result.Judge(ctx, r.data, log); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 func (r *run) closeTasks() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/ml"
 )
 
 const notWhole = "some of its rows are held out"
@@ -61,6 +62,36 @@ func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
 	}
 	rest.Validation = Shard{Name: "held-out rows", Block: validation.Block(), NotPlain: notWhole}
 	return rest, nil
+}
+
+// watchedRows of the training rows show a job's progress when none are held out.
+const watchedRows = 5000
+
+// Sample copies at most so many training rows, evenly spaced over the shards that can be read here.
+func (s *Set) Sample(most int) ml.Block {
+	f, err := s.family()
+	if err != nil {
+		return nil
+	}
+	total := 0
+	for _, shard := range s.Shards {
+		if shard.Block != nil {
+			total += shard.Block.Rows()
+		}
+	}
+	rows, target := min(most, total), s.target()
+	sample, features := f.Encoding.NewBuilder(s.Features, rows, target), make([]float64, s.Features)
+	taken, passed := 0, 0
+	for _, shard := range s.Shards {
+		if shard.Block == nil {
+			continue
+		}
+		for ; taken < rows && taken*total/rows < passed+shard.Block.Rows(); taken++ {
+			sample.Append(f.Encoding.Row(shard.Block, taken*total/rows-passed, target, features))
+		}
+		passed += shard.Block.Rows()
+	}
+	return sample.Block()
 }
 
 // target allows for a set that another program has made without a schema.

@@ -54,6 +54,8 @@ type Source struct {
 	Task table.Task
 	// Holdout is the share of a table's rows that is kept for validation; 0 is the default.
 	Holdout float64
+	// NoHoldout trains on every row of a table, whatever Holdout is.
+	NoHoldout bool
 	// Seed fixes how a table is shuffled.
 	Seed uint64
 	// Shards is the number of shards that a table is cut into; 0 chooses.
@@ -72,8 +74,10 @@ type Set struct {
 	// Shards are in the order of their names.
 	Shards     []Shard
 	Validation Shard
-	Schema     *Schema
-	Features   int
+	// NoHoldout says that Validation is only a sample of the training rows.
+	NoHoldout bool
+	Schema    *Schema
+	Features  int
 	// Classes is the number of the schema's labels, which is 0 in a regression.
 	Classes int
 	// Notes tell the user what was left out, filled in or guessed. They quote the files.

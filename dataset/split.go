@@ -39,6 +39,9 @@ func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, err
 	if info, err := r.Stat(source.Path); source.Path != "" && err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder; name the table to split", source.Path)
 	}
+	if source.NoHoldout && source.Validate == "" {
+		return nil, errors.New("a folder of shards needs validation rows, so some must be held out")
+	}
 	source.Model = classicfamily.Family.Name // These are the files that Python nodes read.
 	set, err := r.Load(ctx, source)
 	if err != nil {

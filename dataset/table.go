@@ -24,6 +24,9 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 	}
 	source.Holdout = cmp.Or(source.Holdout, DefaultHoldout)
 	err := table.CheckShare(source.Holdout)
+	if source.NoHoldout {
+		source.Holdout, err = 0, nil
+	}
 	if source.Validate != "" {
 		source.Holdout = 0
 		_, err = r.Stat(source.Validate)
@@ -79,6 +82,9 @@ func (r Reader) encodeTable(ctx context.Context, whole *table.Table, source Sour
 	set.Shards, set.Validation = shards[:count], shards[count]
 	set.Validation.Name = validationName
 	slices.SortFunc(set.Shards, byName)
+	if err == nil && source.NoHoldout && source.Validate == "" {
+		set.Validation.Block, set.NoHoldout = set.Sample(watchedRows), true
+	}
 	return set, err
 }
 

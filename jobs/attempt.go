@@ -40,6 +40,8 @@ type Attempt struct {
 // An Outcome is a job's result. The queue saves the model.
 type Outcome struct {
 	ValidationError float64
+	// Scores may be nil.
+	Scores *coordinator.Scores
 	// Params has every default filled in.
 	Params params.Params
 	// Model, if it is nil, is made from Learner and Schema.
@@ -54,6 +56,8 @@ type Progress struct {
 	// through many crashes is given up.
 	Round, Rounds int
 	Errors        []float64
+	// Task is "classification" or "regression", whose errors are RMSEs.
+	Task string
 	// Detail is whatever else the kind has to show.
 	Detail json.RawMessage
 
@@ -71,7 +75,7 @@ func (a *Attempt) Report(progress Progress) {
 	a.update(func(e *entry) {
 		e.Round, e.Rounds, e.Shards, e.ResumedFrom = progress.Round, progress.Rounds, progress.shards, progress.resumedFrom
 		e.history.Errors, e.history.Detail, e.waitsForShards = progress.Errors, progress.Detail, progress.waitsForShards
-		e.LatestError = nil
+		e.Task, e.LatestError = progress.Task, nil
 		if n := len(progress.Errors); n > 0 {
 			e.LatestError = new(progress.Errors[n-1])
 		}
@@ -112,7 +116,7 @@ func (a *Attempt) public(message string) string {
 
 func (a *Attempt) reportRounds(at coordinator.Progress) {
 	a.Report(Progress{
-		Round: at.Round, Rounds: at.Rounds, Errors: at.Errors,
+		Round: at.Round, Rounds: at.Rounds, Errors: at.Errors, Task: at.Task,
 		shards: at.Shards, resumedFrom: at.ResumedFrom, waitsForShards: at.Waiting,
 	})
 }
@@ -134,5 +138,5 @@ func outcomeOf(result *coordinator.Result, err error) (Outcome, error) {
 		return Outcome{}, err
 	}
 	trained, err := result.Model()
-	return Outcome{ValidationError: result.ValidationError(), Params: result.Params, Model: trained}, err
+	return Outcome{ValidationError: result.ValidationError(), Scores: new(result.Scores), Params: result.Params, Model: trained}, err
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/jobs/internal/store"
 )
 
@@ -51,6 +52,9 @@ type Job struct {
 	ResumedFrom     int      `json:"resumed_from_round,omitzero"`
 	LatestError     *float64 `json:"latest_error,omitzero"`
 	ValidationError *float64 `json:"validation_error,omitzero"`
+	// Task is known once the data is read, and Scores once the job has finished.
+	Task string `json:"task,omitzero"`
+	*coordinator.Scores
 
 	// Lists leave these out.
 	Errors  []float64       `json:"errors,omitzero"`
@@ -93,7 +97,7 @@ func (q *Queue) summary(e *entry) Job {
 		Submitted: e.Submitted, Started: e.Started, Ended: e.Ended,
 		Params: e.Params, UsedParams: e.UsedParams, Spec: e.Spec,
 		Round: e.Round, Rounds: e.Rounds, Shards: e.Shards, ResumedFrom: e.ResumedFrom,
-		LatestError: e.LatestError, ValidationError: e.ValidationError,
+		LatestError: e.LatestError, ValidationError: e.ValidationError, Task: e.Task, Scores: e.Scores,
 	}
 	job.WaitingFor, job.Waiting = q.holdUp(e)
 	return job

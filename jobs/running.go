@@ -109,7 +109,7 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 		q.remove(q.folder.model(e.ID))
 		q.saveOrRetry(e)
 	case err == nil:
-		e.ValidationError = new(outcome.ValidationError)
+		e.ValidationError, e.Scores = new(outcome.ValidationError), outcome.Scores
 		e.UsedParams = usedParams(e.Params, outcome)
 		q.end(e, Finished, "")
 	case q.ctx.Err() != nil && e.caller != nil:

@@ -22,7 +22,7 @@ type Model struct {
 
 // New takes a copy of what a job has learnt from data of the given schema.
 func New(schema *dataset.Schema, learner ml.Learner) (*Model, error) {
-	weights, err := families.WeightsOf(learner)
+	weights, err := families.WeightsOf(learner, schema.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,11 @@ func (m *Model) Columns() []string {
 
 // IsRegression reports whether the model predicts a [Prediction.Value], and so has no labels.
 func (m *Model) IsRegression() bool { return m.schema.Target.IsNumber() }
+
+// Spread is the mean and the standard deviation of the numbers that a regression was trained on, or zeros.
+func (m *Model) Spread() (mean, deviation float64) {
+	return m.schema.Target.Mean, m.schema.Target.Scale
+}
 
 // Labels lists what the model can predict, in the order of [Prediction.Probabilities].
 func (m *Model) Labels() []string { return slices.Clone(m.schema.Labels) }

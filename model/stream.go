@@ -17,6 +17,9 @@ type Row struct {
 	// Actual is the row's own label, if it has one.
 	Actual   string
 	Labelled bool
+	// Target is the number of Actual's class, which is -1 for a label that the model lacks. In a
+	// regression it is Actual's value, which is NaN for a label that is no number.
+	Target float64
 }
 
 // PredictTable reads a table in any form that gaggle trains on, and calls visit for
@@ -34,7 +37,8 @@ func (m *Model) PredictTable(table io.Reader, name string, visit func(Row) error
 	}
 	for b.err == nil && scanner.Next() {
 		actual, _, labelled := scanner.Label()
-		b.rows = append(b.rows, Row{Actual: actual, Labelled: labelled})
+		target, _ := scanner.Target() // A prediction needs no label, so a bad one is no fault here.
+		b.rows = append(b.rows, Row{Actual: actual, Labelled: labelled, Target: target})
 		b.features = append(b.features, scanner.Features()...)
 		if len(b.rows) == size {
 			b.flush()

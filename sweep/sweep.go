@@ -128,7 +128,7 @@ func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Job.QuietResume, s.Job.PlannedRounds = true, s.Spec.MaxRounds
+	s.Job.QuietResume, s.Job.Trial, s.Job.PlannedRounds = true, true, s.Spec.MaxRounds
 
 	plan := s.Spec.plan(space)
 	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{}}

@@ -197,7 +197,7 @@ func reportEnd(c *cli.Context, client *apiclient.Client, id string) error {
 	case c.Bool("json") && job.State.Ended():
 		return cmp.Or(printJSON(c, job), err)
 	case err == nil && job.ValidationError != nil:
-		_, err = fmt.Fprintf(c.App.Writer, "validation error %.4g\n", *job.ValidationError)
+		err = printScores(c, *job.ValidationError, job.Scores)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/jobs"
 )
 
@@ -26,11 +27,20 @@ func printJobs(w io.Writer, list []jobs.Job) error {
 }
 
 func printJob(w io.Writer, job jobs.Job) error {
+	measured := "validation error"
+	if job.Scores != nil && job.OnTrainingRows {
+		measured = "training error"
+	}
 	lines := [][2]string{
 		{"id", job.ID}, {"kind", job.Kind}, {"data", job.Name}, {"state", string(job.State)},
-		{"cause", job.Cause}, {"waiting", job.Waiting}, {"round", roundText(job)}, {"validation error", errorText(job)},
+		{"cause", job.Cause}, {"waiting", job.Waiting}, {"round", roundText(job)}, {measured, errorText(job)},
 		{"submitted", timeText(job.Submitted)}, {"started", timeText(job.Started)}, {"ended", timeText(job.Ended)},
 		{"parameters", cmp.Or(string(job.UsedParams), string(job.Params))},
+	}
+	if job.Scores != nil {
+		for _, line := range job.Lines() {
+			lines = append(lines, [2]string{"scores", line})
+		}
 	}
 	for _, notice := range job.Notices {
 		lines = append(lines, [2]string{"notice", timeText(notice.Time) + "  " + notice.Text})
@@ -61,7 +71,7 @@ func roundText(job jobs.Job) string {
 
 func errorText(job jobs.Job) string {
 	if rate := cmp.Or(job.ValidationError, job.LatestError); rate != nil {
-		return fmt.Sprintf("%.4g", *rate)
+		return metric.Format(*rate)
 	}
 	return ""
 }

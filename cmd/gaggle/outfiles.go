@@ -64,9 +64,12 @@ func saveOutputs(c *cli.Context, screen *console.Console, result *coordinator.Re
 			return err
 		}
 		screen.Say("saved the model as " + path)
+		if format := trained.Format(); format > 1 {
+			screen.Say(fmt.Sprintf("the model needs format %d, which the first release of gaggle cannot read", format))
+		}
 	}
 	if path := c.String("plot"); path != "" {
-		return chart.LearningCurve(path, result.Errors)
+		return chart.LearningCurve(path, result.Errors, result.Scores)
 	}
 	return nil
 }

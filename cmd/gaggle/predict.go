@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/internal/base/csvsafe"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/model"
@@ -40,6 +41,11 @@ func predict(c *cli.Context) error {
 		return err
 	}
 	header := []string{"prediction", "confidence"}
+	if trained.IsRegression() {
+		if header = header[:1]; c.Bool("probabilities") {
+			return misuse(c, "--probabilities applies only to classes, and this model predicts a number")
+		}
+	}
 	if c.Bool("probabilities") {
 		for _, label := range trained.Labels() {
 			header = append(header, csvsafe.Cell(label))
@@ -56,6 +62,10 @@ func predict(c *cli.Context) error {
 	}
 	err = predictTable(c, trained, out.Flush, func(row model.Row) error {
 		writeHeader()
+		if trained.IsRegression() {
+			record[0] = text.FormatNumber(row.Value)
+			return out.Write(record)
+		}
 		record[0], record[1] = csvsafe.Cell(row.Label), formatProbability(row.Confidence)
 		for class := range record[2:] {
 			record[2+class] = formatProbability(row.Probabilities[class])

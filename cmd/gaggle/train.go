@@ -11,6 +11,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/front/thriftclient"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
@@ -55,6 +56,7 @@ type trainDetails struct {
 	Shards           int           `json:"shards"`
 	Kernel           string        `json:"kernel"`
 	Params           params.Params `json:"parameters"`
+	coordinator.Scores
 }
 
 func train(c *cli.Context) error {
@@ -82,7 +84,24 @@ func train(c *cli.Context) error {
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
-	_, err = fmt.Fprintf(c.App.Writer, "validation error %.4g\n", report.ValidationError)
+	if report.trainDetails == nil {
+		return printScores(c, report.ValidationError, nil)
+	}
+	return printScores(c, report.ValidationError, &report.Scores)
+}
+
+// printScores keeps standard output to the one line that scripts read. scores may be nil.
+func printScores(c *cli.Context, validationError float64, scores *coordinator.Scores) error {
+	rows := "validation"
+	if scores != nil {
+		for _, line := range scores.Lines() {
+			fmt.Fprintln(c.App.ErrWriter, console.Printable(line))
+		}
+		if scores.OnTrainingRows {
+			rows = "training"
+		}
+	}
+	_, err := fmt.Fprintf(c.App.Writer, "%s error %s\n", rows, metric.Format(validationError))
 	return err
 }
 
@@ -112,7 +131,7 @@ func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
 	}
 	return trainReport{ValidationError: result.ValidationError(), trainDetails: &trainDetails{
 		TrainingSeconds: result.Training.Seconds(), Rounds: result.Round, ResumedFromRound: result.ResumedFrom,
-		Errors: result.Errors, Shards: result.Shards, Kernel: ml.Kernel(), Params: result.Params,
+		Errors: result.Errors, Shards: result.Shards, Kernel: ml.Kernel(), Params: result.Params, Scores: result.Scores,
 	}}, saveOutputs(c, screen, result)
 }
 
@@ -120,6 +139,8 @@ func showProgress(screen *console.Console, at coordinator.Progress) {
 	switch {
 	case at.Shards == 0:
 		screen.Say("waiting for the first shard, a file named train*")
+	case at.Task == metric.Regression:
+		screen.Progress(at.Round, at.Rounds, fmt.Sprintf("round %d/%d  RMSE %s", at.Round, at.Rounds, metric.Format(at.Errors[at.Round])))
 	case at.Waiting:
 		screen.Say(fmt.Sprintf("error %.4f after round %d; waiting for more shards, or a file named _SUCCESS", at.Errors[at.Round], at.Round))
 	default:

@@ -163,7 +163,7 @@ func (c *conn) describe(d *gaggle.Description) {
 		c.info.Order = order
 	}
 	declared := strings.Fields(cmp.Or(d.GetFamilies(), families.Undeclared))
-	c.info.Families = strings.Join(slices.DeleteFunc(families.Names(), func(name string) bool { return !slices.Contains(declared, name) }), " ")
+	c.info.Families = strings.Join(slices.DeleteFunc(families.Abilities(), func(name string) bool { return !slices.Contains(declared, name) }), " ")
 	c.order = c.info.Order
 	c.neverRefuses = d.IsSetLoad() && d.GetLoad() == 0
 	c.goCoordinator = !d.IsSetLoad()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
+	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
 )
@@ -48,7 +50,7 @@ func TestRealGoNode(t *testing.T) {
 	process := gaggletest.Serve(t, t.TempDir(), "compute", "0", "0", "--threads", "3", "--field-order", "wv")
 	node := connect(t, loopback(t, process.Port), remote.Config{})
 	info := probe(t, node)
-	require.Equal(t, remote.Info{Go: true, Families: "classic mlp", Version: info.Version, Kernel: ml.Kernel(), Slots: 3, Order: wire.OrderWV}, info)
+	require.Equal(t, remote.Info{Go: true, Families: strings.Join(families.Abilities(), " "), Version: info.Version, Kernel: ml.Kernel(), Slots: 3, Order: wire.OrderWV}, info)
 	require.NotEmpty(t, info.Version)
 
 	newJob(t, 4, 3, 5).byPath().requireRight(t, node)

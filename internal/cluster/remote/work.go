@@ -71,9 +71,15 @@ func NewTask(task family.Task) *Task {
 
 // Unfit says why such a node may not be given this work, or "" if it may.
 func Unfit(node Info, task *Task, shard *Shard) (why string) {
+	ability := ""
+	if demanding, ok := task.Task.(family.DemandingTask); ok {
+		ability = demanding.Ability()
+	}
 	switch {
 	case node.Go && !slices.Contains(strings.Fields(node.Families), string(task.Kind())):
 		return fmt.Sprintf("this version of gaggle does not know the %s model; upgrade it", task.Kind())
+	case node.Go && ability != "" && !slices.Contains(strings.Fields(node.Families), ability):
+		return fmt.Sprintf("this version of gaggle does not know %s; upgrade it", strings.ReplaceAll(ability, "/", " "))
 	case node.Go && shard.Block != nil:
 		return ""
 	case task.byPath == nil && !node.Go:

@@ -1,4 +1,4 @@
-// Package chart draws a job's learning curve and a model's confusion matrix as PNG files.
+// Package chart draws a job's learning curve and a model's hits and misses as PNG files.
 package chart
 
 import (
@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"io"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -15,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 )
 
 func ink() color.RGBA { return color.RGBA{R: 0x1d, G: 0x5f, B: 0xa8, A: 0xff} }
@@ -41,11 +43,18 @@ func save(path string, p *plot.Plot, width, height vg.Length) error {
 	})
 }
 
-// LearningCurve draws the validation error before the first round and after each one.
-func LearningCurve(path string, errors []float64) error {
+// LearningCurve draws the error, or the RMSE, before the first round and after each one. scores say which it is.
+func LearningCurve(path string, errors []float64, scores metric.Scores) error {
+	rows, factor := "Validation", 100.0
+	if scores.OnTrainingRows {
+		rows = "Training"
+	}
+	if scores.Task == metric.Regression {
+		factor = 1
+	}
 	points := make(plotter.XYs, len(errors))
 	for round, rate := range errors {
-		points[round] = plotter.XY{X: float64(round), Y: 100 * rate}
+		points[round] = plotter.XY{X: float64(round), Y: factor * rate}
 	}
 	line, err := plotter.NewLine(points)
 	if err != nil {
@@ -54,13 +63,22 @@ func LearningCurve(path string, errors []float64) error {
 	line.Color, line.Width = ink(), 1.5
 
 	last := points[len(points)-1]
-	p := newPlot(fmt.Sprintf("Validation error: %.2f%% after round %.0f", last.Y, last.X), "round", "validation error (%)")
+	p := newPlot(fmt.Sprintf("%s error: %.2f%% after round %.0f", rows, last.Y, last.X), "round", strings.ToLower(rows)+" error (%)")
+	p.Add(newGrid(), line)
+	p.Y.Min, p.X.Max, p.X.Tick.Marker = 0, max(last.X, 1), plot.TickerFunc(wholeTicks)
+	if scores.Task == metric.Regression {
+		p.Title.Text = fmt.Sprintf("%s RMSE: %s after round %.0f", rows, metric.Format(last.Y), last.X)
+		p.Y.Label.Text = strings.ToLower(rows) + " RMSE"
+	} else {
+		p.Y.Max, p.Y.Tick.Marker = max(p.Y.Max, 1), plot.TickerFunc(wholeTicks)
+	}
+	return save(path, p, 7*vg.Inch, 4*vg.Inch)
+}
+
+func newGrid() *plotter.Grid {
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xe0}, color.Gray{Y: 0xe0}
-	p.Add(grid, line)
-	p.Y.Min, p.Y.Max, p.X.Max = 0, max(p.Y.Max, 1), max(last.X, 1)
-	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(wholeTicks), plot.TickerFunc(wholeTicks)
-	return save(path, p, 7*vg.Inch, 4*vg.Inch)
+	return grid
 }
 
 // wholeTicks steps by 1, 2, 5, 10 and so on.

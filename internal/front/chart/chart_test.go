@@ -31,8 +31,8 @@ func requireInk(t *testing.T, path string) {
 
 func TestLearningCurve(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "curve.png")
-	require.NoError(t, LearningCurve(path, []float64{0}), "a job of no rounds and no errors")
-	require.NoError(t, LearningCurve(path, []float64{0.9, 0.5, 0.2}))
+	require.NoError(t, LearningCurve(path, []float64{0}, metric.Scores{}), "a job of no rounds and no errors")
+	require.NoError(t, LearningCurve(path, []float64{0.9, 0.5, 0.2}, metric.Scores{}))
 	requireInk(t, path)
 }
 

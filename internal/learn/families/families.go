@@ -47,6 +47,14 @@ func Names() (names []string) {
 	return names
 }
 
+// Abilities is what a node of this version declares: each family's name and its further abilities.
+func Abilities() (abilities []string) {
+	for _, f := range all {
+		abilities = append(append(abilities, string(f.Name)), f.Abilities...)
+	}
+	return abilities
+}
+
 // Named never takes an unknown name for a default.
 func Named(name ml.Kind) (*family.Family, error) {
 	if i := slices.IndexFunc(all, func(f *family.Family) bool { return f.Name == name }); i >= 0 {
@@ -64,12 +72,12 @@ func Tagged(tag byte) (*family.Family, error) {
 }
 
 // WeightsOf copies what a learner has learnt that another program made through package ml.
-func WeightsOf(learner ml.Learner) (family.Weights, error) {
+func WeightsOf(learner ml.Learner, target family.Target) (family.Weights, error) {
 	switch learner := learner.(type) {
 	case *classic.Learner:
 		return classicfamily.WeightsOf(learner), nil
 	case *mlp.Learner:
-		return mlpfamily.WeightsOf(learner), nil
+		return mlpfamily.WeightsOf(learner, target), nil
 	}
 	return nil, fmt.Errorf("a %T cannot be saved as a model", learner)
 }

@@ -15,11 +15,15 @@ type Averaging struct {
 	ml.Learner
 	// Epochs is the length of a task.
 	Epochs int
+	// Ability is what its tasks need of a node, if the family's name does not say it.
+	Ability string
 }
 
 // Round folds every shard's delta into the weights.
 func (a Averaging) Round(ctx context.Context, at ml.Position, exchange Exchange) error {
-	err := exchange(ctx, NewDeltaTask(a.Task(at)), func(_, rows int, delta Answer) { a.Add(delta.(*ml.Delta), rows) })
+	task := NewDeltaTask(a.Task(at))
+	task.ability = a.Ability
+	err := exchange(ctx, task, func(_, rows int, delta Answer) { a.Add(delta.(*ml.Delta), rows) })
 	if err == nil && !a.EndRound() {
 		return ErrNotFinite
 	}
@@ -41,16 +45,20 @@ func (a Averaging) Exported() ml.Learner { return a.Learner }
 // A DeltaTask is a [Task] whose answer is an [ml.Delta].
 type DeltaTask struct {
 	ml.Task
-	shape func() (f64, f32 int)
+	shape   func() (f64, f32 int)
+	ability string
 }
 
 // NewDeltaTask wraps a network's task.
 func NewDeltaTask(task ml.Task) *DeltaTask {
-	return &DeltaTask{task, sync.OnceValues(func() (int, int) {
+	return &DeltaTask{Task: task, shape: sync.OnceValues(func() (int, int) {
 		delta := task.NewDelta()
 		return len(delta.F64), len(delta.F32)
 	})}
 }
+
+// Ability makes it a [DemandingTask].
+func (t *DeltaTask) Ability() string { return t.ability }
 
 // Run trains on the block.
 func (t *DeltaTask) Run(ctx context.Context, workers *ml.Workers, block ml.Block, shard int, spare Answer) (Answer, error) {

@@ -43,5 +43,12 @@ type AbridgedTask interface {
 	Abridged() Task
 }
 
+// A DemandingTask cannot be read by every node that knows its family.
+type DemandingTask interface {
+	Task
+	// Ability is one of [Family.Abilities], or "" if the task needs none.
+	Ability() string
+}
+
 // ErrMissingState means that the node does not have what an abridged task builds on.
 var ErrMissingState = errors.New("the node lacks the state that the task builds on")

@@ -16,13 +16,16 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
-// A Family is one kind of model. Every field must be set, but for the booleans.
+// A Family is one kind of model. Every field must be set, but for the booleans and Abilities.
 type Family struct {
 	Name ml.Kind
 	// Tag starts the binary forms of its tasks and blocks. Checkpoints hash those, so it never changes.
 	Tag byte
 	// FirstFormat says that readers of model format 1 know it. Any other family's files have format 2.
 	FirstFormat bool
+	// Abilities name the tasks that it gained after its first release, as FAMILY/WHAT. Nodes declare
+	// them beside the families, so that an older node is left out of a job that needs one.
+	Abilities []string
 
 	// Parameters are all that shape its models. Flags, the API, the form, a sweep's ranges and a
 	// checkpoint's identity come from them.

@@ -15,11 +15,10 @@ const leastProbability = 1e-15
 type Sums struct {
 	Rows, Wrong int
 
-	// Loss and LossSquares sum the log loss, and its square, over the rows whose class the model knows.
-	Loss, LossSquares float64
-	// Actual and Predicted count each class's rows, and Expected sums its probabilities.
+	// Loss sums the log loss over the rows whose class the model knows.
+	Loss float64
+	// Actual and Predicted count each class's rows.
 	Actual, Predicted []int
-	Expected          []float64
 	// Ranks is filled for two classes.
 	Ranks Ranks
 
@@ -33,6 +32,8 @@ type Sums struct {
 type Misses struct{ Signed, Absolute, Squares, Fourths float64 }
 
 func (m *Misses) addOne(miss float64) {
+	const farthest = 1e70 // Its fourth power is still finite.
+	miss = min(max(miss, -farthest), farthest)
 	square := miss * miss
 	m.add(Misses{miss, math.Abs(miss), square, square * square})
 }
@@ -63,7 +64,7 @@ func (s *Sums) AddClass(probabilities []float64, class int) {
 	s.makeRoom(len(probabilities))
 	best := 0
 	for i, p := range probabilities {
-		if s.Expected[i] += p; p > probabilities[best] {
+		if p > probabilities[best] {
 			best = i
 		}
 	}
@@ -78,7 +79,7 @@ func (s *Sums) AddClass(probabilities []float64, class int) {
 	if probabilities[class] > leastProbability { // NaN is not.
 		loss = -math.Log(probabilities[class])
 	}
-	s.Loss, s.LossSquares = s.Loss+loss, s.LossSquares+loss*loss
+	s.Loss += loss
 	if s.Actual[class]++; len(probabilities) == 2 {
 		s.Ranks.addOne(math.Log(probabilities[1])-math.Log(probabilities[0]), class)
 	}
@@ -87,19 +88,17 @@ func (s *Sums) AddClass(probabilities []float64, class int) {
 func (s *Sums) makeRoom(classes int) {
 	if more := classes - len(s.Actual); more > 0 {
 		s.Actual, s.Predicted = slices.Concat(s.Actual, make([]int, more)), slices.Concat(s.Predicted, make([]int, more))
-		s.Expected = slices.Concat(s.Expected, make([]float64, more))
 	}
 }
 
 // Add takes in other rows of the same job, and keeps none of their memory.
 func (s *Sums) Add(other Sums) {
 	s.Rows, s.Wrong = s.Rows+other.Rows, s.Wrong+other.Wrong
-	s.Loss, s.LossSquares = s.Loss+other.Loss, s.LossSquares+other.LossSquares
+	s.Loss += other.Loss
 	s.makeRoom(len(other.Actual))
 	for class := range other.Actual {
 		s.Actual[class] += other.Actual[class]
 		s.Predicted[class] += other.Predicted[class]
-		s.Expected[class] += other.Expected[class]
 	}
 	s.Ranks.add(other.Ranks)
 	if other.IsRegression() {
@@ -112,10 +111,12 @@ func (s *Sums) Add(other Sums) {
 // Score is the one number that progress shows: the error, or the RMSE. Lower is better.
 func (s Sums) Score() float64 {
 	if s.IsRegression() {
-		return s.Unit * math.Sqrt(s.Model.Squares/float64(s.Rows))
+		return s.Unit * rootMean(s.Model.Squares, s.Rows)
 	}
 	return float64(s.Wrong) / float64(s.Rows)
 }
+
+func rootMean(squares float64, rows int) float64 { return math.Sqrt(squares / float64(rows)) }
 
 // LogLoss is the mean over the rows whose class the model knows.
 func (s Sums) LogLoss() float64 { return s.Loss / float64(s.known()) }

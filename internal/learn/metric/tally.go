@@ -1,4 +1,4 @@
-// Package metric counts a classifier's hits and misses.
+// Package metric turns predictions and targets into scores, by way of sums that add up across shards. It knows no models.
 package metric
 
 import (

@@ -13,11 +13,28 @@ import (
 // DefaultModels has the family of a job that names none.
 var DefaultModels = map[param.DataKind]ml.Kind{param.Folder: families.ForFolder, param.Table: families.ForTable}
 
+const taskName = "task"
+
+var holdout = param.NewNumber("holdout", "share of the rows kept for validation; 0 trains on every row", 0, 0.9)
+
+// Task is "" unless the user has chosen one.
+func (p Params) Task() table.Task {
+	task, _ := p.others[taskName].(string)
+	return table.Task(task)
+}
+
+// NoHoldout reports whether the holdout was set to 0, which its field cannot tell from the default.
+func (p Params) NoHoldout() bool { return p.Holdout == 0 && holdout.Given(p.others) != nil }
+
 // ofData are the parameters that select and split a job's rows.
 var ofData = []param.Definition{
 	param.Seed.WithDefault(param.DefaultSeed),
 	{Name: "label", Type: param.Text, Data: param.Table, Usage: "the column to predict, by name or by position from 1; found if left out"},
-	param.NewNumber("holdout", "share of the rows kept for validation", 0.0001, 0.9).WithDefault(table.DefaultHoldout).For(param.Table),
+	{
+		Name: taskName, Type: param.Choice, Choices: []string{string(table.Classification), string(table.Regression)}, Data: param.Table,
+		Usage: "classification or regression: whether the label is a class or a number; found if left out",
+	},
+	holdout.WithDefault(table.DefaultHoldout).For(param.Table),
 	{Name: "validate", Type: param.Path, Usage: "a file of validation rows"},
 	param.NewInteger("shards", "shards to cut the table into", 1, 100_000).For(param.Table),
 

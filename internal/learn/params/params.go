@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/ml"
@@ -122,6 +123,9 @@ func (p Params) For(data param.DataKind) (Params, error) {
 		if definition.Data != "" && definition.Data != data {
 			return p, &param.Error{Name: definition.Name, Cause: fmt.Sprintf("applies only when the data is a %s", definition.Data)}
 		}
+	}
+	if p.Task() == table.Regression && !f.Encoding.Regression {
+		return p, &param.Error{Name: taskName, Cause: fmt.Sprintf("cannot be regression for the %s model, which predicts only classes", p.Model)}
 	}
 	return p, cmp.Or(f.Check(p.Values()), p.checkTogether())
 }

@@ -37,10 +37,12 @@ func (p Params) Values() param.Values {
 func (p Params) With(values param.Values) Params {
 	for name, value := range values {
 		i, hasField := fields()[name]
-		if !hasField {
+		if !hasField || name == holdout.Name && value == 0.0 {
 			others := param.Values{}
 			maps.Copy(others, p.others)
 			others[name], p.others = value, others
+		}
+		if !hasField {
 			continue
 		}
 		field := reflect.ValueOf(&p).Elem().Field(i)
@@ -56,5 +58,9 @@ func (p Params) With(values param.Values) Params {
 // MarshalJSON writes the fields in their order, and then the other parameters by name.
 func (p Params) MarshalJSON() ([]byte, error) {
 	type onlyFields Params
+	if p.Holdout != 0 && holdout.Given(p.others) != nil {
+		p.others = maps.Clone(p.others)
+		delete(p.others, holdout.Name)
+	}
 	return jsonobject.Merge(onlyFields(p), p.others)
 }

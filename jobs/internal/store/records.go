@@ -3,6 +3,8 @@ package store
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/gaggle/gaggle/internal/learn/metric"
 )
 
 // A Record is what is kept in memory of every job, so it is small.
@@ -29,6 +31,8 @@ type Record struct {
 	LatestError *float64 `json:"latest_error,omitzero"`
 
 	ValidationError *float64        `json:"validation_error,omitzero"`
+	Task            string          `json:"task,omitzero"`
+	Scores          *metric.Scores  `json:"scores,omitzero"`
 	UsedParams      json.RawMessage `json:"used_parameters,omitzero"`
 
 	// Crashes counts the deaths of the process that the job has been running at

@@ -2,9 +2,11 @@
 package mlpfamily
 
 import (
+	"context"
 	"io"
 
 	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/mlp"
@@ -19,11 +21,16 @@ var (
 	ensemble    = param.NewInteger("ensemble", "networks to train and average", 1, 64)
 )
 
+const regression = "mlp/regression"
+
+var encoding = family.Encoding{Standardise: true, Regression: true, Shards: mlp.ShardCount, NewBuilder: newBuilder, Row: readRow}
+
 // Family chooses nearly all of its defaults from the data.
 var Family = family.Family{
 	Name:        ml.MLP,
 	Tag:         'm',
 	FirstFormat: true,
+	Abilities:   []string{regression},
 	Parameters: []param.Definition{
 		param.Rounds.Definition,
 		param.Epochs.Searched(""),
@@ -39,7 +46,7 @@ var Family = family.Family{
 	},
 	Check:       check,
 	Scheduled:   true,
-	Encoding:    family.Encoding{Standardise: true, Shards: mlp.ShardCount, NewBuilder: newBuilder, Row: readRow},
+	Encoding:    encoding,
 	NewLearner:  newLearner,
 	DecodeTask:  decodeTask,
 	ReadBlock:   func(r io.Reader, size int64) (ml.Block, error) { return mlp.ReadBlock(r, size) },
@@ -56,9 +63,18 @@ func check(values param.Values) error {
 type learner struct {
 	family.Averaging
 	networks *mlp.Learner
+	target   family.Target
 }
 
-func (l learner) Weights() family.Weights { return WeightsOf(l.networks) }
+func (l learner) Weights() family.Weights { return WeightsOf(l.networks, l.target) }
+
+// Score measures a regression as it will predict: in the label's units, and within its range.
+func (l learner) Score(ctx context.Context, workers *ml.Workers, block ml.Block) (metric.Sums, error) {
+	if l.target.IsNumber() {
+		return encoding.MeasureOn(ctx, workers, l.Weights(), l.target, block)
+	}
+	return l.Averaging.Score(ctx, workers, block)
+}
 
 func newLearner(setup family.Setup) (family.Learner, error) {
 	values := setup.Values
@@ -74,8 +90,13 @@ func newLearner(setup family.Setup) (family.Learner, error) {
 		WeightDecay: weightDecay.Given(values),
 		Noise:       noise.Given(values),
 		Seed:        uint64(param.Seed.Settle(values, param.DefaultSeed)),
-	}.WithDefaults(setup.Features, setup.Classes, setup.ShardRows)
-	if err := family.CheckNetworks(recipe.Ensemble, setup.Features, recipe.Hidden, setup.Classes, setup.MaxWeights); err != nil {
+	}
+	if !setup.Target.IsNumber() {
+		recipe = recipe.WithDefaults(setup.Features, setup.Classes, setup.ShardRows)
+	} else if recipe = recipe.WithRegressionDefaults(setup.Features, setup.ShardRows); *recipe.Smoothing > 0 {
+		return nil, &param.Error{Name: smoothing.Name, Cause: "applies only to classes, and this job predicts a number"}
+	}
+	if err := family.CheckNetworks(recipe.Ensemble, setup.Features, recipe.Hidden, setup.Outputs(), setup.MaxWeights); err != nil {
 		return nil, err
 	}
 	param.Hidden.Settle(values, recipe.Hidden)
@@ -87,8 +108,14 @@ func newLearner(setup family.Setup) (family.Learner, error) {
 	smoothing.Settle(values, *recipe.Smoothing)
 	weightDecay.Settle(values, *recipe.WeightDecay)
 	noise.Settle(values, *recipe.Noise)
-	networks := mlp.NewLearner(recipe, setup.Features, setup.Classes)
-	return learner{family.Averaging{Learner: networks, Epochs: param.Epochs.Settle(values, recipe.Epochs)}, networks}, nil
+	l := learner{Averaging: family.Averaging{Epochs: param.Epochs.Settle(values, recipe.Epochs)}, target: setup.Target}
+	if setup.Target.IsNumber() {
+		l.networks, l.Ability = mlp.NewRegressionLearner(recipe, setup.Features), regression
+	} else {
+		l.networks = mlp.NewLearner(recipe, setup.Features, setup.Classes)
+	}
+	l.Learner = l.networks
+	return l, nil
 }
 
 func decodeTask(b []byte, maxWeights int) (family.Task, error) {

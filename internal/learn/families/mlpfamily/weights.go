@@ -17,18 +17,21 @@ import (
 
 type weights struct {
 	networks  []mlp.Network
+	target    family.Target
 	predictor *mlp.Predictor
 	buffers   sync.Pool
 }
 
 type scratch struct{ in, out []float32 }
 
-func newWeights(networks []mlp.Network) *weights {
-	return &weights{networks: networks, predictor: mlp.NewPredictor(networks)}
+func newWeights(networks []mlp.Network, target family.Target) *weights {
+	return &weights{networks: networks, target: target, predictor: mlp.NewPredictor(networks)}
 }
 
 // WeightsOf copies what a learner has learnt.
-func WeightsOf(learner *mlp.Learner) family.Weights { return newWeights(learner.Networks()) }
+func WeightsOf(learner *mlp.Learner, target family.Target) family.Weights {
+	return newWeights(learner.Networks(), target)
+}
 
 // manifest says which arrays a model file has.
 type manifest struct {
@@ -51,8 +54,15 @@ func (w *weights) Predict(features []float64, rows int, out []float64) {
 	}
 	defer w.buffers.Put(buffers)
 	buffers.in, buffers.out = appendConverted(buffers.in[:0], features), appendConverted(buffers.out[:0], out)
-	w.predictor.Probabilities(buffers.in, rows, buffers.out)
-	appendConverted(out[:0], buffers.out)
+	if !w.target.IsNumber() {
+		w.predictor.Probabilities(buffers.in, rows, buffers.out)
+		appendConverted(out[:0], buffers.out)
+		return
+	}
+	w.predictor.Values(buffers.in, rows, buffers.out)
+	for i, value := range buffers.out[:rows] {
+		out[i] = w.target.Bounded(w.target.Restored(float64(value)))
+	}
 }
 
 func appendConverted[To, From float32 | float64](to []To, from []From) []To {
@@ -96,5 +106,5 @@ func loadWeights(archive *npz.Reader, text []byte, schema *table.Schema) (family
 			return nil, errors.New("its networks differ in their outputs")
 		}
 	}
-	return newWeights(networks), nil
+	return newWeights(networks, schema.Target), nil
 }

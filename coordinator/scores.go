@@ -1,0 +1,135 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/metric"
+	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// Scores say how good a model is, beside the baseline of always guessing the commonest class or the mean.
+type Scores = metric.Scores
+
+// A judge scores a finished job's model, and says what its owner should doubt.
+type judge struct {
+	family  *family.Family
+	weights family.Weights
+	workers *ml.Workers
+	// setup has the parameters that the job ended with, and training has the rows that it trained on.
+	setup    family.Setup
+	training *dataset.Set
+}
+
+func (j *judge) measure(ctx context.Context, block ml.Block) (metric.Sums, error) {
+	sums, err := j.family.Encoding.MeasureOn(ctx, j.workers, j.weights, j.setup.Target, block)
+	if err != nil {
+		return sums, fmt.Errorf("scoring the model: %w", err)
+	}
+	return sums, nil
+}
+
+// scores measures the model on data's validation rows. log may be nil.
+func (j *judge) scores(ctx context.Context, data *dataset.Set, log *slog.Logger) (Scores, error) {
+	sums, err := j.measure(ctx, data.Validation.Block)
+	if err != nil {
+		return Scores{}, err
+	}
+	labels := data.Schema.WithClasses(j.weights.Outputs()).Labels
+	scores := sums.Scores(labels)
+	for _, shard := range j.training.Shards {
+		if shard.Block == nil {
+			scores.TrainingRows = 0 // Only nodes know.
+			break
+		}
+		scores.TrainingRows += shard.Block.Rows()
+	}
+	if scores.OnTrainingRows = data.NoHoldout; data.NoHoldout {
+		scores.ValidationRows = 0
+	}
+	if log == nil {
+		return scores, nil
+	}
+
+	if doubt := sums.TooFew(); doubt != "" && !data.NoHoldout {
+		log.Warn(doubt + "; give more rows, or a larger share of them with --holdout or --validate")
+	}
+	if doubt := sums.NoBetter(); doubt != "" {
+		cause, err := j.likelyCause(ctx, sums)
+		if err != nil {
+			return Scores{}, err
+		}
+		log.Warn(doubt + "; " + cause)
+	}
+	if doubt := sums.NeverPredicted(func(class int) string { return text.Quote(labels[class]) }); doubt != "" {
+		log.Warn(doubt)
+	}
+	if column := j.giveAway(sums, scores); column != "" {
+		log.Warn(column + " alone all but gives the label away; if it is made from the label, or new rows will lack it, leave it out with --ignore")
+	}
+	return scores, nil
+}
+
+// sample bounds the rows that a doubt is looked into on.
+func (j *judge) sample() ml.Block {
+	const mostRows, mostValues = 2000, 4 << 20
+	return j.training.Sample(min(mostRows, mostValues/max(1, j.training.Features)))
+}
+
+// giveAway looks only behind a good score, which such a column cannot fail to give.
+func (j *judge) giveAway(sums metric.Sums, scores Scores) (column string) {
+	const good = 0.25
+	if sums.Ratio() > good && (sums.IsRegression() || *scores.Metrics.Error > good**scores.Baseline.Error) {
+		return ""
+	}
+	block := j.sample()
+	rows := make([]family.Row, block.Rows())
+	for i := range rows {
+		rows[i] = j.family.Encoding.Row(block, i, j.setup.Target, make([]float64, block.Features()))
+	}
+	return j.training.Schema.GiveAway(rows)
+}
+
+// likelyCause explains a model that is no better than the baseline, by how its settings differ from
+// the usual ones and by how it does on the rows that it was trained on.
+func (j *judge) likelyCause(ctx context.Context, validation metric.Sums) (string, error) {
+	const learnt, overshot = 0.85, 1.05
+	usual := j.setup
+	usual.Values, usual.Log = maps.Clone(usual.Values), slog.New(slog.DiscardHandler)
+	delete(usual.Values, param.Eta.Name)
+	delete(usual.Values, param.Rounds.Name)
+	if _, err := j.family.NewLearner(usual); err != nil {
+		return "", err
+	}
+	eta, usualEta := param.Eta.Get(j.setup.Values), param.Eta.Get(usual.Values)
+	rounds, usualRounds := param.Rounds.Get(j.setup.Values), param.Rounds.Get(usual.Values)
+	training := validation
+	if block := j.sample(); block.Rows() > 0 {
+		var err error
+		if training, err = j.measure(ctx, block); err != nil {
+			return "", err
+		}
+	}
+
+	switch ratio := training.Ratio(); {
+	case rounds <= 0:
+		return "it was trained for no rounds", nil
+	case ratio < learnt:
+		return "it does well on its training rows, so it has learnt those by heart or the validation rows are unlike them; try more rows or a smaller model", nil
+	case eta > usualEta:
+		return fmt.Sprintf("--eta %g is likely too high; the default for this data is %g", eta, usualEta), nil
+	case eta < usualEta:
+		return fmt.Sprintf("--eta %g is likely too low; the default for this data is %g", eta, usualEta), nil
+	case rounds < usualRounds:
+		return fmt.Sprintf("--rounds %d is likely too few; the default for this data is %d", rounds, usualRounds), nil
+	case ratio > overshot && eta > 0:
+		return fmt.Sprintf("it is as bad on its training rows, so its steps are likely too large for these columns; try an --eta below %g, or another --model", eta), nil
+	}
+	return "the columns may say too little about the label; check --label, or try another --model", nil
+}
