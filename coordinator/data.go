@@ -24,6 +24,8 @@ func (c *Coordinator) Check(p params.Params) (params.Params, error) {
 		return p, fmt.Errorf("the folder or file %s does not exist", p.Data)
 	case err != nil:
 		return p, err
+	case info.IsDir() && len(p.MoreData) > 0:
+		return p, &param.Error{Name: "data", Cause: "is a folder, and only files can be read as one table"}
 	case info.IsDir():
 		return p.For(param.Folder)
 	}
@@ -37,12 +39,17 @@ func (c *Coordinator) Load(ctx context.Context, p params.Params) (*dataset.Set, 
 	if err != nil {
 		return nil, err
 	}
-	return c.config.Files.Load(ctx, c.source(p))
+	// The model is not known yet: a sweep will try several.
+	source := c.source(p)
+	source.Check = func(outline dataset.Outline) error { return checkMemory(float64(outline.Bytes)) }
+	return c.config.Files.Load(ctx, source)
 }
 
 func (c *Coordinator) source(p params.Params) dataset.Source {
 	return dataset.Source{
 		Path:      p.Data,
+		MorePaths: p.MoreData,
+		Sheet:     p.Sheet(),
 		Model:     p.Model,
 		Label:     p.Label,
 		Task:      p.Task(),

@@ -112,7 +112,7 @@ func (c *Coordinator) Train(ctx context.Context, job Job) (*Result, error) {
 		return c.follow(ctx, job)
 	}
 	if job.Data == nil {
-		if job.Data, err = c.config.Files.Load(ctx, c.source(job.Params)); err != nil {
+		if job.Data, err = c.config.Files.Load(ctx, c.sourceFor(job)); err != nil {
 			return nil, err
 		}
 	}

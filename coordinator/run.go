@@ -52,6 +52,9 @@ func (c *Coordinator) newRun(job Job) (*run, error) {
 		return nil, err
 	}
 	setup := c.setupFor(job)
+	if err := checkFit(r.family, setup, 0); err != nil {
+		return nil, err
+	}
 	if r.learner, err = r.family.NewLearner(setup); err != nil {
 		return nil, err
 	}

@@ -3,12 +3,12 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"runtime"
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/confine"
-	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
@@ -23,30 +23,28 @@ type Reader struct {
 	Root *os.Root
 	// MaxFileBytes bounds a file's size, packed and unpacked; 0 is the default.
 	MaxFileBytes int64
+	// Stdin, if set, is read for the path "-".
+	Stdin io.Reader
 }
 
 func (r Reader) files() confine.Files { return confine.Files(r) }
-
-// withFile opens a file for the time that read takes.
-func (r Reader) withFile(path string, read func(reader.Source) error) error {
-	file, err := r.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return read(reader.Source{Reader: file, Name: path, MaxBytes: r.files().MaxBytes()})
-}
 
 // A Source says what to load.
 type Source struct {
 	// Path is a folder of shards, a table, or "" for the built-in letters.
 	Path string
+	// MorePaths are further files of a table, with the same columns in any order and any format.
+	MorePaths []string
+	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first with any cells.
+	Sheet string
 	// Model is the model that the blocks are for; "" is mlp for a table and classic otherwise.
 	Model ml.Kind
 	// Validate is a file of validation rows, in place of a folder's own or of Holdout.
 	Validate string
 	// Threads bounds the files that are read at once; 0 is one for each core.
 	Threads int
+	// Check, if set, may refuse a table before the memory of its blocks is taken.
+	Check func(Outline) error
 
 	// Label is a table's label column, by name or by position from 1; "" chooses one.
 	Label string
@@ -106,7 +104,7 @@ func (r Reader) Load(ctx context.Context, source Source) (*Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !info.IsDir() {
+		if !info.IsDir() || len(source.MorePaths) > 0 {
 			load, usual = r.loadTable, families.ForTable
 		}
 	}

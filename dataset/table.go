@@ -35,8 +35,12 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 		return nil, err
 	}
 
+	if err := r.checkTableFiles(source); err != nil {
+		return nil, err
+	}
+
 	var whole *table.Table
-	err = r.withFile(source.Path, func(file reader.Source) (err error) {
+	err = r.withTable(source.tablePaths(), source.Sheet, func(file reader.Source) (err error) {
 		whole, err = table.Read(ctx, file, source.Label, source.threads())
 		return err
 	})
@@ -72,6 +76,15 @@ func (r Reader) encodeTable(ctx context.Context, whole *table.Table, source Sour
 		set.Notes = append(set.Notes, fmt.Sprintf("%s: there are rows for only %s", whole.Name, text.Count(count, "shard")))
 	}
 	rows := append(split.Deal(count), split.Validation)
+	if source.Check != nil {
+		outline, err := outlineOf(ctx, split, rows, encoding)
+		if err != nil {
+			return nil, err
+		}
+		if err := source.Check(outline); err != nil {
+			return nil, err
+		}
+	}
 	shards := make([]Shard, len(rows))
 	err = forEach(len(rows), source.threads(), func(i int) error {
 		builder := encoding.NewBuilder(set.Features, len(rows[i]), set.Schema.Target)
@@ -105,7 +118,7 @@ func checkSize(rows, features int, maxBytes int64) error {
 
 // addValidation reads a table's separate validation file as a prediction would.
 func (r Reader) addValidation(ctx context.Context, set *Set, source Source, encoding family.Encoding) error {
-	return r.withFile(source.Validate, func(file reader.Source) error {
+	return r.withTable([]string{source.Validate}, source.Sheet, func(file reader.Source) error {
 		scanner, err := table.Scan(ctx, set.Schema, file)
 		if err != nil {
 			return err
@@ -150,12 +163,13 @@ func (r Reader) addValidation(ctx context.Context, set *Set, source Source, enco
 }
 
 func (r Reader) sameFileNote(source Source) []string {
-	table, err := r.Stat(source.Path)
-	validation, otherErr := r.Stat(source.Validate)
-	if err != nil || otherErr != nil || !os.SameFile(table, validation) {
-		return nil
+	validation, err := r.Stat(source.Validate)
+	for _, path := range source.tablePaths() {
+		if file, otherErr := r.Stat(path); err == nil && otherErr == nil && os.SameFile(file, validation) {
+			return []string{trainedOnNote(path)}
+		}
 	}
-	return []string{trainedOnNote(source.Path)}
+	return nil
 }
 
 // Header returns the names of a table's columns, or nil if it has no header. It

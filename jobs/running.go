@@ -133,11 +133,14 @@ func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
 
 // usedParams names the data as the request did, not by where an upload is kept.
 func usedParams(requested json.RawMessage, outcome Outcome) json.RawMessage {
-	var given struct{ Data, Validate string }
+	var given struct {
+		Data, Validate string
+		MoreData       []string `json:"more_data"`
+	}
 	if json.Unmarshal(requested, &given) != nil {
 		return nil
 	}
-	outcome.Params.Data, outcome.Params.Validate = given.Data, given.Validate
+	outcome.Params.Data, outcome.Params.MoreData, outcome.Params.Validate = given.Data, given.MoreData, given.Validate
 	used, _ := json.Marshal(outcome.Params) // A job that finished has finite parameters.
 	return used
 }

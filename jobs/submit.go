@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ const trainKind = "train"
 type Request struct {
 	// Kind names one of [Config.Runners]; empty is plain training.
 	Kind string
-	// Params.Data and Params.Validate are paths, or an [Upload.Data].
+	// Params.Data, Params.MoreData and Params.Validate are paths, or an [Upload.Data].
 	Params params.Params
 	// Spec is stored for the kind's [Runner].
 	Spec json.RawMessage
@@ -104,6 +105,10 @@ func paths(p *params.Params) (given []pathParameter) {
 			given = append(given, path)
 		}
 	}
+	p.MoreData = slices.Clone(p.MoreData) // The caller may change them, and p may be a copy.
+	for i := range p.MoreData {
+		given = append(given, pathParameter{"more_data", &p.MoreData[i]})
+	}
 	return given
 }
 
@@ -113,7 +118,7 @@ func (q *Queue) Check(p params.Params) (params.Params, error) {
 	for _, path := range paths(&p) {
 		_, uploaded := uploadID(*path.value)
 		if uploaded != usesUploads(p) {
-			return p, &param.Error{Name: "validate", Cause: "must be an upload when the data is one, and only then"}
+			return p, &param.Error{Name: path.name, Cause: "must be an upload when the data is one, and only then"}
 		}
 		if uploaded {
 			continue

@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"io"
+
+	"github.com/gaggle/gaggle/internal/data/reader"
 )
 
 const (
@@ -29,9 +31,11 @@ type Row struct {
 func (m *Model) PredictTable(table io.Reader, name string, visit func(Row) error) (notes []string, err error) {
 	features, width := m.schema.Features(), m.schema.Outputs()
 	size := max(1, min(batchRows, batchValues/max(features, width)))
-	b := &batch{model: m, name: name, visit: visit, source: table, outputs: make([]float64, size*width)}
+	source := reader.SourceOf(table, name)
+	b := &batch{model: m, name: name, visit: visit, source: source.Reader, outputs: make([]float64, size*width)}
 
-	scanner, err := m.schema.Scan(b, name)
+	source.Reader = b
+	scanner, err := m.schema.Scan(source, name)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,7 @@ func scoreKey(v values, rounds int) string { return fmt.Sprintf("%s --rounds %d"
 // journalName stands for all that decides a score besides its key, so it must not change between releases.
 func journalName(fixed params.Params, mostRounds int, data *dataset.Set) (string, error) {
 	fixed.Data, fixed.Validate, fixed.Since, fixed.Until = "", "", time.Time{}, time.Time{}
+	fixed.MoreData = nil
 	hash := sha256.New()
 	if err := json.NewEncoder(hash).Encode(fixed); err != nil {
 		return "", err

@@ -19,7 +19,7 @@ func evalCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "eval",
 		Usage:     "measure a model on labelled rows",
-		ArgsUsage: "MODEL FILE",
+		ArgsUsage: "MODEL FILE...",
 		Description: `Prints the scores beside those of always guessing the same and, for classes, precision
 and recall by class and the commonest confusions.
 
@@ -28,6 +28,7 @@ Examples:
    gaggle eval model.npz letters/validate_letters.txt --plot confusion.png`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "plot", Usage: "draw the confusion matrix, or predicted against actual numbers, into `FILE.png`"},
+			sheetFlag(),
 			jsonFlag(),
 		},
 		Action: eval,

@@ -11,12 +11,12 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
-// jobFlags has a flag for each of a job's parameters, but for its data, which is
-// an argument, and those named in without.
+// jobFlags has a flag for each of a job's parameters, but for its data, which are
+// the arguments, and those named in without.
 func jobFlags(without ...string) []cli.Flag {
 	var flags []cli.Flag
 	for _, d := range params.Definitions() {
-		if d.Name == "data" || slices.Contains(without, d.Name) {
+		if d.Name == "data" || d.Name == "more_data" || slices.Contains(without, d.Name) {
 			continue
 		}
 		category := "Model"
@@ -35,10 +35,13 @@ func jobFlags(without ...string) []cli.Flag {
 	return flags
 }
 
-// jobParams reads the flags of jobFlags, and the data from the first argument.
+// jobParams reads the flags of jobFlags, and the data from the arguments.
 func jobParams(c *cli.Context, without ...string) (params.Params, error) {
 	p := params.Params{Data: c.Args().First()}
-	if c.Args().Present() && p.Data == "" {
+	if c.NArg() > 1 {
+		p.MoreData = c.Args().Tail()
+	}
+	if slices.Contains(c.Args().Slice(), "") {
 		// Most likely an unset shell variable: it must not mean the built-in letters.
 		return p, misuse(c, "the data's path is empty")
 	}
@@ -59,8 +62,15 @@ func blameFlag(c *cli.Context, err error) error {
 	switch {
 	case !ok:
 		return err
+	case bad.Name == "more_data":
+		return misuse(c, "a file after the first %s", bad.Cause)
 	case bad.Name == "data":
 		return misuse(c, "the first argument %s", bad.Cause)
 	}
 	return misuse(c, "--%s %s", strings.ReplaceAll(bad.Name, "_", "-"), bad.Cause)
+}
+
+// jobInputs lists the files that a job reads, which its outputs must not overwrite.
+func jobInputs(c *cli.Context, p params.Params) []string {
+	return append([]string{p.Data, p.Validate, c.String("nodes")}, p.MoreData...)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/front/apiclient"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/learn/param"
@@ -32,7 +33,7 @@ func jobsCommand() *cli.Command {
 		// These are for `gaggle jobs --server URL list`.
 		Flags: []cli.Flag{&cli.StringFlag{Name: "server", Hidden: true}, &cli.StringFlag{Name: "token", Hidden: true}},
 		Subcommands: []*cli.Command{
-			jobsSubcommand("submit", "[DIR|FILE]", "queue a job and print its id", submitJob, `
+			jobsSubcommand("submit", "[DIR|FILE...]", "queue a job and print its id", submitJob, `
    gaggle jobs submit /data/letters --rounds 50          a path on the coordinator's machine
    gaggle jobs submit customers.csv --upload --wait      a table on this one`,
 				append(jobFlags(),
@@ -112,9 +113,6 @@ func checkJobID(c *cli.Context, id string) error {
 }
 
 func submitJob(c *cli.Context, client *apiclient.Client) error {
-	if err := needArgs(c, 0, 1); err != nil {
-		return err
-	}
 	p, err := jobParams(c)
 	if err != nil {
 		return err
@@ -139,9 +137,22 @@ func sendData(c *cli.Context, client *apiclient.Client, p *params.Params) error 
 	if c.Bool("upload") && p.Data == "" {
 		return misuse(c, "--upload needs a table FILE")
 	}
-	for _, path := range []*string{&p.Data, &p.Validate} {
+	paths := []*string{&p.Data, &p.Validate}
+	for i := range p.MoreData {
+		paths = append(paths, &p.MoreData[i])
+	}
+	for _, path := range paths {
 		switch _, missing := os.Stat(*path); {
 		case *path == "":
+		case *path == confine.StdinPath: // The coordinator could get it in no other way.
+			if !c.Bool("upload") {
+				return misuse(c, "standard input reaches a coordinator only with --upload")
+			}
+			upload, err := client.UploadStream(c.Context, "standard input", ownFiles(c).Stdin)
+			if err != nil {
+				return err
+			}
+			*path = upload.Data
 		case c.Bool("upload"):
 			upload, err := client.Upload(c.Context, *path)
 			if err != nil {
@@ -159,7 +170,7 @@ func sendData(c *cli.Context, client *apiclient.Client, p *params.Params) error 
 
 // blameRequest is blameFlag, except that a file which the server lacks is a failure, as it is for `gaggle train`.
 func blameRequest(c *cli.Context, err error) error {
-	if bad, ok := errors.AsType[*param.Error](err); ok && !c.Bool("upload") && (bad.Name == "data" || bad.Name == "validate") {
+	if bad, ok := errors.AsType[*param.Error](err); ok && !c.Bool("upload") && (bad.Name == "data" || bad.Name == "more_data" || bad.Name == "validate") {
 		return fmt.Errorf("%w; --upload sends a table from this machine", err)
 	}
 	return blameFlag(c, err)

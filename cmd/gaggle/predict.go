@@ -1,17 +1,13 @@
 package main
 
 import (
-	"context"
 	"encoding/csv"
-	"errors"
-	"fmt"
-	"io"
-	"os"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/internal/base/csvsafe"
+	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/ml"
@@ -22,13 +18,14 @@ func predictCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "predict",
 		Usage:     "write a prediction for each row of a table, as CSV",
-		ArgsUsage: "MODEL FILE",
+		ArgsUsage: "MODEL FILE...",
 		Description: `Columns are matched by name. FILE may be - for standard input.
 
 Examples:
    gaggle predict model.npz new.csv > predictions.csv
    zcat new.csv.gz | gaggle predict model.npz - --probabilities`,
 		Flags: []cli.Flag{
+			sheetFlag(),
 			&cli.BoolFlag{Name: "probabilities", Usage: "add a column for each class", DisableDefaultText: true},
 		},
 		Action: predict,
@@ -84,7 +81,7 @@ func predict(c *cli.Context) error {
 func formatProbability(p float64) string { return strconv.FormatFloat(p, 'f', 6, 64) }
 
 func loadModel(c *cli.Context) (*model.Model, error) {
-	if err := needArgs(c, 2, 2); err != nil {
+	if err := needArgs(c, 2, c.NArg()); err != nil {
 		return nil, err
 	}
 	if err := ml.CheckKernel(); err != nil {
@@ -93,49 +90,21 @@ func loadModel(c *cli.Context) (*model.Model, error) {
 	return model.Load(c.Args().First())
 }
 
-// predictTable runs a model over the table that the second argument names, which
-// may be a pipe. It calls beforeRead whenever it is about to wait for more.
+// predictTable runs a model over the files that follow it in the arguments, one after another.
+// It calls beforeRead whenever it is about to wait for more.
 func predictTable(c *cli.Context, trained *model.Model, beforeRead func(), visit func(model.Row) error) error {
-	name, table := "standard input", c.App.Reader
-	if path := c.Args().Get(1); path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder; name one file of rows", path)
-		}
-		name, table = path, file
-	}
-	notes, err := trained.PredictTable(interruptible{c.Context, table, beforeRead}, name, visit)
 	screen := console.New(c.App.ErrWriter)
-	for _, note := range notes {
-		screen.Say(note)
+	for _, path := range c.Args().Tail() {
+		err := streamTable(c, path, beforeRead, func(table reader.Source) error {
+			notes, err := trained.PredictTable(table, table.Name, visit)
+			for _, note := range notes {
+				screen.Say(note)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
-}
-
-// interruptible lets Ctrl-C end a read from a silent pipe or terminal.
-type interruptible struct {
-	ctx        context.Context
-	source     io.Reader
-	beforeRead func()
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	r.beforeRead()
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = r.source.Read(p)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return n, err
-	case <-r.ctx.Done():
-		return 0, r.ctx.Err() // The process ends now, and the read with it.
-	}
+	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,7 +13,7 @@ func splitCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "split",
 		Usage:     "write a table, or the built-in letters, as a folder of shards",
-		ArgsUsage: "[FILE]",
+		ArgsUsage: "[FILE...]",
 		Description: `Shuffles FILE and writes shards and a validation file that 'gaggle train DIR' reads,
 and Python nodes too if every feature is an integer. Without FILE it writes the
 standard job's shards of the UCI Letter Recognition data (David J. Slate, 1991).
@@ -27,9 +28,10 @@ Examples:
 			&cli.StringFlag{Name: "validate", Usage: "take the validation rows from `FILE` instead"},
 			&cli.IntFlag{Name: "shards", Usage: "write `N` shards", DefaultText: "by the table's size"},
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "shuffle by the seed `N`"},
+			sheetFlag(),
 			jsonFlag(),
 		},
-		Action: withArgs(0, 1, runSplit),
+		Action: runSplit,
 	}
 }
 
@@ -46,13 +48,15 @@ func runSplit(c *cli.Context) error {
 	if err := checkSplitFlags(c); err != nil {
 		return err
 	}
-	set, err := dataset.Reader{}.Split(c.Context, dataset.Source{
-		Path:     c.Args().First(),
-		Label:    c.String("label"),
-		Holdout:  c.Float64("holdout"),
-		Validate: c.String("validate"),
-		Shards:   c.Int("shards"),
-		Seed:     c.Uint64("seed"),
+	set, err := ownFiles(c).Split(c.Context, dataset.Source{
+		Path:      c.Args().First(),
+		MorePaths: c.Args().Tail(),
+		Sheet:     c.String("sheet"),
+		Label:     c.String("label"),
+		Holdout:   c.Float64("holdout"),
+		Validate:  c.String("validate"),
+		Shards:    c.Int("shards"),
+		Seed:      c.Uint64("seed"),
 	}, c.String("out"))
 	if err != nil {
 		return err
@@ -73,13 +77,13 @@ func runSplit(c *cli.Context) error {
 }
 
 func checkSplitFlags(c *cli.Context) error {
-	for _, flag := range []string{"label", "holdout", "validate", "shards", "seed"} {
+	for _, flag := range []string{"label", "sheet", "holdout", "validate", "shards", "seed"} {
 		if c.IsSet(flag) && c.NArg() == 0 {
 			return misuse(c, "--%s needs a FILE, as the standard shards are fixed", flag)
 		}
 	}
 	switch holdout := c.Float64("holdout"); {
-	case c.NArg() == 1 && c.Args().First() == "":
+	case slices.Contains(c.Args().Slice(), ""):
 		return misuse(c, "the name of the FILE is empty")
 	case c.String("out") == "":
 		return misuse(c, "split needs --out DIR")

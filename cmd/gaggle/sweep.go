@@ -20,7 +20,7 @@ func sweepCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "sweep",
 		Usage:     "search for the best parameters with Hyperband",
-		ArgsUsage: "[DIR|FILE]",
+		ArgsUsage: "[DIR|FILE...]",
 		Description: `A model's flag may hold a range, LOW..HIGH, or choices, A/B/C. Without any, the sweep takes
 ranges that suit the model. Run an interrupted sweep again, and it goes on.
 
@@ -75,7 +75,7 @@ func runSweep(c *cli.Context) error {
 			return err
 		}
 	}
-	if err := checkOutputs(c, request.Params.Data, request.Params.Validate, c.String("nodes")); err != nil {
+	if err := checkOutputs(c, jobInputs(c, request.Params)...); err != nil {
 		return err
 	}
 
@@ -109,9 +109,6 @@ func runSweep(c *cli.Context) error {
 
 // sweepRequest sorts the model's flags into ranges and fixed values.
 func sweepRequest(c *cli.Context) (request sweep.Request, err error) {
-	if err := needArgs(c, 0, 1); err != nil {
-		return request, err
-	}
 	for _, name := range []string{"min-rounds", "max-rounds", "factor", "parallel"} {
 		if c.Int(name) <= 0 {
 			return request, misuse(c, "--%s must be above 0", name)

@@ -23,7 +23,7 @@ func trainCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "train",
 		Usage:     "train a model on a folder of shards or a table, here or on a cluster",
-		ArgsUsage: "[DIR|FILE]",
+		ArgsUsage: "[DIR|FILE...]",
 		Description: `Examples:
    gaggle train                                  the standard job on the built-in letters
    gaggle train customers.csv --label churned --out model.npz
@@ -61,9 +61,6 @@ type trainDetails struct {
 
 func train(c *cli.Context) error {
 	start := time.Now()
-	if err := needArgs(c, 0, 1); err != nil {
-		return err
-	}
 	p, err := jobParams(c)
 	if err != nil {
 		return err
@@ -113,7 +110,7 @@ func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
 		return trainReport{}, err
 	}
 	defer cluster.Close()
-	if err := checkOutputs(c, p.Data, p.Validate, c.String("nodes")); err != nil {
+	if err := checkOutputs(c, jobInputs(c, p)...); err != nil {
 		return trainReport{}, err
 	}
 	checkpoints, release, err := openCheckpoints(c)

@@ -27,6 +27,8 @@ type Files struct {
 	Root *os.Root
 	// MaxFileBytes bounds a file's size, packed and unpacked; 0 is the default.
 	MaxFileBytes int64
+	// Stdin, if set, is read for the path "-".
+	Stdin io.Reader
 }
 
 // MaxBytes is the bound on a file's size.
@@ -34,7 +36,9 @@ func (f Files) MaxBytes() int64 { return cmp.Or(max(f.MaxFileBytes, 0), DefaultM
 
 // Stat describes a file or a folder, following symbolic links.
 func (f Files) Stat(path string) (info fs.FileInfo, err error) {
-	if f.Root == nil {
+	if f.IsStdin(path) {
+		info = stdinInfo{}
+	} else if f.Root == nil {
 		info, err = os.Stat(path)
 	} else if inside, ok := f.inRoot(path); ok {
 		info, err = f.Root.Stat(inside)
@@ -44,8 +48,11 @@ func (f Files) Stat(path string) (info fs.FileInfo, err error) {
 	return info, PathError(path, err)
 }
 
-// Open opens a regular file within the limits. Unless it is empty, the result is a [File].
+// Open opens a regular file within the limits. Its reads fail as those of a [File] do.
 func (f Files) Open(path string) (io.ReadCloser, error) {
+	if f.IsStdin(path) {
+		return io.NopCloser(f.Stdin), nil
+	}
 	// Merely opening a device can have effects, so the kind is checked before as well as after.
 	info, err := f.Stat(path)
 	if err != nil {
@@ -69,7 +76,7 @@ func (f Files) Open(path string) (io.ReadCloser, error) {
 		// Files under /proc claim this size, and reading some of them never ends.
 		return io.NopCloser(strings.NewReader("")), file.Close()
 	}
-	return Steady(file, info), nil
+	return &File{file, info}, nil
 }
 
 func (f Files) checkFile(info fs.FileInfo) error {

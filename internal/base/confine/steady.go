@@ -2,6 +2,7 @@ package confine
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 )
@@ -17,11 +18,19 @@ type File struct {
 	opened fs.FileInfo
 }
 
-// Steady guards a regular file that was opened elsewhere, and has just been described by info.
-func Steady(file *os.File, info fs.FileInfo) *File { return &File{file, info} }
+// SteadyIfRegular makes a [File] of one that was opened elsewhere. It returns a pipe or a device as it is.
+func SteadyIfRegular(file *os.File) io.ReadCloser {
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return &File{file, info}
+	}
+	return file
+}
 
-// Size is the file's length in bytes.
-func (f *File) Size() int64 { return f.opened.Size() }
+// Rest is what has not been read yet.
+func (f *File) Rest() *io.SectionReader {
+	start, _ := f.file.Seek(0, io.SeekCurrent) // A regular file always has a position.
+	return io.NewSectionReader(f, start, f.opened.Size()-start)
+}
 
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }

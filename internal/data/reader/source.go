@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/data/text"
@@ -31,7 +32,7 @@ type Source struct {
 	OpenFurther func(index int) (Source, error)
 }
 
-// Sized is what [bytes.Reader] and [confine.File] offer.
+// Sized is what [bytes.Reader] and [io.SectionReader] offer.
 type Sized interface {
 	io.ReaderAt
 	Size() int64
@@ -42,9 +43,12 @@ type Sized interface {
 func SourceOf(r io.Reader, name string) Source {
 	source, ok := r.(Source)
 	if !ok {
+		if file, ok := r.(*os.File); ok {
+			r = confine.SteadyIfRegular(file)
+		}
 		source.Reader = r
 		if file, ok := r.(*confine.File); ok {
-			source.Whole = file
+			source.Whole = file.Rest()
 		}
 	}
 	source.Name = name

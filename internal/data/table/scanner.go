@@ -46,7 +46,7 @@ type scannedColumn struct {
 // Scan starts to read r, which messages call name. Columns are matched by name if the
 // file and the training data both have a header, and by position otherwise.
 func (s *Schema) Scan(r io.Reader, name string) (*Scanner, error) {
-	return Scan(context.Background(), s, reader.Source{Reader: r, Name: name})
+	return Scan(context.Background(), s, reader.SourceOf(r, name))
 }
 
 // Scan is [Schema.Scan] within a context and a limit.

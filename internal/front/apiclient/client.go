@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/cluster/fleet"
 	"github.com/gaggle/gaggle/internal/learn/params"
@@ -113,11 +114,7 @@ func (c *Client) Upload(ctx context.Context, path string) (upload jobs.Upload, e
 		return upload, err
 	}
 	defer file.Close()
-	// A refusal then comes before the file is sent, not as a reset in the middle of it.
-	request := call{
-		method: http.MethodPost, route: "api/uploads", query: url.Values{"name": {filepath.Base(path)}},
-		header: http.Header{"Expect": {"100-continue"}}, body: file,
-	}
+	request := uploadCall(filepath.Base(path), confine.SteadyIfRegular(file))
 	switch info, err := file.Stat(); {
 	case err != nil:
 		return upload, err
@@ -128,6 +125,20 @@ func (c *Client) Upload(ctx context.Context, path string) (upload jobs.Upload, e
 	}
 	err = c.do(ctx, request, into(&upload))
 	return upload, err
+}
+
+// UploadStream is [Client.Upload] for a table of unknown length.
+func (c *Client) UploadStream(ctx context.Context, name string, table io.Reader) (upload jobs.Upload, err error) {
+	err = c.do(ctx, uploadCall(name, table), into(&upload))
+	return upload, err
+}
+
+func uploadCall(name string, table io.Reader) call {
+	// A refusal then comes before the file is sent, not as a reset in the middle of it.
+	return call{
+		method: http.MethodPost, route: "api/uploads", query: url.Values{"name": {name}},
+		header: http.Header{"Expect": {"100-continue"}}, body: table,
+	}
 }
 
 // List summarises the jobs in a state, or all if it is empty, newest first.

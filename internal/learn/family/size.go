@@ -3,11 +3,43 @@ package family
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
 // ErrTooLarge means that a model is beyond the limit on weights.
 var ErrTooLarge = errors.New("the model is too large")
+
+type tooLarge struct {
+	weights float64
+	limit   int
+}
+
+func (e tooLarge) Error() string {
+	return fmt.Sprintf("%v: it would have %.0f weights, and the limit is %d; make it smaller or raise --max-weights", ErrTooLarge, e.weights, e.limit)
+}
+
+func (tooLarge) Unwrap() error { return ErrTooLarge }
+
+// CountWeights is the size of the model that setup asks for, found without taking its memory, or 0
+// for a model that only grows in training. A model beyond the setup's limit gives [ErrTooLarge].
+func (f *Family) CountWeights(setup Setup) (float64, error) {
+	// A learner that is allowed no weights at all says how many it wants.
+	try := func(limit int) (tooLarge, bool) {
+		trial := setup
+		trial.Values, trial.MaxWeights = maps.Clone(setup.Values), limit
+		_, err := f.NewLearner(trial)
+		return errors.AsType[tooLarge](err)
+	}
+	wanted, _ := try(0)
+	if wanted.weights <= float64(setup.MaxWeights) {
+		return wanted.weights, nil
+	}
+	if refusal, refused := try(setup.MaxWeights); refused {
+		return 0, refusal
+	}
+	return 0, nil // The family makes do with less.
+}
 
 // CheckNetworks refuses so many copies of a network before their memory is taken.
 func CheckNetworks(copies, features int, hidden []int, outputs, maxWeights int) error {
@@ -21,7 +53,7 @@ func CheckNetworks(copies, features int, hidden []int, outputs, maxWeights int) 
 		inputs = width
 	}
 	if weights > float64(maxWeights) {
-		return fmt.Errorf("%w: it would have %.0f weights, and the limit is %d; make it smaller or raise --max-weights", ErrTooLarge, weights, maxWeights)
+		return tooLarge{weights, maxWeights}
 	}
 	return nil
 }

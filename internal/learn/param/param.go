@@ -44,6 +44,8 @@ type Definition struct {
 	Min     *float64 `json:"min,omitzero"`
 	Max     *float64 `json:"max,omitzero"`
 	Choices []string `json:"choices,omitzero"`
+	// Many says that a path may also be a JSON array of paths.
+	Many bool `json:"many,omitzero"`
 	// Default is nil where gaggle chooses from the data.
 	Default *float64 `json:"default"`
 	// Data, if set, limits the jobs that take the parameter.

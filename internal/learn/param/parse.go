@@ -1,6 +1,7 @@
 package param
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -22,6 +23,10 @@ func (d Definition) Parse(text string) (any, error) {
 		return d.parseNumber(text)
 	case Sizes:
 		return d.parseSizes(text)
+	case Path:
+		if d.Many {
+			return parsePaths(text)
+		}
 	case Time:
 		return parseTime(text)
 	case Boolean:
@@ -35,6 +40,18 @@ func (d Definition) Parse(text string) (any, error) {
 		}
 	}
 	return text, nil
+}
+
+func parsePaths(text string) (paths []string, err error) {
+	if !strings.HasPrefix(text, "[") {
+		paths = []string{text}
+	} else if json.Unmarshal([]byte(text), &paths) != nil {
+		paths = []string{""}
+	}
+	if slices.Contains(paths, "") {
+		return nil, errors.New("must be a path or an array of paths")
+	}
+	return paths, nil
 }
 
 func formatNumber(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }

@@ -26,6 +26,9 @@ func (p Params) Task() table.Task {
 // NoHoldout reports whether the holdout was set to 0, which its field cannot tell from the default.
 func (p Params) NoHoldout() bool { return p.Holdout == 0 && holdout.Given(p.others) != nil }
 
+// Sheet is also a flag of the commands that run no job.
+var Sheet = param.Definition{Name: "sheet", Type: param.Text, Data: param.Table, Usage: "a workbook's sheet, by name or by position from 1; the first if left out"}
+
 // ofData are the parameters that select and split a job's rows.
 var ofData = []param.Definition{
 	param.Seed.WithDefault(param.DefaultSeed),
@@ -35,6 +38,8 @@ var ofData = []param.Definition{
 		Usage: "classification or regression: whether the label is a class or a number; found if left out",
 	},
 	holdout.WithDefault(table.DefaultHoldout).For(param.Table),
+	Sheet,
+	{Name: "more_data", Type: param.Path, Many: true, Data: param.Table, Usage: "a further file of the table, with the same columns"},
 	{Name: "validate", Type: param.Path, Usage: "a file of validation rows"},
 	param.NewInteger("shards", "shards to cut the table into", 1, 100_000).For(param.Table),
 

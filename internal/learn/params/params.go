@@ -48,6 +48,9 @@ type Params struct {
 	Since  time.Time `json:"since,omitzero"`
 	Until  time.Time `json:"until,omitzero"`
 
+	// MoreData has the further files of a table.
+	MoreData []string `json:"more_data,omitzero"`
+
 	// others has the parameters without a field. It is shared between copies, so it is never changed.
 	others param.Values
 }
@@ -86,6 +89,7 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 			if err := json.Unmarshal(fields[name], &text); err != nil {
 				return &param.Error{Name: name, Cause: err.Error()}
 			}
+		case text[0] == '[' && definition.Many:
 		case text[0] == '[' && definition.Type == param.Sizes:
 			text = text[1 : len(text)-1]
 		case definition.Type == param.Path, definition.Type == param.Text && strings.Trim(text, "0123456789") != "":
@@ -96,6 +100,12 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// Sheet is the workbook's sheet, or "".
+func (p Params) Sheet() string {
+	sheet, _ := p.others[Sheet.Name].(string)
+	return sheet
 }
 
 // Given lists the parameters that are not left to their defaults.

@@ -31,7 +31,7 @@ func requireBlames(t *testing.T, name string, err error) {
 func TestEveryFieldIsDefinedAndSurvivesJSON(t *testing.T) {
 	const all = `{"data":"d","model":"mlp","rounds":0,"epochs":2,"hidden":[8,4],"classes":3,"eta":0.5,
 		"batch":16,"momentum":0,"smoothing":0.1,"weight_decay":0.001,"noise":0.2,"ensemble":2,"seed":0,
-		"label":"y","holdout":0.3,"validate":"v","shards":4,
+		"label":"y","holdout":0.3,"validate":"v","shards":4,"more_data":["e","f"],
 		"follow":true,"since":"2026-01-31T09:30:00.5Z","until":"2026-02-01T00:00:00+02:00"}`
 	p := parse(t, all)
 	encoded, err := json.Marshal(p)
@@ -56,6 +56,7 @@ func TestABadValueNamesItsParameter(t *testing.T) {
 		`"round":1`, `"round":null`, `"rounds":-1`, `"rounds":1.5`, `"rounds":"many"`, `"rounds":[1]`, `"hidden":0`, `"hidden":[]`,
 		`"hidden":2000000000`, `"hidden":"` + strings.Repeat("1,", 20) + `1"`, `"eta":"NaN"`, `"eta":"Inf"`, `"eta":-1`,
 		`"model":"forest"`, `"data":7`, `"label":{}`, `"follow":"perhaps"`, `"since":"31/01/2026"`, `"holdout":1`,
+		`"more_data":[1]`, `"more_data":[""]`, `"more_data":{}`,
 	} {
 		var p params.Params
 		requireBlames(t, strings.Split(field, `"`)[1], json.Unmarshal([]byte("{"+field+"}"), &p))
