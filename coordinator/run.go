@@ -74,7 +74,7 @@ func (c *Coordinator) setupFor(job Job) family.Setup {
 		Categories: table.Categories(data.Schema),
 		// A table lists its classes, and a folder only shows some.
 		AllClasses: data.Shards[0].Path == "" || data.Schema.Sharded,
-		MaxWeights: c.config.Dialer.Limits.Weights, Log: job.Log,
+		MaxWeights: c.config.Dialer.Limits.Weights, Workers: c.config.Workers, Log: job.Log,
 	}
 	for i, shard := range data.Shards {
 		setup.ShardRows = append(setup.ShardRows, remote.NewShard(shard, i).Rows())

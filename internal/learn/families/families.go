@@ -8,6 +8,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/learn/families/classicfamily"
 	"github.com/gaggle/gaggle/internal/learn/families/mlpfamily"
+	"github.com/gaggle/gaggle/internal/learn/families/treesfamily"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/classic"
@@ -17,6 +18,7 @@ import (
 var all = []*family.Family{
 	&classicfamily.Family,
 	&mlpfamily.Family,
+	&treesfamily.Family,
 }
 
 // The families of jobs that name none.

@@ -110,6 +110,8 @@ type Setup struct {
 	// ShardRows is 0 for a shard that only nodes can read.
 	ShardRows  []int
 	MaxWeights int
+	// Workers are this process's threads, of which a learner may borrow idle ones.
+	Workers *ml.Workers
 	// Log receives what the job's owner should know.
 	Log *slog.Logger
 }

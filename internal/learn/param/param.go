@@ -167,9 +167,9 @@ const DefaultSeed = 1
 
 // The parameters that several families share. Every family takes Rounds.
 var (
-	Rounds = NewInteger("rounds", "times that the shards' results are averaged", 0, 1_000_000)
+	Rounds = NewInteger("rounds", "times that the shards' results are averaged; for trees, the most trees", 0, 1_000_000)
 	Epochs = NewInteger("epochs", "passes over a shard in each round", 0, math.MaxInt32)
 	Hidden = Key[[]int]{ranged("hidden", Sizes, "hidden units; for mlp, one size a layer: 256,256", 1, MaxWidth)}
 	Eta    = NewNumber("eta", "learning rate", 0, math.Inf(1))
-	Seed   = NewInteger("seed", "seed for splitting a table, and for the mlp's weights and shuffles", 0, 1<<53)
+	Seed   = NewInteger("seed", "seed for splitting a table, and for a model's random choices", 0, 1<<53)
 )

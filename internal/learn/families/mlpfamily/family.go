@@ -18,7 +18,7 @@ var (
 	smoothing   = param.NewNumber("smoothing", "label smoothing", 0, 0.9)
 	weightDecay = param.NewNumber("weight_decay", "weight decay", 0, 1)
 	noise       = param.NewNumber("noise", "noise added to the inputs in training, in standard deviations", 0, 10)
-	ensemble    = param.NewInteger("ensemble", "networks to train and average", 1, 64)
+	ensemble    = param.NewInteger("ensemble", "models to train and average", 1, 64)
 )
 
 const regression = "mlp/regression"

@@ -1,0 +1,75 @@
+package treesfamily
+
+import (
+	"context"
+
+	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/metric"
+	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/internal/learn/trees"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// A Learner grows a tree for each member and output in each round.
+type Learner struct {
+	*trees.Learner
+	classes int
+	target  family.Target
+}
+
+// NewLearner settles each default in the setup's values.
+func NewLearner(setup family.Setup) (*Learner, error) {
+	rows, categorical := 0, make([]bool, setup.Features)
+	for _, shardRows := range setup.ShardRows {
+		rows += shardRows
+	}
+	for feature, codes := range setup.Categories {
+		categorical[feature] = codes > 0
+	}
+	s, values := trees.Defaults(rows, categorical, setup.Classes), setup.Values
+	s.Target, s.Seed, s.MaxWeights, s.Log, s.Workers = setup.Target, setup.Seed, setup.MaxWeights, setup.Log, setup.Workers
+	param.Seed.Settle(values, int(setup.Seed))
+	s.Eta, s.Depth, s.Bins = param.Eta.Settle(values, s.Eta), Depth.Settle(values, s.Depth), Bins.Settle(values, s.Bins)
+	s.RowShare, s.ColumnShare = RowShare.Settle(values, s.RowShare), ColumnShare.Settle(values, s.ColumnShare)
+	s.Members, s.Patience = Ensemble.Settle(values, s.Members), Patience.Settle(values, s.Patience)
+	if s.Patience > 0 {
+		param.Rounds.Settle(values, trees.MostRounds)
+	} else {
+		param.Rounds.Settle(values, trees.BlindRounds(s.Eta))
+	}
+	learner, err := trees.NewLearner(s)
+	return &Learner{learner, setup.Classes, setup.Target}, err
+}
+
+// Round makes an exchange for each level. The first also makes those that find the bins.
+func (l *Learner) Round(ctx context.Context, _ ml.Position, exchange family.Exchange) error {
+	return l.Learner.Round(ctx, exchange)
+}
+
+// Score counts the errors. On the same block as last time, it only adds the new trees.
+func (l *Learner) Score(ctx context.Context, workers *ml.Workers, block ml.Block) (metric.Sums, error) {
+	sums := metric.ForNumbers(l.target.Mean, l.target.Scale)
+	err := l.Predict(ctx, workers, block, func(targets, predictions []float64) {
+		for row, target := range targets {
+			if l.classes == 0 {
+				sums.AddNumber(predictions[row], target)
+			} else if sums.Rows++; float64(likeliest(predictions[row*l.classes:][:l.classes])) != target {
+				sums.Wrong++
+			}
+		}
+	})
+	return sums, err
+}
+
+// likeliest takes the first class on a tie.
+func likeliest(probabilities []float64) (best int) {
+	for class, p := range probabilities {
+		if p > probabilities[best] {
+			best = class
+		}
+	}
+	return best
+}
+
+// Weights is the model so far.
+func (l *Learner) Weights() family.Weights { return Weights{l.Model()} }

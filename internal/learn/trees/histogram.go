@@ -1,0 +1,131 @@
+package trees
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gaggle/gaggle/internal/learn/trees/kernel"
+)
+
+// fill computes the histograms that a task asks for. cells has room for the overhang.
+func (s *state) fill(ctx context.Context, c crew, t *levelTask, cells []kernel.Sum) error {
+	if t.firstTree != s.firstTree {
+		s.firstTree = t.firstTree
+		s.forgetSaplings()
+	}
+	for len(s.saplings) < len(t.requests) {
+		s.saplings = append(s.saplings, sorting{sums: make([]kernel.Sum, s.rows), leaves: make([]uint8, pad(s.rows)+kernel.Tile)})
+	}
+
+	// With more threads than trees, each tree's chunks are dealt into shares with their own histograms.
+	type piece struct {
+		tree, share int
+		cells       []kernel.Sum
+	}
+	shares := max(1, min(chunks(s.rows), (c.helpers+len(t.requests))/max(1, len(t.requests))))
+	s.spare = resized(s.spare, (shares-1)*len(cells)+overhang)
+	copies := func(share int) []kernel.Sum {
+		if share == 0 {
+			return cells
+		}
+		return s.spare[(share-1)*len(cells):]
+	}
+	var pieces []piece
+	at := 0
+	for tree, r := range t.requests {
+		if len(r.leaves) == 0 {
+			continue
+		}
+		// A task that comes late or again may be behind the moves that were made.
+		sapling := &s.saplings[tree]
+		if !sapling.fresh || len(sapling.moves) > len(r.moves) || !slices.Equal(sapling.moves, r.moves[:len(sapling.moves)]) {
+			sapling.fresh, sapling.moves = false, nil
+		}
+		for share := range shares {
+			pieces = append(pieces, piece{tree, share, copies(share)[at:][:len(r.leaves)*t.cells]})
+		}
+		at += len(r.leaves) * t.cells
+	}
+
+	c.each(len(pieces), func(i int, scratch *scratch) {
+		p := pieces[i]
+		r, sapling := t.requests[p.tree], &s.saplings[p.tree]
+		clear(p.cells)
+		for i := p.share; i < chunks(s.rows) && ctx.Err() == nil; i += shares {
+			first, end := chunk(i, s.rows)
+			if !sapling.fresh {
+				s.start(sapling, t.firstTree+p.tree, first, end, scratch)
+			}
+			kernel.MoveRows(sapling.leaves[first:][:pad(end-first)], s.bins[first:], s.stride, r.moves[len(sapling.moves):])
+			s.accumulate(p.cells, sapling, r.leaves, first, end, scratch)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		s.forgetSaplings()
+		return err
+	}
+	for _, p := range pieces {
+		s.saplings[p.tree].fresh, s.saplings[p.tree].moves = true, t.requests[p.tree].moves
+	}
+	for share := 1; share < shares; share++ {
+		kernel.Add(cells, copies(share))
+	}
+	return nil
+}
+
+// accumulate adds a chunk's rows to the histograms of the wanted leaves.
+func (s *state) accumulate(cells []kernel.Sum, sapling *sorting, wanted []uint8, first, end int, scratch *scratch) {
+	var starts, ends [256]int32
+	sortRows(&starts, &ends, sapling.leaves[first:end], sapling.sums[first:end], wanted, scratch)
+	offsets, features := s.plan.offsets, len(s.plan.Columns)
+	cells = cells[:len(cells)+overhang]
+	for group := 0; group < features; group += kernel.Group {
+		var columns kernel.Columns
+		var parts kernel.Cells
+		for i := range columns {
+			// The last group is filled up with a column whose sums are thrown away.
+			columns[i], parts[i] = (*[kernel.Reach]uint8)(s.bins[min(group+i, features-1)*s.stride+first:]), &scratch.waste[i]
+		}
+		for slot, leaf := range wanted {
+			for i := range min(kernel.Group, features-group) {
+				parts[i] = (*[256]kernel.Sum)(cells[slot*offsets[features]+offsets[group+i]:])
+			}
+			kernel.Accumulate(&parts, &columns, scratch.sorted[starts[leaf]:ends[leaf]], scratch.sums[starts[leaf]:])
+		}
+	}
+}
+
+// sortRows lists the rows of each wanted leaf, with their sums, from its start to its end in scratch.
+func sortRows(starts, ends *[256]int32, leaves []uint8, sums []kernel.Sum, wanted []uint8, scratch *scratch) {
+	var isWanted [256]uint8
+	for _, leaf := range wanted {
+		isWanted[leaf] = 1
+	}
+	n := uint(0)
+	for row, leaf := range leaves {
+		scratch.picked[n%chunkRows] = uint16(row)
+		n += uint(isWanted[leaf])
+	}
+	picked := scratch.picked[:n]
+	if len(wanted) == 1 {
+		for i, row := range picked {
+			scratch.sorted[i], scratch.sums[i] = row, sums[row]
+		}
+		ends[wanted[0]] = int32(n)
+		return
+	}
+	var sizes [256]int32
+	for _, row := range picked {
+		sizes[leaves[row]]++
+	}
+	at := int32(0)
+	for leaf, size := range sizes[:int(slices.Max(wanted))+1] {
+		starts[leaf], ends[leaf], at = at, at, at+size
+	}
+	for _, row := range picked {
+		leaf := leaves[row]
+		at := uint32(ends[leaf]) % chunkRows
+		scratch.sorted[at], scratch.sums[at] = row, sums[row]
+		ends[leaf]++
+	}
+}

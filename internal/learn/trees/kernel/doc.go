@@ -1,0 +1,4 @@
+// Package kernel has the hot loops of boosted trees. Each gives the same bits in Go and in assembly,
+// on every processor. That is why a product that feeds a sum is always converted first, which
+// forbids the compiler to fuse the two.
+package kernel

@@ -1,0 +1,29 @@
+package kernel
+
+// Reach is the number of rows that an index of 16 bits can name.
+const Reach = 1 << 16
+
+// Group is the number of columns that [Accumulate] takes at once.
+const Group = 4
+
+// Columns are the bins of a group of columns, and Cells their parts of a histogram. Both are
+// as long as any index could need, so that the loop checks no bounds; neighbours overlap.
+type (
+	Columns [Group]*[Reach]uint8
+	Cells   [Group]*[256]Sum
+)
+
+// Accumulate adds sums[i] to the cell of rows[i]'s bin, in each column.
+func Accumulate(cells *Cells, columns *Columns, rows []uint16, sums []Sum) {
+	a, b, c, d := cells[0], cells[1], cells[2], cells[3]
+	binsA, binsB, binsC, binsD := columns[0], columns[1], columns[2], columns[3]
+	_, _, _, _, _, _, _, _ = a[0], b[0], c[0], d[0], binsA[0], binsB[0], binsC[0], binsD[0]
+	sums = sums[:len(rows)]
+	for i, row := range rows {
+		sum := sums[i]
+		a[binsA[row]] += sum
+		b[binsB[row]] += sum
+		c[binsC[row]] += sum
+		d[binsD[row]] += sum
+	}
+}
