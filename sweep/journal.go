@@ -68,6 +68,9 @@ func openJournal(dir, name string, log *slog.Logger) (*journal, error) {
 	text, err := os.ReadFile(fresh.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if others, _ := fs.Glob(os.DirFS(dir), "sweep-*.json"); len(others) > 0 {
+			log.Warn("starting the sweep afresh: the results that it found are for other data or parameters", "folder", dir)
+		}
 		return fresh, nil
 	case err != nil:
 		return nil, fmt.Errorf("reading the sweep's progress: %w", err)

@@ -158,6 +158,18 @@ func TestAFormat1JournalResumes(t *testing.T) {
 	require.LessOrEqual(t, len(s.Coordinator.Timeline()), 9*got.Winner.Shards, "only the winner is trained again")
 }
 
+func TestASweepWhoseShardHasGoneSaysThatItStartsAfresh(t *testing.T) {
+	s := newSweep(t, usual())
+	require.NoError(t, os.CopyFS(s.Dir, os.DirFS("testdata/journal-v1")))
+	s.Job.Params.Data = t.TempDir()
+	require.NoError(t, os.CopyFS(s.Job.Params.Data, os.DirFS(shards)))
+	require.NoError(t, os.Remove(filepath.Join(s.Job.Params.Data, "train_letters5.txt")))
+	var logged strings.Builder
+	s.Job.Log = slog.New(slog.NewTextHandler(&logged, nil))
+	run(t, s)
+	require.Contains(t, logged.String(), "starting the sweep afresh")
+}
+
 func TestABadSettingIsNamed(t *testing.T) {
 	for body, name := range map[string]string{
 		`{"max_round":9}`:                                              "max_round",
