@@ -83,6 +83,7 @@ type entry struct {
 	stopped chan struct{}
 
 	waitsForShards bool
+	waitsForDisk   bool
 	waitingSince   time.Time
 	// givesWay is set while its work is being stopped so that another job can have its turn.
 	givesWay bool
@@ -110,6 +111,8 @@ func (q *Queue) holdUp(e *entry) (word, sentence string) {
 		return "turn", "waiting for a running job to end"
 	case e.state() != Running:
 		return "", ""
+	case e.waitsForDisk:
+		return "disk", "training is done; waiting for room in the state folder to save the result"
 	case e.waitsForShards:
 		return "shards", "waiting for more shards; a file named _SUCCESS ends the job"
 	case q.noNodes && e.caller == nil:

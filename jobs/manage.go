@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -103,7 +102,7 @@ func (q *Queue) Delete(ctx context.Context, id string) error {
 	defer q.mu.Unlock()
 	e, err := q.find(id)
 	if err == nil && e.state().Ended() && e.stop != nil {
-		// It was cancelled a moment ago, and may still write to its folder.
+		// It ended a moment ago, and may still write to its folder.
 		stopped := e.stopped
 		q.mu.Unlock()
 		select {
@@ -136,18 +135,4 @@ func (q *Queue) Delete(ctx context.Context, id string) error {
 	}
 	q.config.Log.Info("job deleted", "job", e.ID)
 	return nil
-}
-
-// Model opens a finished job's model file.
-func (q *Queue) Model(id string) (*os.File, error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	e, err := q.find(id)
-	switch {
-	case err != nil:
-		return nil, err
-	case e.state() != Finished:
-		return nil, &StateError{id, e.state(), "only a finished job has a model"}
-	}
-	return os.Open(q.folder.model(e.ID))
 }

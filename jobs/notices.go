@@ -31,7 +31,12 @@ func (w noticeWriter) Write(line []byte) (int, error) {
 		// Each restart reads the data again, and has the same things to say about it.
 		notices := slices.DeleteFunc(e.history.Notices, func(n store.Notice) bool { return n.Text == text })
 		notices = append(notices, store.Notice{Time: time.Now(), Text: text})
-		e.history.Notices = notices[max(0, len(notices)-maxNotices):]
+		if len(notices) > maxNotices {
+			// A stream of arrivals must not push out a warning.
+			oldest := max(0, slices.IndexFunc(notices[:maxNotices], func(n store.Notice) bool { return !strings.HasPrefix(n.Text, "warning:") }))
+			notices = slices.Delete(notices, oldest, oldest+1)
+		}
+		e.history.Notices = notices
 	})
 	return len(line), nil
 }

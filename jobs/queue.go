@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -93,13 +92,12 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 	maps.Copy(runners, config.Runners)
 	config.Runners = runners
 
-	dir, err := makeFolder(config.Dir)
+	dir, records, contents, err := openFolder(config.Dir)
 	if err != nil {
 		return nil, err
 	}
-	records, contents, err := store.Open(filepath.Join(string(dir), "jobs.db"))
-	if err != nil {
-		return nil, err
+	if contents.Damaged {
+		config.Log.Warn("one of the first two pages of "+recordsFile+" was damaged, so the last change before this start may be lost; check the newest jobs, and the disk", "folder", dir)
 	}
 	q := &Queue{
 		config: config, folder: dir, store: records, process: ctx, line: admission.New[uint64](config.MaxRunning, config.MaxPending),
@@ -198,12 +196,16 @@ func (q *Queue) save(e *entry) error {
 		return fmt.Errorf("saving job %d in %s: %w", e.ID, q.folder, err)
 	}
 	e.unsaved, q.cannotSave = false, false
-	// Until now a restart could have needed the checkpoints.
 	if e.state().Ended() && e.stop == nil {
-		e.history = nil
-		q.remove(q.folder.work(e.ID))
+		q.letGo(e)
 	}
 	return nil
+}
+
+// letGo is for a job whose end is on disk. Until then a restart could have needed its checkpoints.
+func (q *Queue) letGo(e *entry) {
+	e.history = nil
+	q.remove(q.folder.work(e.ID))
 }
 
 // saveOrRetry is for changes that nobody waits to have acknowledged. If they are

@@ -159,9 +159,11 @@ func TestAPanicFailsOnlyItsJob(t *testing.T) {
 }
 
 func TestAJobWhoseModelCannotBeSavedIsNotFinished(t *testing.T) {
-	q := open(t, Config{Local: true})
-	require.NoError(t, os.Mkdir(q.folder.model(1), 0o755))
-	assert.Contains(t, await(t, q, submit(t, q, Request{Params: small(shardFolder(t))}), is(Failed)).Cause, "saving the model")
+	q := open(t, Config{Local: true, Runners: map[string]Runner{"blocked": func(ctx context.Context, a *Attempt) (Outcome, error) {
+		assert.NoError(t, os.Mkdir(a.queue.folder.model(1), 0o755))
+		return train(ctx, a)
+	}}})
+	assert.Contains(t, await(t, q, submit(t, q, Request{Kind: "blocked", Params: small(shardFolder(t))}), is(Failed)).Cause, "saving the model")
 }
 
 func TestNothingIsAcknowledgedThatCannotBeSaved(t *testing.T) {

@@ -47,13 +47,12 @@ func (q *Queue) start(e *entry) {
 	record, waiting := e.Record, e.caller
 	q.workers.Go(func() {
 		defer stop()
-		outcome, err := q.work(ctx, attempt, record, waiting)
-		q.settle(attempt, outcome, err)
+		q.settle(attempt, q.work(ctx, attempt, record, waiting))
 	})
 }
 
-// work runs a job and saves its model, without the mutex.
-func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Record, waiting *caller) (outcome Outcome, err error) {
+// work runs a job and saves its result, without the mutex.
+func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Record, waiting *caller) (err error) {
 	defer func() {
 		// One job's fault must not end the others.
 		if cause := recover(); cause != nil {
@@ -61,24 +60,21 @@ func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Record,
 			err = fmt.Errorf("a fault in gaggle: %v; the coordinator's log has the details", cause)
 		}
 	}()
+	var outcome Outcome
 	if waiting != nil {
 		outcome, err = waiting.run(ctx, attempt)
 	} else {
 		outcome, err = q.runSubmitted(ctx, attempt, record)
 	}
 	if err != nil {
-		return outcome, err
+		return err
 	}
 	if outcome.Model == nil {
-		outcome.Model, err = model.New(outcome.Schema, outcome.Learner)
+		if outcome.Model, err = model.New(outcome.Schema, outcome.Learner); err != nil {
+			return fmt.Errorf("saving the model: %w", err)
+		}
 	}
-	if err == nil {
-		err = outcome.Model.Save(q.folder.model(record.ID))
-	}
-	if err != nil {
-		return outcome, fmt.Errorf("saving the model: %w", err)
-	}
-	return outcome, nil
+	return q.finish(ctx, attempt, outcome)
 }
 
 func (q *Queue) runSubmitted(ctx context.Context, attempt *Attempt, record store.Record) (Outcome, error) {
@@ -98,21 +94,18 @@ func (q *Queue) runSubmitted(ctx context.Context, attempt *Attempt, record store
 }
 
 // settle records how an attempt ended, and passes its turn on.
-func (q *Queue) settle(attempt *Attempt, outcome Outcome, err error) {
+func (q *Queue) settle(attempt *Attempt, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	e := attempt.entry
-	e.stop, e.waitsForShards = nil, false
+	e.stop, e.waitsForShards, e.waitsForDisk = nil, false, false
 	q.line.Remove(e.ID)
 	switch {
 	case e.state() == Cancelled:
 		q.remove(q.folder.model(e.ID))
 		q.saveOrRetry(e)
-	case err == nil:
-		e.ValidationError, e.Scores = new(outcome.ValidationError), outcome.Scores
-		e.UsedParams = usedParams(e.Params, outcome)
-		q.end(e, Finished, "")
-	case q.ctx.Err() != nil && e.caller != nil:
+	case e.state() == Finished:
+	case q.ctx.Err() != nil && e.Kind == thriftKind:
 		q.end(e, Cancelled, stoppedUnderCaller)
 	case q.ctx.Err() != nil, e.givesWay:
 		e.State = string(Pending)

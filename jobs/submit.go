@@ -84,6 +84,9 @@ func (q *Queue) add(record store.Record, p params.Params, waiting *caller) (e *e
 	if err != nil {
 		return nil, fmt.Errorf("saving the job in %s: %w", q.folder, err)
 	}
+	// Records from a backup give out ids that have had files since.
+	q.orphan(q.folder.model(record.ID))
+	q.orphan(q.folder.work(record.ID))
 	e = q.insert(record)
 	e.history, e.caller = &store.History{}, waiting
 	q.config.Log.Info("job submitted", "job", e.ID, "kind", e.Kind, "name", e.Name)

@@ -23,11 +23,13 @@ type caller struct {
 	job   coordinator.Job
 	train TrainFunc
 
-	// done closes when the job has ended and its work has stopped.
+	// done closes when the job has ended and its work has stopped, or only waits for the disk.
 	done   chan struct{}
 	once   sync.Once
 	result *coordinator.Result
 	err    error
+	// answered is set if the result is given before the job has ended.
+	answered bool
 }
 
 // Through returns a function for [coordinator.Service.Run] that gives each job to
@@ -58,10 +60,10 @@ func (q *Queue) Through(train TrainFunc) TrainFunc {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		e.caller = nil // It holds the model.
-		switch e.state() {
-		case Finished:
+		switch {
+		case e.state() == Finished, c.answered:
 			return c.result, nil
-		case Failed:
+		case e.state() == Failed:
 			return nil, cmp.Or(c.err, errors.New(e.Cause))
 		}
 		return nil, errors.New("it was cancelled in the queue: " + e.Cause)
@@ -95,6 +97,14 @@ func (c *caller) run(ctx context.Context, attempt *Attempt) (Outcome, error) {
 	}
 	c.result, c.err = c.train(ctx, job)
 	return outcomeOf(c.result, c.err)
+}
+
+// answer lets the caller, if the job has one, go on with the result.
+func (c *caller) answer() {
+	if c != nil {
+		c.answered = true
+		c.release()
+	}
 }
 
 // release lets the caller go on, if the job has one.

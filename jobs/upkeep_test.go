@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,7 +35,7 @@ func stall(q *Queue) {
 	q.look(time.Now().Add(giveWayAfter), false)
 }
 
-func TestAFollowerGivesWayAndMissesNoArrival(t *testing.T) {
+func TestAFollowerGivesWayAndMissesNoArrivalAndForgetsNoShard(t *testing.T) {
 	q := open(t, Config{Local: true, MaxRunning: 1, Runners: map[string]Runner{"stuck": stuck}})
 	p := small(restedFolder(t))
 	p.Follow = true
@@ -48,6 +49,7 @@ func TestAFollowerGivesWayAndMissesNoArrival(t *testing.T) {
 	await(t, q, next, is(Running))
 	require.Equal(t, Pending, get(t, q, follower).State)
 
+	require.NoError(t, os.Remove(filepath.Join(p.Data, "train_letters1.txt")))
 	nodetest.WriteShard(t, filepath.Join(p.Data, "train_letters3.txt"), 50, 4, 3, 9)
 	require.NoError(t, os.WriteFile(filepath.Join(p.Data, "_SUCCESS"), nil, 0o644))
 	rest(t, p.Data)
@@ -55,6 +57,7 @@ func TestAFollowerGivesWayAndMissesNoArrival(t *testing.T) {
 	after := await(t, q, follower, is(Finished))
 	assert.Equal(t, []int{4, 8, 3}, []int{after.ResumedFrom, after.Round, after.Shards})
 	assert.Equal(t, before.Errors, after.Errors[:5])
+	assert.Contains(t, fmt.Sprint(after.Notices), "kept copies (shards: train_letters1.txt)")
 }
 
 func TestAFollowerKeepsItsTurnWhileAnotherJobWorks(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"runtime/debug"
 	"strconv"
 	"time"
@@ -43,10 +45,15 @@ type Contents struct {
 	Uploads []Upload
 	// LastID is the highest id ever stored, deleted or not.
 	LastID uint64
+	// Damaged says that the last write before this opening may have been lost.
+	Damaged bool
 }
 
-// Open makes the file if need be, and reads it.
-func Open(path string) (s *Store, contents Contents, err error) {
+// ErrBlank refuses to make a store where one was expected.
+var ErrBlank = errors.New("it is missing or empty")
+
+// Open reads the file. If it holds no store yet, Open makes one if mayCreate is set, and else returns ErrBlank.
+func Open(path string, mayCreate bool) (s *Store, contents Contents, err error) {
 	// bbolt maps the file and trusts it, so damage shows as a panic or a fault.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -55,6 +62,14 @@ func Open(path string) (s *Store, contents Contents, err error) {
 		}
 	}()
 
+	if isUnmade(path) {
+		if !mayCreate {
+			return nil, contents, ErrBlank
+		}
+		if err := os.Truncate(path, 0); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, contents, err
+		}
+	}
 	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: lockPatience})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, contents, fmt.Errorf("%s is in use by another process; stop that one or name another folder", path)
@@ -62,35 +77,52 @@ func Open(path string) (s *Store, contents Contents, err error) {
 	if err != nil {
 		return nil, contents, fmt.Errorf("opening %s: %w", path, err)
 	}
-	err = db.Update(func(tx *bolt.Tx) error {
-		if err := prepare(tx); err != nil {
+	s = &Store{db}
+	if contents, err = s.load(mayCreate); err != nil {
+		db.Close()
+		return nil, contents, fmt.Errorf("opening %s: %w", path, err)
+	}
+	return s, contents, nil
+}
+
+// load writes nothing to a sound store, so that one on a full disk still opens.
+func (s *Store) load(mayCreate bool) (contents Contents, err error) {
+	contents.Damaged = !metaPagesAreSound(s.db.Path(), s.db.Info().PageSize)
+	err = s.db.View(func(tx *bolt.Tx) error {
+		if err := checkVersion(tx); err != nil {
 			return err
 		}
 		contents.LastID = tx.Bucket([]byte(jobsBucket)).Sequence()
 		return errors.Join(readAll(tx, jobsBucket, &contents.Jobs), readAll(tx, uploadsBucket, &contents.Uploads))
 	})
-	if err != nil {
-		db.Close()
-		return nil, contents, fmt.Errorf("opening %s: %w", path, err)
+	switch {
+	case errors.Is(err, ErrBlank) && mayCreate:
+		err = s.db.Update(setUp)
+	case err == nil && contents.Damaged:
+		// The lost write may have given out an id, which must never name another job. This write also mends the page.
+		err = s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(jobsBucket)).SetSequence(contents.LastID + 1) })
 	}
-	return &Store{db}, contents, nil
+	return contents, err
 }
 
-// prepare checks the version, or sets up an empty file.
-func prepare(tx *bolt.Tx) error {
-	if first, _ := tx.Cursor().First(); first != nil {
-		found := 0
-		if meta := tx.Bucket([]byte(metaBucket)); meta != nil {
-			found, _ = strconv.Atoi(string(meta.Get([]byte(versionKey)))) // Anything else gives 0.
-		}
-		switch {
-		case found < 1:
-			return errors.New("it is not a gaggle queue; name another folder")
-		case found > version:
-			return fmt.Errorf("its format is version %d, and this gaggle reads up to %d; upgrade gaggle, or name another folder", found, version)
-		}
-		return nil
+func checkVersion(tx *bolt.Tx) error {
+	if first, _ := tx.Cursor().First(); first == nil {
+		return ErrBlank
 	}
+	found := 0
+	if meta := tx.Bucket([]byte(metaBucket)); meta != nil {
+		found, _ = strconv.Atoi(string(meta.Get([]byte(versionKey)))) // Anything else gives 0.
+	}
+	switch {
+	case found < 1:
+		return errors.New("it is not a gaggle queue; name another folder")
+	case found > version:
+		return fmt.Errorf("its format is version %d, and this gaggle reads up to %d; upgrade gaggle, or name another folder", found, version)
+	}
+	return nil
+}
+
+func setUp(tx *bolt.Tx) error {
 	for _, name := range []string{metaBucket, jobsBucket, historiesBucket, uploadsBucket} {
 		if _, err := tx.CreateBucket([]byte(name)); err != nil {
 			return err
