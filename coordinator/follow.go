@@ -3,44 +3,60 @@ package coordinator
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/pause"
-	"github.com/gaggle/gaggle/internal/cluster/work"
 )
+
+// A follower is a job on a followed folder.
+type follower struct {
+	coordinator *Coordinator
+	job         Job
+	folder      *watcher
+	copies      *checkpoint.Copies // nil without checkpoints
+	run         *run               // nil until there are shards
+	// underWay is set once the job has waited, or if it has run before. From then on its owner
+	// may not be watching, and a bad shard is set aside instead of ending it.
+	underWay bool
+	setAside map[string]bool
+}
 
 // follow trains on a folder as its shards arrive. Each arrival starts the job's
 // rounds again, from the model so far.
 func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
-	folder := newWatcher(c.config.Files, c.source(job.Params), job.Log)
-	defer folder.close()
-	r, saved, err := c.resumeFollowing(ctx, job, folder)
-	if r == nil && err == nil {
-		r, err = c.startFollowing(ctx, job, folder)
+	f := &follower{coordinator: c, job: job, folder: newWatcher(c.config.Files, c.source(job.Params), job.Log), setAside: map[string]bool{}}
+	defer f.close()
+	saved, err := f.resume(ctx)
+	if saved == nil && err == nil {
+		err = f.start(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
+	r := f.run
 	if err := r.begin(ctx, saved); err != nil {
 		return nil, err
 	}
 
 	for waiting := false; ; {
-		ready, ended, err := folder.look(ctx, time.Now())
+		ready, ended, err := f.folder.look(ctx, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		if err := r.admit(ctx, ready); err != nil {
+		if err := f.admit(ctx, ready); err != nil {
 			return nil, err
 		}
 		switch {
 		case r.round() < r.lastRound():
 			waiting, err = false, r.trainRound(ctx)
 		case ended:
+			if len(f.setAside) > 0 {
+				job.Log.Warn("the model was trained without the files that were set aside", "shards", fewNames(slices.Sorted(maps.Keys(f.setAside))))
+			}
 			return r.result(ctx)
 		case !waiting:
 			progress := r.progress()
@@ -55,135 +71,87 @@ func (c *Coordinator) follow(ctx context.Context, job Job) (*Result, error) {
 	}
 }
 
-// startFollowing waits for the folder's first shards.
-func (c *Coordinator) startFollowing(ctx context.Context, job Job, folder *watcher) (*run, error) {
-	for first := true; ; first = false {
-		ready, ended, err := folder.look(ctx, time.Now())
+func (f *follower) close() {
+	f.folder.close()
+	if f.run != nil {
+		f.run.close()
+	}
+	f.copies.Close()
+}
+
+// start waits for the folder's first shards.
+func (f *follower) start(ctx context.Context) error {
+	for reported := false; ; reported, f.underWay = true, true {
+		ready, ended, err := f.folder.look(ctx, time.Now())
+		if err == nil && len(ready) > 0 {
+			err = f.startOn(ctx, ready)
+		}
 		switch {
-		case err != nil:
-			return nil, err
-		case len(ready) > 0:
-			return c.newRunOn(ctx, job, ready)
+		case err != nil || f.run != nil:
+			return err
+		case ended && len(f.setAside) > 0:
+			return fmt.Errorf("%s holds %s but no shard that can be read; mend %s", f.job.Params.Data, endMarker, fewNames(slices.Sorted(maps.Keys(f.setAside))))
 		case ended:
-			return nil, fmt.Errorf("%s holds %s but no shard; shards are files named train*", job.Params.Data, endMarker)
-		case first:
-			job.report(Progress{Waiting: true})
+			return fmt.Errorf("%s holds %s but no shard; shards are files named train*", f.job.Params.Data, endMarker)
+		case !reported:
+			f.job.report(Progress{Waiting: true})
 		}
 		if err := pause.For(ctx, lookInterval); err != nil {
-			return nil, err
-		}
-	}
-}
-
-func (c *Coordinator) newRunOn(ctx context.Context, job Job, shards []string) (*run, error) {
-	source := c.source(job.Params)
-	source.Only = shards
-	var err error
-	if job.Data, err = c.config.Files.Load(ctx, source); err != nil {
-		return nil, err
-	}
-	return c.newRun(job)
-}
-
-// resumeFollowing returns no run if the job has to start afresh.
-func (c *Coordinator) resumeFollowing(ctx context.Context, job Job, folder *watcher) (*run, *checkpoint.State, error) {
-	if job.Checkpoints == nil || job.Checkpoints.store.Empty() {
-		return nil, nil, nil
-	}
-	// The files are listed before they are read, so a change in between shows at the next look.
-	present, err := folder.list()
-	if err != nil {
-		return nil, nil, err
-	}
-	var r *run
-	saved, err := job.Checkpoints.store.Latest(checkpointKey(job.Params, nil), func(state *checkpoint.State) bool {
-		// The key leaves out since and until, so they are compared by what they select.
-		if slices.ContainsFunc(state.Shards, func(shard checkpoint.ShardRecord) bool { return present[shard.Name] == stamp{} }) {
-			return false
-		}
-		var err error
-		r, err = c.rebuild(ctx, job, state)
-		return err == nil && r.canResume(state)
-	}, job.Log)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case ctx.Err() != nil:
-		return nil, nil, ctx.Err()
-	case saved == nil:
-		job.warnNoCheckpointFits()
-		return nil, nil, nil
-	}
-	for _, shard := range saved.Shards {
-		folder.taken[shard.Name] = present[shard.Name]
-	}
-	return r, saved, nil
-}
-
-// rebuild reads a checkpoint's shards as the job first met them, since the first
-// ones alone set the defaults and the scale of the inputs.
-func (c *Coordinator) rebuild(ctx context.Context, job Job, saved *checkpoint.State) (*run, error) {
-	var first []string
-	for _, shard := range saved.Shards {
-		if !shard.Arrived {
-			first = append(first, shard.Name)
-		}
-	}
-	r, err := c.newRunOn(ctx, job, first)
-	if err != nil {
-		return nil, err
-	}
-	data := r.data
-	for _, shard := range saved.Shards {
-		r.arrivals[shard.Name] = shard
-		r.firstRound = max(r.firstRound, slices.Max(append([]int{shard.FirstRound}, shard.ChangedAt...)))
-		if shard.Arrived {
-			if data, err = c.config.Files.Extend(ctx, data, c.source(job.Params), shard.Name); err != nil {
-				return nil, err
-			}
-		}
-	}
-	r.use(data)
-	return r, nil
-}
-
-// admit takes new and changed shards into the next round.
-func (r *run) admit(ctx context.Context, names []string) error {
-	data := r.data
-	for _, name := range names {
-		named := func(p dataset.Shard) bool { return p.Name == name }
-		others := *data
-		others.Shards = slices.DeleteFunc(slices.Clone(data.Shards), named)
-		extended, err := r.coordinator.config.Files.Extend(ctx, &others, r.coordinator.source(r.job.Params), name)
-		if err != nil {
 			return err
 		}
-		record := r.arrivals[name]
-		switch at := slices.IndexFunc(data.Shards, named); {
-		case at < 0:
-			record.Arrived, record.FirstRound = true, r.round()
-			r.job.Log.Info("a shard joins", "shard", name, "round", r.round()+1)
-		case sameRows(data.Shards[at], extended.Shards[at]):
-			continue // It was touched or delivered again, which is no arrival.
-		default:
-			record.ChangedAt = append(slices.Clip(record.ChangedAt), r.round())
-			r.job.Log.Warn("a shard changed after it had joined, and is read again", "shard", name, "round", r.round()+1)
-		}
-		data, r.arrivals[name] = extended, record
 	}
-	if data == r.data {
-		return nil
-	}
-	r.firstRound = r.round()
-	r.use(data)
-	return r.save()
 }
 
-func sameRows(old, fresh dataset.Shard) bool {
-	if old.Block == nil || old.NotPlain != fresh.NotPlain {
+// startOn leaves the job without a run if it has to set all of the shards aside.
+func (f *follower) startOn(ctx context.Context, names []string) error {
+	r, err := f.newRunOn(ctx, names)
+	if err != nil && f.underWay {
+		sound := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			_, cause := f.coordinator.config.Files.Shard(ctx, f.job.Params.Data+"/"+name)
+			return cause != nil && f.putAside(ctx, name, cause)
+		})
+		if len(sound) == 0 {
+			return nil
+		}
+		if len(sound) < len(names) {
+			r, err = f.newRunOn(ctx, sound)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, shard := range r.data.Shards {
+		delete(f.setAside, shard.Name)
+	}
+	f.run = r
+	f.copies.Keep(r.data)
+	return nil
+}
+
+func (f *follower) newRunOn(ctx context.Context, shards []string) (*run, error) {
+	job, source := f.job, f.coordinator.source(f.job.Params)
+	source.Only = shards
+	var err error
+	if job.Data, err = f.coordinator.config.Files.Load(ctx, source); err != nil {
+		return nil, err
+	}
+	return f.coordinator.newRun(job)
+}
+
+// putAside leaves a file out until it changes, unless the cause is only that the job is being stopped.
+func (f *follower) putAside(ctx context.Context, name string, cause error) (done bool) {
+	if ctx.Err() != nil {
 		return false
 	}
-	oldHash, _ := work.Digest(old.Block)
-	freshHash, _ := work.Digest(fresh.Block)
-	return oldHash == freshHash
+	f.setAside[name] = true
+	f.job.Log.Warn("setting a shard aside until its file changes; the job goes on", "shard", name, "cause", cause)
+	return true
+}
+
+func fewNames(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

@@ -2,13 +2,17 @@ package coordinator_test
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 // follow runs a job, taking the next step each time that it waits. A nil step interrupts it.
@@ -109,8 +113,158 @@ func TestAShardThatChangesAfterJoiningIsReadAgain(t *testing.T) {
 	require.Equal(t, 1, result.Shards)
 }
 
-func TestABadArrivalEndsTheJobByName(t *testing.T) {
-	dir := smallFolder(t, 1)
-	_, _, err := follow(t, coordinator.Job{Params: small(t, dir, "follow=true")}, func() { write(t, shardPath(dir, 2), "1,2,0\n") })
+// logTo gives a job a log of its own.
+func logTo(job *coordinator.Job) *journal {
+	logged := new(journal)
+	job.Log = slog.New(slog.NewTextHandler(logged, nil))
+	return logged
+}
+
+func TestABadArrivalIsSetAsideUntilItIsMended(t *testing.T) {
+	for name, text := range map[string]string{"narrow": "1,2,0\n", "malformed": "1,2,3,4,0\n1,x,3,4,0\n", "new class": "1,2,3,4,7\n"} {
+		t.Run(name, func(t *testing.T) {
+			dir := smallFolder(t, 1)
+			want, _, err := follow(t, coordinator.Job{Params: small(t, dir, "model=mlp", "follow=true")}, arrive(t, dir, 3), arrive(t, dir, 2), finish(t, dir))
+			require.NoError(t, err)
+
+			dir = smallFolder(t, 1)
+			job := coordinator.Job{Params: small(t, dir, "model=mlp", "follow=true"), Checkpoints: openCheckpoints(t, t.TempDir())}
+			logged := logTo(&job)
+			_, _, err = follow(t, job, func() { write(t, shardPath(dir, 2), text); write(t, shardPath(dir, 4), text); arrive(t, dir, 3)() })
+			require.ErrorIs(t, err, context.Canceled)
+			require.Regexp(t, "setting a shard aside.*train_letters2.txt", logged.String())
+
+			// A shard that had joined keeps its rows when a bad file takes its place.
+			write(t, shardPath(dir, 3), text)
+			got, _, err := follow(t, job, arrive(t, dir, 2), finish(t, dir))
+			require.NoError(t, err)
+			requireSameModel(t, want, got)
+			require.Contains(t, logged.String(), `set aside" shards="train_letters3.txt, train_letters4.txt"`)
+		})
+	}
+}
+
+func TestABadShardEndsOnlyAJobThatHasJustBeenStarted(t *testing.T) {
+	dir := smallFolder(t, 0)
+	job := coordinator.Job{Params: small(t, dir, "follow=true")}
+	result, _, err := follow(t, job, func() { write(t, shardPath(dir, 2), "1,x,3,4,0\n1,x,3,4,0\n"); arrive(t, dir, 1)() }, finish(t, dir))
+	require.NoError(t, err)
+	require.Equal(t, 1, result.Shards)
+
+	_, _, err = follow(t, job)
 	require.ErrorContains(t, err, "train_letters2.txt")
+}
+
+func TestALabelBeyondTheClassicModelsOutputsIsPointedOut(t *testing.T) {
+	dir := smallFolder(t, 1)
+	job := coordinator.Job{Params: small(t, dir, "follow=true")}
+	logged := logTo(&job)
+	_, _, err := follow(t, job, func() { write(t, shardPath(dir, 2), "1,2,3,4,26\n") }, finish(t, dir))
+	require.NoError(t, err)
+	require.Regexp(t, "never predicts.*train_letters2.txt", logged.String())
+}
+
+func remove(t *testing.T, dir string, shards ...int) {
+	for _, n := range shards {
+		require.NoError(t, os.Remove(shardPath(dir, n)))
+	}
+}
+
+func TestShardsThatHaveGoneStayInAJobThatResumes(t *testing.T) {
+	for _, model := range []string{"model=classic", "model=mlp"} {
+		dir := smallFolder(t, 2)
+		want, _, err := follow(t, coordinator.Job{Params: small(t, dir, model, "follow=true")},
+			arrive(t, dir, 3), arrive(t, dir, 1), arrive(t, dir, 4), finish(t, dir))
+		require.NoError(t, err)
+
+		dir = smallFolder(t, 2)
+		job := coordinator.Job{Params: small(t, dir, model, "follow=true"), Checkpoints: openCheckpoints(t, t.TempDir())}
+		logged := logTo(&job)
+		_, _, err = follow(t, job, arrive(t, dir, 3), arrive(t, dir, 1))
+		require.ErrorIs(t, err, context.Canceled)
+		remove(t, dir, 1, 3)
+		_, _, err = follow(t, job, arrive(t, dir, 4))
+		require.ErrorIs(t, err, context.Canceled)
+		require.Contains(t, logged.String(), `kept copies" shards="train_letters1.txt, train_letters3.txt"`)
+
+		remove(t, dir, 2, 4)
+		got, _, err := follow(t, job, finish(t, dir))
+		require.NoError(t, err)
+		requireSameModel(t, want, got)
+		require.NotContains(t, logged.String(), "know nothing")
+	}
+}
+
+func copiesIn(t *testing.T, dir string) []string {
+	files, err := filepath.Glob(dir + "/*.rows")
+	require.NoError(t, err)
+	return files
+}
+
+func TestAShardWithoutASoundCopyIsNotForgottenInSilence(t *testing.T) {
+	for name, spoil := range map[string]func([]byte) []byte{
+		"emptied":   func([]byte) []byte { return nil },
+		"cut short": func(b []byte) []byte { return b[:len(b)-1] },
+		"flipped":   func(b []byte) []byte { b[len(b)-9] ^= 1; return b },
+	} {
+		dir, saved := smallFolder(t, 2), t.TempDir()
+		job := coordinator.Job{Params: small(t, dir, "follow=true"), Checkpoints: openCheckpoints(t, saved)}
+		logged := logTo(&job)
+		interruptAfter(t, 6, job)
+		path := copiesIn(t, saved)[0]
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, spoil(content), 0o644))
+		remove(t, dir, 1)
+
+		result, _, err := follow(t, job, finish(t, dir))
+		require.NoError(t, err)
+		require.Zero(t, result.ResumedFrom, name)
+		require.Regexp(t, "(?s)damaged copy.*will know nothing.* shards=train_letters1.txt", logged.String(), name)
+	}
+}
+
+func TestCopiesOfAShardThatKeepsChangingDoNotPileUp(t *testing.T) {
+	dir, saved := smallFolder(t, 1), t.TempDir()
+	var steps []func()
+	for seed := range uint64(5) {
+		steps = append(steps, func() { write(t, shardPath(dir, 2), rowsOf(seed, 30)) })
+	}
+	_, _, err := follow(t, coordinator.Job{Params: small(t, dir, "follow=true"), Checkpoints: openCheckpoints(t, saved)}, append(steps, finish(t, dir))...)
+	require.NoError(t, err)
+	require.Len(t, copiesIn(t, saved), 2)
+}
+
+// The time for an arrival should not rise with their number.
+func BenchmarkArrivals(b *testing.B) {
+	for _, arrivals := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(arrivals), func(b *testing.B) {
+			c := coordinator.New(coordinator.Config{Log: slog.New(slog.DiscardHandler)})
+			defer c.Close()
+			for range b.N {
+				b.StopTimer()
+				dir := b.TempDir()
+				deliver := func(path string) {
+					require.NoError(b, os.WriteFile(path, []byte("1,2,0\n2,1,1\n"), 0o644))
+					require.NoError(b, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+				}
+				deliver(dir + "/validate_letters.txt")
+				deliver(shardPath(dir, 0))
+				job := coordinator.Job{Local: true, Params: params.Params{Data: dir, Follow: true, Rounds: new(1), Epochs: new(1), Hidden: []int{1}}}
+				job.Progress = func(p coordinator.Progress) {
+					if p.Waiting {
+						for n := range arrivals {
+							deliver(shardPath(dir, n+1))
+						}
+						deliver(dir + "/_SUCCESS")
+						b.StartTimer()
+					}
+				}
+				result, err := c.Train(b.Context(), job)
+				require.NoError(b, err)
+				require.Equal(b, arrivals+1, result.Shards)
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*arrivals), "µs/arrival")
+		})
+	}
 }

@@ -70,3 +70,16 @@ func TestFormat1CheckpointsOfAFollowedFolderResume(t *testing.T) {
 		requireSimilarErrors(t, want, got)
 	}
 }
+
+// This job gained its second shard after round 6 and was stopped after round 12. Both shards were then deleted.
+// Never regenerate the sample.
+func TestFormat1CopiesOfShardsResume(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/copies-v1")))
+	t.Chdir(dir)
+	finish(t, "data")()
+	p := small(t, "data", "model=classic", "classes=3", "eta=0.01", "follow=true", "rounds=8")
+	got, _ := trainLocally(t, coordinator.Job{Params: p, Checkpoints: openCheckpoints(t, "saved")})
+	require.Equal(t, []int{12, 14, 2}, []int{got.ResumedFrom, got.Round, got.Shards})
+	require.Less(t, got.ValidationError(), got.Errors[0]-0.1)
+}

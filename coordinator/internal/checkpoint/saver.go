@@ -28,6 +28,9 @@ type Saver struct {
 
 // NewSaver starts a saver for a job that begins after the given round.
 func (s *Store) NewSaver(round int, log *slog.Logger) *Saver {
+	if cause := s.unlocked.Swap(nil); cause != nil {
+		log.Warn("the checkpoint folder's file system has no locks, so take care that no other process uses the folder", "folder", s.dir, "cause", *cause)
+	}
 	saver := &Saver{
 		store: s, log: log, last: round,
 		newest: make(chan Snapshot, 1), stop: make(chan struct{}), done: make(chan struct{}),

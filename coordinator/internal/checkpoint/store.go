@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,6 +32,8 @@ var unfinishedWrite = regexp.MustCompile(`^\.tmp-[A-Z2-7]{26}$`)
 type Store struct {
 	dir  string
 	lock *flock.Flock
+	// unlocked is why the folder could not be locked, until a job has said so.
+	unlocked atomic.Pointer[error]
 
 	// The folder is listed once: a sweep's thousands of trials would each list all the others' files.
 	mu    sync.Mutex
@@ -37,18 +41,21 @@ type Store struct {
 }
 
 // Open makes the folder if need be, and holds it until Close or the end of the process.
+// On a file system without locks it goes on, and the first job to save there is warned.
 func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("making the checkpoint folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, ".lock"))
+	store := &Store{dir: dir, lock: lock, files: map[string][]entry{}}
 	switch held, err := lock.TryLock(); {
+	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, syscall.ENOLCK):
+		store.unlocked.Store(&err)
 	case err != nil:
 		return nil, fmt.Errorf("locking the checkpoint folder: %w", err)
 	case !held:
 		return nil, fmt.Errorf("the checkpoint folder %s is in use by another process; stop that one or name another folder", dir)
 	}
-	store := &Store{dir: dir, lock: lock, files: map[string][]entry{}}
 	if err := store.list(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
