@@ -77,9 +77,10 @@ func TestFormat1CopiesOfShardsResume(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/copies-v1")))
 	t.Chdir(dir)
+	arrive(t, "data", 3)()
 	finish(t, "data")()
-	p := small(t, "data", "model=classic", "classes=3", "eta=0.01", "follow=true", "rounds=8")
+	p := small(t, "data", "model=classic", "classes=3", "eta=0.01", "follow=true")
 	got, _ := trainLocally(t, coordinator.Job{Params: p, Checkpoints: openCheckpoints(t, "saved")})
-	require.Equal(t, []int{12, 14, 2}, []int{got.ResumedFrom, got.Round, got.Shards})
+	require.Equal(t, []int{12, 18, 3}, []int{got.ResumedFrom, got.Round, got.Shards})
 	require.Less(t, got.ValidationError(), got.Errors[0]-0.1)
 }
