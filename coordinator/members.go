@@ -15,12 +15,17 @@ const nodesFileInterval = 500 * time.Millisecond
 type (
 	// NodeStatus is what the coordinator knows of one node.
 	NodeStatus = pool.NodeStatus
+	// LostNode is a node that had joined, and died without leaving.
+	LostNode = pool.LostNode
 	// Span is one task's stay on one node.
 	Span = pool.Span
 )
 
 // Nodes describes the members, and the nodes that jobs have used lately.
 func (c *Coordinator) Nodes() []NodeStatus { return c.pool.Nodes() }
+
+// LostNodes lists the latest nodes that were lost and have not joined again.
+func (c *Coordinator) LostNodes() []LostNode { return c.pool.LostNodes() }
 
 // Timeline lists the most recent tasks.
 func (c *Coordinator) Timeline() []Span { return c.pool.Timeline() }

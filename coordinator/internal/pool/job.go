@@ -37,6 +37,8 @@ type Job struct {
 	log    *slog.Logger
 	shards []*remote.Shard
 
+	members bool // it trains on the pool's members
+
 	// Only the goroutine in Exchange uses these.
 	kind      ml.Kind
 	described []sched.ShardSpec // for tasks of that kind
@@ -51,7 +53,7 @@ func (p *Pool) Open(config JobConfig) *Job {
 	p.mu.Lock()
 	defer p.unlock()
 	p.lastJob++
-	j := &Job{pool: p, id: p.lastJob, name: config.Name, log: cmp.Or(config.Log, p.log), shards: config.Shards}
+	j := &Job{pool: p, id: p.lastJob, name: config.Name, log: cmp.Or(config.Log, p.log), shards: config.Shards, members: config.Members}
 	if p.closed {
 		return j
 	}

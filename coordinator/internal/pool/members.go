@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/dataset"
@@ -18,6 +19,8 @@ type node struct {
 	client  client // nil for this process
 	listed  bool
 	joinID  string // "" unless it has joined
+
+	silentSince time.Time // when it last went down
 }
 
 func (n *node) ref() sched.NodeRef { return sched.NodeRef{ID: n.id, Name: n.name} }
@@ -47,6 +50,7 @@ type registry struct {
 	joined     map[string]*node
 	listed     []*node
 	dead       []*node // reported by the last step
+	lost       []LostNode
 	lastNode   sched.NodeID
 }
 
@@ -78,7 +82,11 @@ func (p *Pool) forget(n *node) {
 }
 
 func (p *Pool) updateMember(n *node) {
-	p.step(sched.SetMember{Node: n.ref(), Member: n.listed || n.joinID != ""})
+	member := n.listed || n.joinID != ""
+	if member {
+		p.dropLost(n)
+	}
+	p.step(sched.SetMember{Node: n.ref(), Member: member})
 }
 
 // SetListed replaces the members that come from a nodes file. They stay members
@@ -146,6 +154,7 @@ func (p *Pool) removeDead() {
 		n := p.dead[0]
 		if p.dead = p.dead[1:]; n.joinID != "" {
 			p.noteMember("dead node removed", n)
+			p.keepAsLost(n)
 			p.unjoin(n)
 		}
 	}

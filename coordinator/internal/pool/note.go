@@ -32,6 +32,7 @@ func (p *Pool) logHealth(n *node, cause error) {
 	if cause != nil {
 		line.level, line.text = slog.LevelWarn, "node is down"
 		line.attrs = append(line.attrs, slog.String("cause", cause.Error()))
+		p.noteSilence(n, cause)
 	}
 	p.notes = append(p.notes, line)
 }

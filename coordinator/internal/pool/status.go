@@ -39,6 +39,10 @@ type NodeStatus struct {
 func (p *Pool) Nodes() []NodeStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.statuses()
+}
+
+func (p *Pool) statuses() []NodeStatus {
 	known := p.machine.Nodes()
 	list := make([]NodeStatus, len(known))
 	for i, s := range known {
