@@ -77,7 +77,8 @@ func TestATokenGuardsEveryRoute(t *testing.T) {
 	assert.NotContains(t, cookie.Value, "sesame")
 	assert.Equal(t, http.StatusOK, s.ask("GET /api/jobs", "", "Cookie: "+cookie.Name+"="+cookie.Value).status)
 	assert.Equal(t, http.StatusUnauthorized, s.ask("GET /api/jobs", "", "Cookie: "+cookie.Name+"=sesame").status)
-	assert.Contains(t, s.ask("POST /api/logout", "").header.Get("Set-Cookie"), "Max-Age=0")
+	assert.Contains(t, s.ask("POST /api/logout", "", "Cookie: "+cookie.Name+"="+cookie.Value).header.Get("Set-Cookie"), "Max-Age=0")
+	assert.Equal(t, http.StatusUnauthorized, s.ask("GET /api/jobs", "", "Cookie: "+cookie.Name+"="+cookie.Value).status)
 }
 
 func TestAllowApplies(t *testing.T) {

@@ -52,7 +52,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		case <-jobs:
 			sendJobs()
 		case <-nodes:
-			if now := s.nodes(); !slices.Equal(now.Nodes, shown.Nodes) {
+			if now := s.nodes(); !slices.Equal(now.Nodes, shown.Nodes) || !slices.Equal(now.Lost, shown.Lost) {
 				shown = now
 				sendEvent(out, "nodes", shown)
 			}

@@ -37,8 +37,20 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, request jobs.Req
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", "/api/jobs/"+job.ID)
+	w.Header().Set("Location", jobLocation(r, job.ID))
 	return writeJSON(w, http.StatusCreated, job)
+}
+
+// proxyHeaders are those by which proxies make themselves known.
+var proxyHeaders = []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Prefix", "X-Forwarded-Proto", "X-Real-Ip"}
+
+// jobLocation is relative behind a proxy, which may serve the API under a path that is unknown here.
+// Direct callers get the whole path, since many of them append it to the server's address.
+func jobLocation(r *http.Request, id string) string {
+	if slices.ContainsFunc(proxyHeaders, func(name string) bool { return r.Header.Get(name) != "" }) {
+		return "../api/jobs/" + id
+	}
+	return "/api/jobs/" + id
 }
 
 func (s *Server) listJobs(w http.ResponseWriter, r *http.Request) error {

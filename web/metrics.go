@@ -65,6 +65,7 @@ func (s *Server) collectJobs(out sink) {
 
 func (s *Server) collectNodes(out sink) {
 	counts := map[string]float64{"probing": 0, "idle": 0, "busy": 0, "refusing": 0, "down": 0, "unused": 0}
+	counts["lost"] = float64(len(s.config.Coordinator.LostNodes()))
 	for _, node := range s.config.Coordinator.Nodes() {
 		counts[node.State]++
 		out.add("node_running_tasks", "Tasks that a node is running.", "node", node.Address, float64(node.Running))

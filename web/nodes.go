@@ -19,6 +19,7 @@ const shutdownTimeout = 15 * time.Second
 
 type nodeList struct {
 	Nodes []coordinator.NodeStatus `json:"nodes"`
+	Lost  []coordinator.LostNode   `json:"lost,omitempty"`
 }
 
 func (s *Server) nodes() nodeList {
@@ -26,7 +27,11 @@ func (s *Server) nodes() nodeList {
 	for i, node := range nodes {
 		nodes[i].LastError = dataset.Redact(errors.New(node.LastError))
 	}
-	return nodeList{nodes}
+	lost := s.config.Coordinator.LostNodes()
+	for i, node := range lost {
+		lost[i].LastError = dataset.Redact(errors.New(node.LastError))
+	}
+	return nodeList{nodes, lost}
 }
 
 func (s *Server) listNodes(w http.ResponseWriter, _ *http.Request) error {

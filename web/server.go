@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -76,6 +77,7 @@ type Server struct {
 
 	// Serve sets these.
 	queue    *jobs.Queue
+	sessions *sessions
 	stopping <-chan struct{}
 }
 
@@ -103,6 +105,10 @@ func (s *Server) Close() error { return s.listener.Close() }
 // Serve answers requests about queue until ctx ends.
 func (s *Server) Serve(ctx context.Context, queue *jobs.Queue) error {
 	s.queue, s.stopping = queue, ctx.Done()
+	var err error
+	if s.sessions, err = openSessions(filepath.Join(queue.Config().Dir, sessionsName), s.config.Token); err != nil {
+		s.config.Log.Warn("browsers must sign in again", "cause", err)
+	}
 	server := &http.Server{
 		Handler:           s.guard(s.routes()),
 		MaxHeaderBytes:    maxHeaderBytes,

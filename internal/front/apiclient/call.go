@@ -72,6 +72,9 @@ func (c *Client) refusal(ctx context.Context, response *http.Response) error {
 	switch status := response.StatusCode; {
 	case status == http.StatusBadGateway, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
 		return c.noAnswer(ctx, errors.New(http.StatusText(status)))
+	case cause == "" && status == http.StatusRequestEntityTooLarge:
+		return fmt.Errorf("a proxy at %s refused the request as too large; raise its limit on request bodies "+
+			"(client_max_body_size in nginx), or send a smaller file", c.server.Redacted())
 	case cause == "":
 		return fmt.Errorf("%s answered %d %s; --server names a coordinator's --http address", c.server.Redacted(), status, http.StatusText(status))
 	case name != "":

@@ -65,6 +65,18 @@ func TestAnotherKindOfServerIsNotTakenForACoordinator(t *testing.T) {
 	}
 }
 
+func TestAProxysLimitOnSizeIsNamedAsSuch(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "table.csv")
+	require.NoError(t, os.WriteFile(path, []byte("a,b\n1,2\n"), 0o644))
+	for body, want := range map[string]string{"<html>": "raise its limit on request bodies", `{"error": "raise --max-upload-size"}`: "--max-upload-size"} {
+		_, err := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, body, http.StatusRequestEntityTooLarge)
+		}).Upload(t.Context(), path)
+		assert.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "--server")
+	}
+}
+
 // net/http repeats a keyed request by itself when a kept connection dies, so a
 // failure to dial does not show that nothing was sent.
 func TestAJobSentJustBeforeARestartIsAskedForAgain(t *testing.T) {
