@@ -44,10 +44,10 @@ func (c *cluster) restart() {
 func (c *cluster) url() string { return "http://127.0.0.1:" + c.httpPort + "/" }
 
 // join adds a Go node. A load of "1" makes it slow without keeping a core busy.
-func (c *cluster) join(load string) *gaggletest.Process {
+func (c *cluster) join(load string, flags ...string) *gaggletest.Process {
 	c.t.Helper()
-	return gaggletest.Serve(c.t, c.dir, "compute", "0", load, "--bind", "127.0.0.1", "--threads", "1", "--load-delay", "10ms",
-		"--join", c.coordinator.Address())
+	args := []string{"compute", "0", load, "--bind", "127.0.0.1", "--threads", "1", "--load-delay", "10ms", "--join", c.coordinator.Address()}
+	return gaggletest.Serve(c.t, c.dir, append(args, flags...)...)
 }
 
 // submit posts a job as another user would, and returns its id.

@@ -22,6 +22,14 @@ func TestDashboard(t *testing.T) {
 		{"Token", token},
 		{"PythonNode", pythonNode},
 		{"Sweep", sweep},
+		{"CancelledSweep", cancelledSweep},
+		{"WideSweep", wideSweep},
+		{"MendedFiles", mendedFiles},
+		{"DoubleClick", doubleClick},
+		{"LostNode", lostNode},
+		{"LinksAndBack", linksAndBack},
+		{"OnAPhone", onAPhone},
+		{"BehindAProxy", behindAProxy},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(chromium, t) })
 	}

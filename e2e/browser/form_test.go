@@ -23,9 +23,9 @@ const (
 
 func (b *tab) chooseFile(name, content string) {
 	b.t.Helper()
-	path := filepath.Join(b.t.TempDir(), name)
-	require.NoError(b.t, os.WriteFile(path, []byte(content), 0o644))
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("#file-data"), []string{path}))
+	file := b.newFile("#file-data", name)
+	file.save(content)
+	file.choose()
 }
 
 // sides is a table whose label is in the middle, where gaggle would not look for it.
@@ -55,14 +55,14 @@ func uploadTrainDownloadDelete(chromium context.Context, t *testing.T) {
 	b.awaitText("#job-status", "Waiting for a node")
 	b.await(curveRounds + " === 0")
 	before := evaluate[string](b, curvePixels)
-	node := c.join("0")
+	node := c.join("0", "--id", "mars")
 	b.awaitText("#job-state", "finished")
 	b.await(curveRounds + " === 12")
 	b.await(curvePixels + " !== " + quoted(before))
 	b.awaitText("#announcer", "Job 1 finished")
 	b.awaitText("#nodes", node.Address())
 	b.awaitText("#nodes .tag", "Go")
-	b.awaitText("#lanes", node.Address())
+	b.awaitText("#lanes", "mars")
 	require.False(t, b.shows("#nodes-empty"))
 
 	trained, err := model.Load(b.download("#job-download"))
@@ -162,27 +162,4 @@ func badDataIsExplained(chromium context.Context, t *testing.T) {
 	b.awaitText("#job-state", "failed")
 	b.awaitText("#job-status", "<b>colour</b>")
 	require.False(t, b.shows("#job-download"))
-}
-
-func token(chromium context.Context, t *testing.T) {
-	c := startCluster(t, "--local", "--token", "open-sesame-for-the-test")
-	b := openTab(chromium, t, c.url())
-	b.expectComplaint("status of 401")
-
-	b.awaitFocus("#token")
-	b.press("guess" + kb.Enter)
-	b.awaitText("#token-error", "The token is wrong")
-	b.press(kb.Escape + "open-sesame-for-the-test" + kb.Enter)
-	b.awaitText("#connection", "Live")
-
-	b.click("#try-letters")
-	b.awaitText("#job-state", "finished")
-	trained, err := model.Load(b.download("#job-download"))
-	require.NoError(t, err)
-	require.Len(t, trained.Labels(), 26)
-
-	_, err = chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS("#sign-out")))
-	require.NoError(t, err)
-	b.awaitFocus("#token")
-	require.Zero(t, b.count("#queue li"))
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -19,6 +18,9 @@ const (
 	// curveRounds is how far the curve reaches, by what it tells a screen reader; NaN before it starts.
 	curveRounds = `Number(/in ([\d,]+) round/.exec(document.querySelector("#curve").ariaLabel)?.[1].replaceAll(",", ""))`
 	curvePixels = `document.querySelector("#curve canvas").toDataURL()`
+
+	// setHidden stands in for the user, since a headless tab is never hidden.
+	setHidden = `Object.defineProperty(document, "hidden", {value: %t, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
 
 	endlessJob = `{"rounds": 1000000, "epochs": 1}`
 )
@@ -86,11 +88,11 @@ func reconnect(chromium context.Context, t *testing.T) {
 	c.restart()
 	b.awaitText("#connection", "Live")
 	require.False(t, b.shows("#offline"))
+	require.Empty(t, b.text("#train-error"))
 	b.awaitCurveMoves()
 	require.Equal(t, "half typed", evaluate[string](b, "document.activeElement.value"))
 
-	// A hidden tab gives up its stream, and catches up when it is shown. A headless one is never hidden.
-	const setHidden = `Object.defineProperty(document, "hidden", {value: %t, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
+	// A hidden tab gives up its stream, and catches up when it is shown.
 	b.run(`EventSource.prototype.close = new Proxy(EventSource.prototype.close, {apply: (close, source) => close.call(window.closedStream = source)})`)
 	b.run(fmt.Sprintf(setHidden, true))
 	b.await("window.closedStream")
@@ -147,22 +149,24 @@ func pythonNode(chromium context.Context, t *testing.T) {
 	b.awaitText("#nodes tbody th", node.Address())
 }
 
-func sweep(chromium context.Context, t *testing.T) {
-	c := startCluster(t, "--local", "--threads", "1")
-	c.submit("sweeps", `{"parameters": {"epochs": 1}, "ranges": {"eta": "1e-5..1e-3", "hidden": "8/16"}, "min_rounds": 1, "max_rounds": 9, "factor": 3}`)
+func lostNode(chromium context.Context, t *testing.T) {
+	c := startCluster(t)
+	c.join("1", "--id", "mars")
+	doomed := c.join("1", "--id", "<b>venus</b>")
+	c.submit("jobs", endlessJob)
 	b := openTab(chromium, t, c.url())
-	b.awaitText("#job-state", "finished")
+	b.awaitText("#lanes", "<b>venus</b>")
+	b.awaitText("#nodes", "mars")
 
-	// Hyperband from 1 to 9 rounds starts 9, 5 and 3 trials.
-	b.await(find("#trials-summary") + `.innerText === "17 trials"`)
-	b.awaitText("#trial-rows tr", "(best)")
-	require.Equal(t, []string{"Trial", "Eta", "Hidden", "Rounds", "Error", "Bracket", "State"}, strings.Fields(b.text("#trial-columns")))
-	b.click("#trials-more")
-	require.Equal(t, 17, b.count("#trial-rows tr"))
-	require.Equal(t, 2, b.count(".scatter .best"))
+	doomed.Kill()
+	b.awaitText("#job-notice-list", "lost the node <b>venus</b> ("+doomed.Address()+")")
+	b.awaitText("#nodes-summary", "1 lost")
+	require.Regexp(t, `^1 node `, b.text("#nodes-summary"))
+	require.Contains(t, b.text("#node-rows th"), "<b>venus</b> "+doomed.Address())
+	require.Regexp(t, `^lost .*\d\d:\d\d`, b.text("#node-rows [data-label=State]"))
+	b.snapshot("lost")
 
-	trials, err := os.ReadFile(b.download("#trials-download"))
-	require.NoError(t, err)
-	require.Equal(t, 1+17, strings.Count(string(trials), "\n"))
-	b.requireFitsNarrowScreens()
+	c.join("1", "--id", "<b>venus</b>")
+	b.awaitText("#nodes-summary", "2 nodes")
+	require.Equal(t, 2, b.count("#node-rows tr"))
 }

@@ -132,6 +132,19 @@ func (b *tab) text(selector string) string {
 	return evaluate[string](b, find(selector)+".innerText")
 }
 
+func (b *tab) texts(selector string) []string {
+	b.t.Helper()
+	return evaluate[[]string](b, "[...document.querySelectorAll("+quoted(selector)+")].map(e => e.innerText)")
+}
+
+// centre scrolls to an element, and gives its middle in the window.
+func (b *tab) centre(selector string) (x, y float64) {
+	b.t.Helper()
+	b.run(find(selector) + `.scrollIntoView({block: "center"})`)
+	point := evaluate[[]float64](b, "(box => [box.x + box.width / 2, box.y + box.height / 2])("+find(selector)+".getBoundingClientRect())")
+	return point[0], point[1]
+}
+
 func (b *tab) shows(selector string) bool {
 	b.t.Helper()
 	return evaluate[bool](b, find(selector)+".checkVisibility()")
@@ -184,14 +197,35 @@ func (b *tab) download(selector string) string {
 	return ""
 }
 
+// resize returns when the page has adapted.
+func (b *tab) resize(width, height int64) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(width, height))
+	b.await(fmt.Sprintf("innerWidth === %d", width))
+	evaluate[float64](b, "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+	b.await(fmt.Sprintf("!%[1]s?.checkVisibility() || %[1]s.clientWidth === %s.clientWidth", find("#curve canvas"), find("#curve")))
+}
+
+// snapshot saves pictures for a person to judge, if GAGGLE_SCREENSHOTS names a folder.
+func (b *tab) snapshot(name string) {
+	b.t.Helper()
+	dir := os.Getenv("GAGGLE_SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	for _, width := range []int64{375, 1280} {
+		b.resize(width, 900)
+		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		require.NoError(b.t, err)
+		require.NoError(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o644))
+	}
+}
+
 // requireFitsNarrowScreens checks that nothing makes the page scroll sideways.
 func (b *tab) requireFitsNarrowScreens() {
 	b.t.Helper()
 	for _, width := range []int64{375, 320} {
-		b.do(chromedp.EmulateViewport(width, 700))
-		b.await(fmt.Sprintf("innerWidth === %d", width))
-		// The chart follows a frame later.
-		b.await(fmt.Sprintf("!%[1]s?.checkVisibility() || %[1]s.clientWidth === %s.clientWidth", find("#curve canvas"), find("#curve")))
+		b.resize(width, 700)
 		require.Zero(b.t, evaluate[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"), "at %d px", width)
 	}
 	b.do(chromedp.EmulateViewport(1300, 900))

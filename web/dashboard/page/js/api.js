@@ -3,15 +3,22 @@
 /** @import { History, Job, Parameter, Server, Span, Upload } from "./types.js" */
 
 const PATIENCE_MS = 30_000;
-const NO_ANSWER = "the coordinator did not answer; check that it is running, then try again";
 
-/** A refusal by the server, or, with status 0, its silence. */
+/** A failed request. Its status is 0 if the server has not spoken. */
 export class ApiError extends Error {
   /** @param {number} status @param {string} message @param {string} [parameter] the one at fault */
   constructor(status, message, parameter) {
     super(message);
     this.status = status;
     this.parameter = parameter;
+  }
+}
+
+/** The coordinator's silence, or a proxy's report of it. */
+export class NoAnswer extends ApiError {
+  /** @param {string} [message] */
+  constructor(message = "the coordinator did not answer; check that it is running, then try again") {
+    super(0, message);
   }
 }
 
@@ -23,12 +30,14 @@ export function asApiError(caught) {
 
 /** @param {number} status @param {string} body */
 function decode(status, body) {
-  if (status === 0) throw new ApiError(0, NO_ANSWER);
+  if (status === 0) throw new NoAnswer();
   if (status === 204) return undefined;
   let answer;
   try {
     answer = JSON.parse(body);
   } catch {
+    if ([502, 503, 504].includes(status)) throw new NoAnswer();
+    if (status === 413) throw new ApiError(status, "a proxy refused the request as too large; raise its limit on request bodies (client_max_body_size in nginx), or send a smaller file");
     throw new ApiError(status, `the answer, with status ${status}, is not the coordinator's; check any proxy in between`);
   }
   if (status >= 400) throw new ApiError(status, answer.error ?? `the request failed with status ${status}`, answer.parameter);
@@ -106,22 +115,23 @@ export const login = (token) => call("POST", "login", { token });
 export const logout = () => call("POST", "logout");
 
 /**
- * Uses XMLHttpRequest because fetch does not report an upload's progress.
+ * Uses XMLHttpRequest because fetch does not report an upload's progress. It sends a form because
+ * Chromium then reads the file as it is now, and refuses a bare File that was saved after it was chosen.
  * @param {File} file
- * @param {(share: number) => void} onProgress
+ * @param {(sent: number, total: number) => void} onProgress
  * @param {AbortSignal} signal
  * @returns {Promise<Upload>}
  */
 export async function upload(file, onProgress, signal) {
-  const request = new XMLHttpRequest();
+  const request = new XMLHttpRequest(), form = new FormData();
+  form.append("file", file);
   await new Promise((resolve) => {
     request.open("POST", `api/uploads?name=${encodeURIComponent(file.name)}`);
-    request.setRequestHeader("Content-Type", "application/octet-stream");
-    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.upload.onprogress = (event) => onProgress(event.loaded, event.total);
     request.onloadend = resolve;
     signal.onabort = () => request.abort();
-    request.send(file);
+    request.send(form);
   });
-  if (request.status === 0) throw new ApiError(0, "the upload broke off; check that the coordinator is running, and choose the file again");
+  if (request.status === 0) throw new NoAnswer("the upload broke off; check that the coordinator is running and that no proxy limits the size, then press Train");
   return decode(request.status, request.responseText);
 }

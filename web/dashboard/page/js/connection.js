@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { announce, byId, setState, setText, show } from "./dom.js";
 import { askForToken } from "./login.js";
+import { clearSilences } from "./problem.js";
 /** @import { Store } from "./store.js" */
 
 const FIRST_RETRY_MS = 250;
@@ -25,10 +26,13 @@ export async function stayConnected(store, prepare) {
       await listen(store, () => {
         wait = FIRST_RETRY_MS;
         showConnected(true);
+        clearSilences();
       });
       if (document.hidden) continue;
     } catch (caught) {
       if (api.asApiError(caught).status === 401) {
+        // The session has ended, and only a new page is sure to hold nothing of what it showed.
+        if (store.server) return location.reload();
         await askForToken();
         continue;
       }
@@ -57,7 +61,7 @@ async function listen(store, onLive) {
     store.changeJobs(changes);
     if (changes.all) onLive();
   });
-  source.addEventListener("nodes", (event) => store.setNodes(JSON.parse(event.data).nodes ?? []));
+  source.addEventListener("nodes", (event) => store.setNodes(JSON.parse(event.data)));
 
   let check;
   await new Promise((end) => {

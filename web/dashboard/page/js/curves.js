@@ -1,8 +1,9 @@
 // Chooses the learning curves to draw: the selected job's, and those kept for comparison.
 
-import { Chart, COLOURS } from "./chart.js";
+import { Chart } from "./chart.js";
+import { differences } from "./differences.js";
 import { byId, setAttribute, show } from "./dom.js";
-import { lastPart, percent, plural } from "./format.js";
+import { percent, plural } from "./format.js";
 import { hasEnded } from "./store.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
@@ -12,40 +13,31 @@ import { hasEnded } from "./store.js";
 export function showCurves(store, histories) {
   const box = byId("curve"), chart = new Chart(box), clear = byId("curve-clear");
   const log = byId("curve-log", HTMLInputElement), keep = byId("curve-keep", HTMLInputElement);
-  const { kept } = histories;
 
   function draw() {
-    const selected = store.job(store.selected);
+    const selected = store.job(store.selected), { kept } = store;
     if (!selected) return;
     const jobs = [...new Set([...kept, selected.id])].flatMap((id) => store.job(id) ?? []);
+    const labels = jobs.length > 1 ? differences(jobs) : ["Validation error"];
     const lines = jobs.map((job, colour) => ({
-      label: jobs.length > 1 ? `#${job.id} ${lastPart(job.name)}` : "Validation error",
+      label: labels[colour],
       errors: histories.of(job.id)?.errors ?? [],
       colour,
     }));
-    keep.checked = kept.has(selected.id);
-    show(clear, kept.size > 0, keep);
+    keep.checked = kept.includes(selected.id);
+    show(clear, kept.length > 0, keep);
 
-    const wanted = selected.kind !== "sweep" && (kept.size > 0 || selected.latest_error !== undefined || !hasEnded(selected));
+    const wanted = selected.kind !== "sweep" && (kept.length > 0 || selected.latest_error !== undefined || !hasEnded(selected));
     show(byId("curves"), wanted, byId("job-title"));
     if (!wanted) return;
     chart.draw(lines, Math.max(...jobs.map(axisEnd), ...lines.map((line) => line.errors.length - 1)), log.checked);
     setAttribute(box, "aria-label", describe(histories.of(selected.id)?.errors ?? []));
   }
 
-  keep.addEventListener("change", () => {
-    if (keep.checked) kept.add(store.selected);
-    else kept.delete(store.selected);
-    // The oldest gives way, so that one colour is left for the selected job.
-    if (kept.size >= COLOURS) kept.delete([...kept][0]);
-    draw();
-  });
-  clear.addEventListener("click", () => {
-    kept.clear();
-    draw();
-  });
+  keep.addEventListener("change", () => store.keep(keep.checked ? [...store.kept, store.selected] : store.kept.filter((id) => id !== store.selected)));
+  clear.addEventListener("click", () => store.keep([]));
   log.addEventListener("change", draw);
-  store.on(["selection"], draw);
+  store.on(["selection", "kept"], draw);
   histories.onChange(draw);
 }
 

@@ -1,8 +1,9 @@
 // The form's controls, made from the schema. They take any text, even for numbers:
 // the server is the one judge of a value, and its refusal is shown at the field.
 
-import { element, setAttribute, setText, show } from "./dom.js";
+import { element, setAttribute, show } from "./dom.js";
 import { capitalised, spaced } from "./format.js";
+import { showProblem } from "./problem.js";
 /** @import { Parameter } from "./types.js" */
 
 /** A Field is a control with its label, its hint and a place for what is wrong with it. */
@@ -15,7 +16,7 @@ export class Field {
     this.element = element("div", { class: "field" }, element("label", { for: id }, label), control, this.problem, this.hint);
     control.id = id;
     control.setAttribute("aria-describedby", `${this.problem.id} ${this.hint.id}`);
-    control.addEventListener("input", () => this.blame(""));
+    control.addEventListener("input", () => this.blame());
   }
 
   /** The text to send; "" leaves the default. */
@@ -33,10 +34,10 @@ export class Field {
     show(this.element, shown);
   }
 
-  /** @param {string} message "" clears it */
-  blame(message) {
-    setText(this.problem, capitalised(message));
-    setAttribute(this.control, "aria-invalid", message ? "true" : undefined);
+  /** @param {Error} [failure] none clears it */
+  blame(failure) {
+    showProblem(this.problem, failure, () => this.blame());
+    setAttribute(this.control, "aria-invalid", failure ? "true" : undefined);
   }
 }
 
@@ -67,16 +68,4 @@ export function placeholder(parameter, model) {
   const possible = model && model in defaults ? [defaults[model]] : [parameter.default, ...Object.values(defaults)];
   if (possible.every((value) => value !== null && value === possible[0])) return String(possible[0]);
   return parameter.min === undefined && parameter.default === null ? "" : "automatic";
-}
-
-/** @param {Field} field a select @param {string[]} columns */
-export function offerColumns(field, columns) {
-  const chosen = field.value;
-  const options = columns.map((name, i) => {
-    // Where a name would not single the column out, its position does.
-    const usable = name !== "" && columns.indexOf(name) === columns.lastIndexOf(name);
-    return usable ? new Option(name, name) : new Option(`${name} (column ${i + 1})`, String(i + 1));
-  });
-  field.control.replaceChildren(new Option("Let gaggle find it", ""), ...options);
-  if (columns.includes(chosen)) field.control.value = chosen;
 }

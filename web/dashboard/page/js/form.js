@@ -2,10 +2,13 @@
 // and sends only those that apply to the chosen data and model.
 
 import * as api from "./api.js";
-import { announce, byId, element, setAttribute, setText, show } from "./dom.js";
-import { Field, fieldFor, offerColumns, placeholder } from "./fields.js";
-import { capitalised, spaced } from "./format.js";
+import { ColumnField } from "./column.js";
+import { announce, byId, setAttribute, setText, show } from "./dom.js";
+import { fieldFor, placeholder } from "./fields.js";
+import { spaced } from "./format.js";
+import { showProblem } from "./problem.js";
 import { UploadField } from "./upload.js";
+/** @import { Field } from "./fields.js" */
 /** @import { Store } from "./store.js" */
 /** @import { Job, Parameter } from "./types.js" */
 
@@ -16,7 +19,7 @@ export class TrainForm {
   #form = byId("train", HTMLFormElement);
   /** A parameter may have two fields, of which one at most is shown. @type {Entry[]} */
   #entries = [];
-  /** @type {{table: UploadField, column: Field} | undefined} */
+  /** @type {{table: UploadField, column: ColumnField} | undefined} */
   #uploads;
   /** The model of a job that names none, by its kind of data. @type {Record<string, string>} */
   #defaultModels = {};
@@ -32,7 +35,11 @@ export class TrainForm {
       event.preventDefault();
       this.#submit();
     });
-    byId("try-letters").addEventListener("click", () => {
+    // The coordinator answers sooner than a finger moves, so being busy does not stop a second job.
+    byId("submit").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+    this.#form.addEventListener("keydown", (event) => event.key === "Enter" && event.repeat && event.preventDefault());
+    byId("try-letters").addEventListener("click", (event) => {
+      if (event.detail > 1) return;
       this.#sources.value = "letters";
       this.#adapt();
       this.#submit();
@@ -45,9 +52,9 @@ export class TrainForm {
     const { parameters, default_models } = await api.schema();
     this.#defaultModels = default_models;
     const limit = () => this.#store.server?.max_upload_bytes ?? Infinity;
-    const column = new Field("field-column", "Column to predict", "", element("select"));
+    const column = new ColumnField("field-column", "Column to predict");
     const table = new UploadField("file-data", "Table", "A CSV file with one example a row; gzip is fine too.", limit, () => {
-      offerColumns(column, table.columns);
+      if (table.upload?.columns) column.offer(table.upload.columns);
       this.#adapt();
     });
     const validation = new UploadField("file-validate", "Validate", "A file of validation rows, in place of a holdout", limit, () => this.#adapt());
@@ -99,17 +106,17 @@ export class TrainForm {
     }
     if (parameter.name === "label") {
       const table = this.#uploads?.table;
-      return Boolean(table?.value) && choosesColumn === Boolean(table?.columns.length);
+      return Boolean(table?.upload) && choosesColumn === Boolean(table?.upload?.columns);
     }
     return parameter.data !== "folder" && (parameter.type !== "path" || field instanceof UploadField);
   }
 
   async #submit() {
     if (this.#busy) return;
-    if (this.#entries.length === 0) return this.#blame(new api.ApiError(0, "the coordinator has not answered yet; try again in a moment"));
+    if (this.#entries.length === 0) return this.#blame(new api.NoAnswer("the coordinator has not answered yet; try again in a moment"));
     this.#setBusy(true);
-    setText(byId("train-error"), "");
-    for (const { field } of this.#entries) field.blame("");
+    showProblem(byId("train-error"));
+    for (const { field } of this.#entries) field.blame();
     try {
       const job = await this.#send().catch((caught) => {
         // An upload is deleted with its last job, and the file is still here to be sent again.
@@ -153,23 +160,29 @@ export class TrainForm {
     const parameters = {};
     for (const { parameter, field } of this.#entries) {
       if (!field.shown || !field.value) continue;
-      const value = field instanceof UploadField ? (await field.uploaded())?.data : field.value;
-      if (!value) throw new api.ApiError(0, field.problem.textContent, parameter.name);
-      parameters[parameter.name] = value;
+      if (field instanceof ColumnField && field.fault) throw field.fault;
+      parameters[parameter.name] = field instanceof UploadField ? await uploadedData(field, parameter.name) : field.value;
     }
     return parameters;
   }
 
   /** @param {api.ApiError} failure */
-  #blame({ message, parameter }) {
-    const field = this.#shownField(parameter), settings = byId("settings", HTMLDetailsElement);
-    if (!field) return setText(byId("train-error"), capitalised(message));
-    field.blame(message);
+  #blame(failure) {
+    const field = this.#shownField(failure.parameter), settings = byId("settings", HTMLDetailsElement);
+    if (!field) return showProblem(byId("train-error"), failure);
+    field.blame(failure);
     if (settings.contains(field.element)) settings.open = true;
     // Moving the focus reads the problem out. Where it is there already, nothing would.
-    if (document.activeElement === field.control) announce(message);
+    if (document.activeElement === field.control) announce(failure.message);
     field.control.focus();
   }
+}
+
+/** @param {UploadField} field @param {string} parameter its name */
+async function uploadedData(field, parameter) {
+  const outcome = (await field.uploaded()) ?? new api.ApiError(0, "choose a file");
+  if (outcome instanceof api.ApiError) throw Object.assign(outcome, { parameter });
+  return outcome.data;
 }
 
 /** @param {Entry} entry */

@@ -5,9 +5,6 @@ import { refresher } from "./refresher.js";
 
 /** Histories keeps the curves, notices and trials of the jobs on show up to date. */
 export class Histories {
-  /** Jobs whose curves stay on the chart when another is selected. @type {Set<string>} */
-  kept = new Set();
-
   /** @type {Map<string, History & {asOf: Job}>} */
   #loaded = new Map();
   #events = new EventTarget();
@@ -18,7 +15,7 @@ export class Histories {
     this.#store = store;
     const refresh = refresher(() => this.#fetchStale(), 150);
     store.on(["jobs"], refresh);
-    store.on(["selection"], () => refresh(true));
+    store.on(["selection", "kept"], () => refresh(true));
     // The server may have restarted from an older checkpoint, or with another state folder.
     store.on(["server"], () => this.#loaded.forEach((history) => (history.asOf = { ...history.asOf, round: 0 })));
   }
@@ -34,8 +31,7 @@ export class Histories {
   }
 
   async #fetchStale() {
-    for (const id of this.kept) if (!this.#store.job(id)) this.kept.delete(id);
-    const wanted = new Set([this.#store.selected, ...this.kept]);
+    const wanted = new Set([this.#store.selected, ...this.#store.kept]);
     for (const id of this.#loaded.keys()) if (!wanted.has(id)) this.#loaded.delete(id);
 
     for (const id of wanted) {

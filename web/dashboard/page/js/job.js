@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { confirm } from "./confirm.js";
 import { announce, byId, element, keyedRows, setAttribute, setState, setText, show, termRows } from "./dom.js";
 import { capitalised, clock, count, duration, percent, setting, spaced } from "./format.js";
+import { showProblem } from "./problem.js";
 import { hasEnded } from "./store.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
@@ -19,9 +20,12 @@ export function showJob(store, histories) {
 
   function draw() {
     const job = store.job(store.selected);
+    const gone = store.loaded && !job && store.selected !== "";
+    setText(byId("job-gone-title"), `There is no job ${store.selected}`);
     show(byId("job"), Boolean(job), byId("submit"));
-    show(byId("welcome"), !job, title);
-    if (job?.id !== before?.id) setText(byId("job-error"), "");
+    show(byId("job-gone"), gone);
+    show(byId("welcome"), store.loaded && !job && !gone, title);
+    if (job?.id !== before?.id) showProblem(byId("job-error"));
     else if (job && before && hasEnded(job) && !hasEnded(before)) announce(ending(job));
     before = job;
     if (!job) return;
@@ -48,11 +52,11 @@ export function showJob(store, histories) {
   function onPress(button, act) {
     byId(button).addEventListener("click", async () => {
       const job = store.job(store.selected);
-      setText(byId("job-error"), "");
+      showProblem(byId("job-error"));
       try {
         if (job) await act(job);
       } catch (caught) {
-        setText(byId("job-error"), capitalised(api.asApiError(caught).message));
+        showProblem(byId("job-error"), api.asApiError(caught));
       }
       // The button may have gone while its question was open.
       if (!document.activeElement?.checkVisibility() || document.activeElement === document.body) title.focus();
@@ -67,6 +71,9 @@ export function showJob(store, histories) {
     if (!(await confirm(`Delete job ${job.id}?`, `${loss} of ${job.name} will be gone for everyone.`, "Delete the job"))) return;
     await api.remove(job.id);
     store.changeJobs({ deleted: [job.id] });
+    // Whoever deletes a job moves on to its neighbour. Others who had it open are told that it is gone.
+    const neighbour = store.jobs.find((other) => Number(other.id) < Number(job.id)) ?? store.jobs.at(-1);
+    if (store.selected === job.id) store.select(neighbour?.id ?? "");
     announce(`Job ${job.id} is deleted.`);
   });
 

@@ -1,8 +1,8 @@
 // The token prompt. The token goes to the server once, and the page keeps nothing of it.
 
 import * as api from "./api.js";
-import { announce, byId, setText, show } from "./dom.js";
-import { capitalised } from "./format.js";
+import { byId, show } from "./dom.js";
+import { showProblem } from "./problem.js";
 /** @import { Store } from "./store.js" */
 
 /** Resolves when the server has accepted a token. @returns {Promise<void>} */
@@ -15,11 +15,11 @@ export function askForToken() {
   return new Promise((resolve) => {
     byId("login-form").onsubmit = async (event) => {
       event.preventDefault();
-      setText(problem, "");
+      showProblem(problem);
       try {
         await api.login(input.value.trim());
       } catch (caught) {
-        setText(problem, capitalised(api.asApiError(caught).message));
+        showProblem(problem, api.asApiError(caught));
         input.select();
         return;
       }
@@ -35,7 +35,21 @@ export function askForToken() {
 export function offerSignOut(store) {
   const button = byId("sign-out");
   store.on(["server"], () => show(button, Boolean(store.server?.token)));
-  button.addEventListener("click", () => {
-    api.logout().then(() => location.reload(), (caught) => announce(api.asApiError(caught).message));
+  // A hidden window has no stream whose end would tell it.
+  const windows = new BroadcastChannel(`signed out of ${location.pathname}`);
+  windows.onmessage = () => location.reload();
+  button.addEventListener("click", async () => {
+    showProblem(byId("sign-out-error"));
+    try {
+      await api.logout();
+    } catch (caught) {
+      // This stays when the coordinator is back, because it is still true then.
+      return showProblem(byId("sign-out-error"), new Error(`signing out failed, so you may still be signed in: ${why(api.asApiError(caught))}`));
+    }
+    windows.postMessage("");
+    location.reload();
   });
 }
+
+/** @param {api.ApiError} failure */
+const why = (failure) => (failure instanceof api.NoAnswer ? "the request was not answered; press Sign out again" : failure.message);

@@ -1,7 +1,7 @@
 // The table of compute nodes.
 
 import { byId, element, keyedRows, meter, setState, setText, show } from "./dom.js";
-import { compact, count, naturally, plural, tally } from "./format.js";
+import { clock, compact, count, naturally, plural, tally } from "./format.js";
 import { Pager } from "./pager.js";
 /** @import { Store } from "./store.js" */
 /** @import { ComputeNode } from "./types.js" */
@@ -18,19 +18,20 @@ export function showNodes(store) {
   function draw() {
     const { nodes } = store, wanted = search.value.trim().toLowerCase();
     const matching = nodes
-      .filter((node) => `${node.address} ${kindOf(node)} ${remarks(node)} ${node.state}`.toLowerCase().includes(wanted))
-      .sort((a, b) => naturally(a.address, b.address));
+      .filter((node) => `${node.id} ${node.address} ${kindOf(node)} ${remarks(node)} ${node.state}`.toLowerCase().includes(wanted))
+      .sort((a, b) => Number(Boolean(b.lost)) - Number(Boolean(a.lost)) || naturally(nameOf(a), nameOf(b)));
     fastest = nodes.reduce((most, node) => Math.max(most, node.rows_per_second ?? 0), 0);
     setRows(pager.cut(matching));
     show(table, matching.length > 0);
     show(byId("nodes-unmatched"), nodes.length > 0 && matching.length === 0);
     if (nodes.length >= SEARCH_FROM) show(search, true);
-    setText(byId("nodes-summary"), nodes.length ? [plural(nodes.length, "node"), ...tally(nodes, ["busy", "refusing", "down"])].join(" · ") : "");
+    const present = nodes.filter((node) => !node.lost).length;
+    setText(byId("nodes-summary"), nodes.length ? [plural(present, "node"), ...tally(nodes, ["busy", "refusing", "down", "lost"])].join(" · ") : "");
 
     show(byId("nodes-empty"), !nodes.some((node) => node.member && node.address !== "local"));
     setText(byId("nodes-advice"), store.server?.local
       ? "The coordinator trains in its own process. To add a node, run:"
-      : "No node has joined, so jobs will wait. Start the coordinator with --local, or add a node:");
+      : "There is no node, so jobs will wait. Start the coordinator with --local, or add a node:");
     const token = store.server?.token ? " --token TOKEN" : "";
     setText(byId("join-command"), `gaggle compute 9091 0 --join ${location.hostname}:${store.server?.thrift_port}${token}`);
   }
@@ -40,6 +41,9 @@ export function showNodes(store) {
 }
 
 /** @param {ComputeNode} node */
+const nameOf = (node) => node.id || node.address;
+
+/** @param {ComputeNode} node */
 function kindOf(node) {
   if (!node.kind) return "unknown";
   return node.kind === "python" ? "Python" : "Go";
@@ -47,26 +51,26 @@ function kindOf(node) {
 
 /** @param {ComputeNode} node */
 function remarks(node) {
-  const role = node.address === "local" ? "the coordinator itself" : !node.member && "a Thrift client's";
-  return [role, node.slow && "slow"].filter(Boolean).join(" · ");
+  const role = node.address === "local" ? "the coordinator itself" : !node.member && !node.lost && "a Thrift client's";
+  return [nameOf(node) !== node.address && node.address, role, node.slow && "slow"].filter(Boolean).join(" · ");
 }
 
 /** @param {() => number} fastest @returns {import("./dom.js").Row<ComputeNode>} */
 function nodeRow(fastest) {
-  const address = element("bdi"), remark = element("span", { class: "muted" }), failure = element("bdi", { class: "failure" });
+  const name = element("bdi"), remark = element("span", { class: "muted" }), failure = element("bdi", { class: "failure" });
   const kind = element("span", { class: "tag" }), kernel = element("span", { class: "muted" });
-  const state = element("span", { class: "state" }), slots = element("span", { class: "muted" });
+  const state = element("span", { class: "state" }), detail = element("span", { class: "muted" });
   const speed = element("span"), speedBar = meter();
   const [done, refusals, failures] = ["Tasks done", "Refusals", "Failures"].map((label) => element("td", { class: "number", "data-label": label }));
   return {
     element: element("tr", {},
-      element("th", { scope: "row" }, address, " ", remark, failure),
+      element("th", { scope: "row" }, name, " ", remark, failure),
       element("td", { "data-label": "Kind" }, kind, " ", kernel),
-      element("td", { "data-label": "State" }, state, " ", slots),
+      element("td", { "data-label": "State" }, state, " ", detail),
       element("td", { "data-label": "Rows a second" }, element("span", { class: "gauge" }, speed, speedBar.element)),
       done, refusals, failures),
     update(node) {
-      setText(address, node.address);
+      setText(name, nameOf(node));
       setText(remark, remarks(node));
       setText(failure, node.last_error ? `Last failure: ${node.last_error}` : "");
       setText(kind, kindOf(node));
@@ -74,8 +78,8 @@ function nodeRow(fastest) {
       kind.title = node.version ? `gaggle ${node.version}` : "";
       setText(kernel, node.kernel === "go" ? "plain" : node.kernel ?? "");
       setState(state, node.state);
-      setText(slots, node.slots ? `${node.running ?? 0}/${node.slots}` : "");
-      slots.title = "Tasks that it runs, of those that it can run at once";
+      setText(detail, node.lost ? clock(node.lost) : node.slots ? `${node.running}/${node.slots}` : "");
+      detail.title = node.lost ? "When it stopped answering" : "Tasks that it runs, of those that it can run at once";
       setText(speed, node.rows_per_second ? compact(node.rows_per_second) : "–");
       speedBar.set((node.rows_per_second ?? 0) / fastest());
       setText(done, count(node.done));

@@ -41,7 +41,9 @@ export function showQueue(store) {
     } else if (target !== undefined) {
       const index = Math.max(0, Math.min(target, jobs.length - 1));
       pager.reach(index);
-      store.select(jobs[index].id);
+      // A key that is held down passes over jobs, and Back should not stop at each.
+      if (event.repeat) store.select(jobs[index].id);
+      else store.visit(jobs[index].id);
       draw();
       byId(rowId(store.selected)).scrollIntoView({ block: "nearest" });
     } else {
@@ -68,7 +70,7 @@ function jobRow(store) {
   /** @type {Job | undefined} */
   let shown;
   row.addEventListener("click", () => {
-    if (shown) store.select(shown.id);
+    if (shown) store.visit(shown.id);
     // On a narrow screen the job is below the queue.
     byId("job-title").scrollIntoView({ block: "nearest" });
   });

@@ -1,12 +1,13 @@
 // A small plot of trials' errors against one parameter. The table beside it has the same numbers as text.
 
 import { element } from "./dom.js";
-import { naturally, percent, plural, spaced } from "./format.js";
+import { count, naturally, percent, spaced } from "./format.js";
 /** @import { Trial } from "./types.js" */
 
 /** @typedef {{place: (value: string) => number, ticks: string[]}} Axis place gives a share of the width */
 
 const MOST_CHOICES = 6;
+const TICK_GAP_PX = 6;
 
 /** @param {string} name the parameter @param {Trial[]} trials @param {number | undefined} best */
 export function scatter(name, trials, best) {
@@ -20,18 +21,38 @@ export function scatter(name, trials, best) {
 
   const plane = element("div", { class: "plane" },
     ...across.ticks.map((tick) => placed("x", tick, { left: `${100 * across.place(tick)}%` })),
-    ...(scored.length > 0 ? [least, middle, most] : []).map((error) => placed("y", percent(error), { top: `${100 * down(error)}%` })),
+    ...(most > least ? [least, middle, most] : errors.slice(0, 1)).map((error) => placed("y", percent(error), { top: `${100 * down(error)}%` })),
     ...scored.map((trial) => {
       const dot = placed(trial.id === best ? "dot best" : "dot", "", {
         left: `${100 * across.place(trial.values[name])}%`,
         top: `${100 * down(trial.error)}%`,
         width: `${4 + 8 * Math.sqrt(trial.rounds / longest)}px`,
       });
-      dot.title = `Trial ${trial.id}: ${spaced(name)} ${trial.values[name]}, ${percent(trial.error)} after ${plural(trial.rounds, "round")}`;
+      dot.title = `Trial ${trial.id}: ${spaced(name)} ${trial.values[name]}, ${percent(trial.error)} at round ${count(trial.best_round)} of ${count(trial.rounds)}`;
       return dot;
     }));
   return element("div", { class: "scatter", role: "img", "aria-label": `Error by ${spaced(name)}` },
     element("div", { class: "frame" }, plane), spaced(name));
+}
+
+/**
+ * Keeps the labels of each plot's axis inside it and apart: one that would touch the label before
+ * it goes to a second line, or is left out. Their widths are known only once they are on the page.
+ * @param {HTMLElement} plots
+ */
+export function spaceTicks(plots) {
+  for (const plot of plots.children) {
+    const ticks = /** @type {HTMLElement[]} */ ([...plot.querySelectorAll(".x")]), takenUntil = [-Infinity, -Infinity];
+    for (const tick of ticks) tick.style.transform = "";
+    const room = plot.getBoundingClientRect(), boxes = ticks.map((tick) => tick.getBoundingClientRect());
+    ticks.forEach((tick, i) => {
+      const { left, right } = boxes[i], shift = Math.max(0, room.left - left) + Math.min(0, room.right - right);
+      const line = takenUntil.findIndex((end) => end + TICK_GAP_PX <= left + shift);
+      if (line >= 0) takenUntil[line] = right + shift;
+      tick.style.transform = `translate(${shift}px, ${100 * Math.max(0, line)}%)`;
+      tick.style.visibility = line < 0 ? "hidden" : "";
+    });
+  }
 }
 
 /** @param {string} kind @param {string} text @param {Record<string, string>} style */

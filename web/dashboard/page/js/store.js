@@ -1,9 +1,12 @@
-/** @import { ComputeNode, Job, JobChanges, Server } from "./types.js" */
+/** @import { ComputeNode, Job, JobChanges, NodeList, Server } from "./types.js" */
 
 /** @param {Job} job */
 export const hasEnded = (job) => job.state !== "pending" && job.state !== "running";
 
-/** @typedef {"server" | "jobs" | "nodes" | "selection"} Topic */
+/** @typedef {"server" | "jobs" | "nodes" | "selection" | "visit" | "kept"} Topic A visit is a selection that the user made. */
+
+/** The chart has one more colour, for the selected job. */
+const MOST_KEPT = 5;
 
 /** The Store holds what the server last said, and which job is selected. */
 export class Store {
@@ -13,8 +16,12 @@ export class Store {
   jobs = [];
   /** @type {ComputeNode[]} */
   nodes = [];
-  /** A job's id; "" only when there is no job. */
+  /** Whether the jobs have arrived. */
+  loaded = false;
+  /** A job's id, though that job may be gone; "" only when there is no job. */
   selected = "";
+  /** Jobs whose curves stay on the chart when another is selected. @type {string[]} */
+  kept = [];
 
   /** @type {Map<string, Job>} */
   #byId = new Map();
@@ -41,38 +48,56 @@ export class Store {
     this.#emit("server");
   }
 
-  /** @param {ComputeNode[]} nodes */
-  setNodes(nodes) {
-    this.nodes = nodes;
+  /** @param {NodeList} list */
+  setNodes(list) {
+    // A Thrift client's list may still name a node that was lost.
+    const nodes = list.nodes ?? [], listed = new Set(nodes.map((node) => node.address));
+    this.nodes = nodes.concat(list.lost?.filter((node) => !listed.has(node.address)) ?? []);
     this.#emit("nodes");
   }
 
   /** @param {JobChanges} changes */
   changeJobs({ all, jobs, deleted }) {
-    const place = this.jobs.findIndex((job) => job.id === this.selected);
+    this.loaded ||= Boolean(all);
     if (all) this.#byId.clear();
     for (const job of jobs ?? []) this.#byId.set(job.id, job);
     for (const id of deleted ?? []) this.#byId.delete(id);
     this.jobs = [...this.#byId.values()].sort((a, b) => Number(b.id) - Number(a.id));
 
-    if (!this.#byId.has(this.selected)) {
-      // A deleted job's neighbour takes over. A visitor starts with one that runs.
-      const heir = place >= 0 ? this.jobs[place] ?? this.jobs.at(-1) : this.jobs.find((job) => job.state === "running");
-      this.select((heir ?? this.jobs[0])?.id ?? "");
-    }
+    if (!this.selected) this.select(this.firstChoice());
+    if (this.loaded) this.keep(this.kept.filter((id) => this.#byId.has(id)));
     this.#emit("jobs");
+  }
+
+  /** A visitor starts with a job that runs. */
+  firstChoice() {
+    return (this.jobs.find((job) => job.state === "running") ?? this.jobs[0])?.id ?? "";
   }
 
   /** Shows a job that was just submitted, unless an event has brought newer news of it. @param {Job} job */
   welcome(job) {
     if (!this.#byId.has(job.id)) this.changeJobs({ jobs: [job] });
-    this.select(job.id);
+    this.visit(job.id);
   }
 
-  /** @param {string} id */
-  select(id) {
+  /** Selects a job in a way that Back undoes. @param {string} id */
+  visit(id) {
+    this.select(id, "visit");
+  }
+
+  /** @param {string} id @param {Topic} [first] is told before those who follow every selection */
+  select(id, first) {
     if (id === this.selected) return;
     this.selected = id;
+    if (first) this.#emit(first);
     this.#emit("selection");
+  }
+
+  /** @param {string[]} ids the oldest first, which give way if there are too many */
+  keep(ids) {
+    const kept = [...new Set(ids)].slice(-MOST_KEPT);
+    if (kept.join() === this.kept.join()) return;
+    this.kept = kept;
+    this.#emit("kept");
   }
 }

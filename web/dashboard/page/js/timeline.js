@@ -36,11 +36,14 @@ export function showTimeline(store) {
       element: element("div", { class: "lane" }, name, strip),
       update(lane) {
         const height = Math.min(TRACK_PX, Math.max(3, TALLEST_LANE_PX / lane.tracks));
-        setText(name, (name.title = lane.node));
+        setText(name, store.nodes.find((node) => node.address === lane.node)?.id || lane.node);
+        name.title = lane.node;
         strip.style.height = `${height * lane.tracks}px`;
         strip.replaceChildren(...cuts.map(cutMark), ...lane.bars.map((bar) => {
           const box = barBox(bar, height, colouring());
-          box.onpointerenter = () => inspect(bar);
+          // A finger that comes down on a bar may be about to scroll, so only its tap counts.
+          box.onpointerenter = (event) => event.pointerType !== "touch" && inspect(bar);
+          box.onclick = () => inspect(bar);
           drawn.set(bar, box);
           return box;
         }));
@@ -111,9 +114,10 @@ export function showTimeline(store) {
     drawn.get(bar)?.scrollIntoView({ block: "nearest" });
     announce(describe(bar));
   });
-  // A finger leaves as soon as it has tapped; its choice lasts until the focus moves on.
+  // A finger leaves as soon as it has tapped; its choice lasts until the focus moves on, or it scrolls.
   lanes.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && release());
   lanes.addEventListener("blur", release);
+  addEventListener("pointercancel", () => inspected && release());
   for (const control of [scope, length, pause]) control.addEventListener("change", () => refresh(true));
   store.on(["selection"], () => refresh(true));
   store.on(["jobs", "nodes"], refresh);

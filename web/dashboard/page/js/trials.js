@@ -4,12 +4,15 @@ import { trialsAddress } from "./api.js";
 import { byId, element, keyedRows, setAttribute, setState, setText, show } from "./dom.js";
 import { capitalised, count, percent, plural, spaced, tally } from "./format.js";
 import { Pager } from "./pager.js";
-import { scatter } from "./scatter.js";
+import { scatter, spaceTicks } from "./scatter.js";
+import { hasEnded } from "./store.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
 /** @import { Trial } from "./types.js" */
 
 /** @typedef {{trial: Trial, names: string[], best: boolean}} Ranked */
+
+const OUTCOMES = ["Error", "At round", "Rounds", "Bracket", "State"];
 
 /** @param {Store} store @param {Histories} histories */
 export function showTrials(store, histories) {
@@ -29,7 +32,8 @@ export function showTrials(store, histories) {
     if (behind) return;
     drawnFor = store.selected;
 
-    const { trials = [], best } = histories.of(store.selected)?.detail ?? {};
+    const job = store.job(store.selected), { trials: stored = [], best } = histories.of(store.selected)?.detail ?? {};
+    const trials = job && hasEnded(job) ? stored.map(cutShort) : stored;
     show(section, trials.length > 0, byId("job-title"));
     if (trials.length === 0) return;
     const names = Object.keys(trials[0].values);
@@ -38,17 +42,22 @@ export function showTrials(store, histories) {
       Number(b.id === best) - Number(a.id === best) || Number(a.state === "failed") - Number(b.state === "failed") ||
       b.rounds - a.rounds || (a.error ?? 2) - (b.error ?? 2) || a.id - b.id);
 
-    setText(byId("trials-summary"), [plural(trials.length, "trial"), ...tally(trials, ["running", "pending", "failed"])].join(" · "));
+    setText(byId("trials-summary"), [plural(trials.length, "trial"), ...tally(trials, ["running", "pending", "failed", "cancelled"])].join(" · "));
     setAttribute(byId("trials-download"), "href", trialsAddress(store.selected));
     byId("scatters").replaceChildren(...names.map((name) => scatter(name, trials, best)));
-    setColumns(["Trial", ...names.map(heading), "Rounds", "Error", "Bracket", "State"]);
+    spaceTicks(byId("scatters"));
+    setColumns(["Trial", ...names.map(heading), ...OUTCOMES]);
     setRows(pager.cut(ranked).map((trial) => ({ trial, names, best: trial.id === best })));
   }
 
   document.addEventListener("selectionchange", () => behind && draw());
+  new ResizeObserver(() => spaceTicks(byId("scatters"))).observe(byId("scatters"));
   store.on(["selection"], draw);
   histories.onChange(draw);
 }
+
+/** A sweep that an earlier version stored has its trials as they were when it was stopped. @param {Trial} trial @returns {Trial} */
+const cutShort = (trial) => (["pending", "running", "waiting"].includes(trial.state) ? { ...trial, state: "cancelled" } : trial);
 
 /** @param {string} name */
 const heading = (name) => capitalised(spaced(name));
@@ -56,9 +65,9 @@ const heading = (name) => capitalised(spaced(name));
 /** @returns {import("./dom.js").Row<Ranked>} */
 function trialRow() {
   const cell = (/** @type {string} */ label) => element("td", { "data-label": label });
-  const name = element("th", { scope: "row" }), [rounds, error, bracket, outcome] = ["Rounds", "Error", "Bracket", "State"].map(cell);
+  const name = element("th", { scope: "row" }), [error, measured, rounds, bracket, outcome] = OUTCOMES.map(cell);
   const state = element("span", { class: "state" }), cause = element("bdi", { class: "failure" });
-  const row = element("tr", {}, name, rounds, error, bracket, outcome);
+  const row = element("tr", {}, name, error, measured, rounds, bracket, outcome);
   outcome.append(state, cause);
   /** @type {HTMLElement[] | undefined} */
   let values;
@@ -71,6 +80,7 @@ function trialRow() {
       setText(name, `Trial ${trial.id}${best ? " (best)" : ""}`);
       setText(rounds, count(trial.rounds));
       setText(error, percent(trial.error));
+      setText(measured, trial.error === undefined ? "–" : count(trial.best_round));
       setText(bracket, count(trial.bracket));
       setState(state, trial.state);
       setText(cause, trial.cause ?? "");

@@ -38,8 +38,9 @@
  * @property {number} id
  * @property {number} bracket
  * @property {Record<string, string>} values
- * @property {"pending" | "running" | "waiting" | "stopped" | "finished" | "failed"} state
+ * @property {"pending" | "running" | "waiting" | "stopped" | "finished" | "failed" | "cancelled"} state
  * @property {number} rounds
+ * @property {number} best_round the one after which its error was measured
  * @property {number} [error]
  * @property {string} [cause]
  */
@@ -49,9 +50,11 @@
 /**
  * @typedef {object} ComputeNode
  * @property {string} address
+ * @property {string} id the one that it joined under, or ""
  * @property {string} [kind]
  * @property {boolean} [member]
- * @property {"probing" | "idle" | "busy" | "refusing" | "down" | "unused"} state
+ * @property {"probing" | "idle" | "busy" | "refusing" | "down" | "unused" | "lost"} state
+ * @property {string} [lost] when it was
  * @property {string} [version]
  * @property {string} [kernel]
  * @property {number} slots
@@ -63,6 +66,8 @@
  * @property {boolean} [slow]
  * @property {string} [last_error]
  */
+
+/** @typedef {{nodes: ComputeNode[] | null, lost?: ComputeNode[]}} NodeList */
 
 /**
  * @typedef {object} Span

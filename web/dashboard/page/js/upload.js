@@ -6,10 +6,10 @@ import { bytes, plural } from "./format.js";
 
 /** An UploadField sends its file as soon as it is chosen, so that its columns can be offered. */
 export class UploadField extends Field {
-  /** The header of the file that has arrived. @type {string[]} */
-  columns = [];
+  /** The file that has arrived. @type {Upload | undefined} */
+  upload;
 
-  /** @type {Promise<Upload | undefined> | undefined} */
+  /** @type {{file: File | undefined, outcome: Promise<Upload | api.ApiError | undefined>} | undefined} */
   #sent;
   #sending = new AbortController();
   #input;
@@ -22,7 +22,7 @@ export class UploadField extends Field {
    * @param {string} label
    * @param {string} hint
    * @param {() => number} limit the most bytes that the server takes
-   * @param {() => void} onChange is called when the columns have changed
+   * @param {() => void} onChange is called when an upload has ended, well or not
    */
   constructor(id, label, hint, limit, onChange) {
     const input = element("input", { type: "file" });
@@ -32,19 +32,28 @@ export class UploadField extends Field {
     this.#idleHint = hint;
     this.#limit = limit;
     this.#onChange = onChange;
-    input.addEventListener("change", () => {
-      this.#sent = this.#send();
-    });
+    input.addEventListener("change", () => this.#start());
+    // Chromium calls it a cancel when the same path is chosen again, but does give a new File.
+    input.addEventListener("cancel", () => this.#file !== this.#sent?.file && this.#start());
+  }
+
+  get #file() {
+    return this.#input.files?.[0];
   }
 
   /**
-   * Waits for the upload, and tries again if the last one failed.
-   * @returns {Promise<Upload | undefined>} undefined if there is no file, or if the field shows a problem
+   * Waits for the upload. It sends the file again if the last try failed, or if the file was saved since.
+   * @returns {Promise<Upload | api.ApiError | undefined>} undefined if there is no file
    */
   async uploaded() {
-    const sent = this.#sent, upload = await sent;
-    if (sent !== this.#sent) return this.uploaded(); // Another file was chosen meanwhile.
-    return upload ?? (this.#sent = this.#send());
+    const before = this.#sent, outcome = await before?.outcome;
+    const stale = !outcome || outcome instanceof api.ApiError || before?.file !== this.#file || (await hasChanged(this.#file));
+    if (stale && before === this.#sent) this.#start();
+    // Another file may be chosen meanwhile.
+    for (;;) {
+      const sent = this.#sent, latest = await sent?.outcome;
+      if (sent === this.#sent) return latest;
+    }
   }
 
   /** Adds a button that takes the file away again, which not every browser's picker can. */
@@ -63,26 +72,46 @@ export class UploadField extends Field {
     this.#sent = undefined;
   }
 
-  async #send() {
+  #start() {
     this.#sending.abort();
-    const { signal } = (this.#sending = new AbortController());
-    const file = this.#input.files?.[0];
-    this.blame("");
-    let upload;
-    try {
-      if (file && file.size > this.#limit()) {
-        throw new api.ApiError(413, `the file has ${bytes(file.size)} and the coordinator takes ${bytes(this.#limit())}; compress it with gzip, or name a server path`);
-      }
-      upload = file && await api.upload(file, (share) => setText(this.hint, `Uploading: ${Math.floor(100 * share)}% of ${bytes(file.size)}`), signal);
-    } catch (caught) {
-      if (signal.aborted) return undefined;
-      this.blame(api.asApiError(caught).message);
+    this.#sending = new AbortController();
+    this.#sent = { file: this.#file, outcome: this.#send(this.#file, this.#sending.signal) };
+  }
+
+  /** @param {File | undefined} file @param {AbortSignal} signal */
+  async #send(file, signal) {
+    this.blame();
+    const outcome = file && await this.#transfer(file, signal).catch(api.asApiError);
+    if (signal.aborted) return undefined;
+    if (outcome instanceof api.ApiError) {
+      this.blame(outcome);
       announce(this.problem.textContent);
     }
-    this.columns = upload?.columns ?? [];
-    const header = this.columns.length > 0 ? plural(this.columns.length, "column") : "no header";
+    const upload = (this.upload = outcome instanceof api.ApiError ? undefined : outcome);
+    const header = upload?.columns?.length ? plural(upload.columns.length, "column") : "no header";
     setText(this.hint, upload ? `Uploaded: ${bytes(upload.bytes)}, ${header}` : this.#idleHint);
     this.#onChange();
-    return upload;
+    return outcome;
   }
+
+  /** @param {File} file @param {AbortSignal} signal */
+  async #transfer(file, signal) {
+    // A File's size is the one that it had when it was chosen.
+    if (file.size > this.#limit() && !(await hasChanged(file))) {
+      throw new api.ApiError(413, `the file has ${bytes(file.size)} and the coordinator takes ${bytes(this.#limit())}; compress it with gzip, or name a server path`);
+    }
+    try {
+      return await api.upload(file, (sent, total) => setText(this.hint, `Uploading: ${Math.floor(100 * sent / total)}% of ${bytes(total)}`), signal);
+    } catch (caught) {
+      if (!(caught instanceof api.NoAnswer && await hasChanged(file))) throw caught;
+      throw new api.ApiError(0, "the file has changed or moved since it was chosen, and could not be sent; choose it again");
+    }
+  }
+}
+
+/** A browser refuses to read a file that was saved, moved or deleted after it was chosen. @param {File | undefined} file */
+async function hasChanged(file) {
+  // An empty slice would be read without a look at the disk.
+  const start = file?.size ? file.slice(0, 1) : file;
+  return (await start?.arrayBuffer().then(() => false, () => true)) ?? false;
 }
