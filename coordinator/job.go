@@ -34,6 +34,8 @@ type Job struct {
 	QuietResume bool
 	// Trial leaves out the warnings about the final model, for a caller that compares many.
 	Trial bool
+	// AsReleased takes the defaults of the first release, for work that it began.
+	AsReleased bool
 	// PlannedRounds stretches the learning-rate schedule beyond Params.Rounds, for
 	// a job that may be continued up to that many.
 	PlannedRounds int

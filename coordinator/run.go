@@ -72,6 +72,7 @@ func (c *Coordinator) setupFor(job Job) family.Setup {
 		Values: job.Params.Values(), Features: data.Features, Classes: data.Classes,
 		Seed: c.source(job.Params).Seed, Schema: data.Schema, Target: data.Schema.Target, ClassRows: data.ClassRows,
 		Categories: table.Categories(data.Schema),
+		Table:      data.Shards[0].Path == "", AsReleased: job.AsReleased,
 		// A table lists its classes, and a folder only shows some.
 		AllClasses: data.Shards[0].Path == "" || data.Schema.Sharded,
 		MaxWeights: c.config.Dialer.Limits.Weights, Workers: c.config.Workers, Log: job.Log,

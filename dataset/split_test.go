@@ -94,8 +94,8 @@ func TestSplitNeverMixesWithOtherShards(t *testing.T) {
 		_, err := dataset.Reader{}.Split(t.Context(), source, dir)
 		require.NoError(t, err)
 	}
-	writeIn(t, dir, "gaggle-schema.json", `{"version": 2}`)
-	require.ErrorContains(t, loadError(t, dataset.Source{Path: dir}), "gaggle-schema.json: the schema has version 2")
+	writeIn(t, dir, "gaggle-schema.json", `{"version": 3}`)
+	require.ErrorContains(t, loadError(t, dataset.Source{Path: dir}), "gaggle-schema.json: the schema has version 3")
 }
 
 // The sample is never written again: it shows that old folders still load.

@@ -127,8 +127,6 @@ func TestTableRefusals(t *testing.T) {
 		"it has no rows":                                       {"", ""},
 		"is one cell":                                          {"1\n2\n", ""},
 		"it has only one class":                                {"x,y\n1.5,a\n2.5,a\n3.5,a\n", ""},
-		"column 1 “x” cannot be the label, as it holds cont":   {good, "x"},
-		"column 2 “y” cannot be the label, as it holds cont":   {table("x,y", 99, func(i int) string { return fmt.Sprint(i, ".1,", i*1000) }), ""},
 		"more than the limit of 4096 classes":                  {table("x,y", 15000, func(i int) string { return fmt.Sprint(i, ",c", i/3) }), ""},
 		`has no column "w"; its columns are “x”, “z”, “y”`:     {good, "w"},
 		"the label cannot be column 4":                         {good, "4"},

@@ -186,7 +186,7 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	for cause, file := range map[string][]byte{
 		"not a whole .npz":         sound[:len(sound)/2],
 		"checksum":                 flipped,
-		"upgrade gaggle":           rewritten(t, "version", array(t, int64(2))),
+		"upgrade gaggle":           rewritten(t, "version", array(t, int64(3))),
 		`no array "V"`:             rewritten(t, "V", nil),
 		"7 rows are needed":        rewritten(t, "W", array(t, mat.NewDense(3, 20, nil))),
 		"3 outputs for 2 labels":   rewritten(t, "V", array(t, mat.NewDense(21, 3, nil))),

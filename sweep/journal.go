@@ -18,13 +18,17 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
-const journalVersion = 1
+// Version 1 has no log losses, and its trials had the defaults of the first release.
+const journalVersion = 2
 
 // A score is what training with some values for some rounds gave.
 type score struct {
 	// Error was measured after Round.
 	Error float64 `json:"error"`
 	Round int     `json:"round"`
+	// Value is that of a metric other than the error. LogLoss, after the last round, settles ties.
+	Value   *float64 `json:"value,omitzero"`
+	LogLoss *float64 `json:"log_loss,omitzero"`
 	// Cause is why there is no error to rank by.
 	Cause string `json:"diverged,omitzero"`
 }
@@ -45,7 +49,7 @@ type journal struct {
 func scoreKey(v values, rounds int) string { return fmt.Sprintf("%s --rounds %d", v, rounds) }
 
 // journalName stands for all that decides a score besides its key, so it must not change between releases.
-func journalName(fixed params.Params, mostRounds int, data *dataset.Set) (string, error) {
+func journalName(fixed params.Params, mostRounds int, by ranking, data *dataset.Set) (string, error) {
 	fixed.Data, fixed.Validate, fixed.Since, fixed.Until = "", "", time.Time{}, time.Time{}
 	fixed.MoreData = nil
 	hash := sha256.New()
@@ -53,6 +57,9 @@ func journalName(fixed params.Params, mostRounds int, data *dataset.Set) (string
 		return "", err
 	}
 	fmt.Fprintln(hash, mostRounds)
+	if !by.isMain() {
+		fmt.Fprintln(hash, by.by.Name)
+	}
 	for _, shard := range append([]dataset.Shard{data.Validation}, data.Shards...) {
 		if shard.Block == nil {
 			return "", fmt.Errorf("a sweep needs the contents of every shard, and %s cannot be read here", shard.Path)
@@ -83,7 +90,7 @@ func openJournal(dir, name string, log *slog.Logger) (*journal, error) {
 	case err != nil || found.Scores == nil:
 		log.Warn("passing over a damaged record of the sweep; its trials go on from their checkpoints", "file", fresh.path)
 	default:
-		fresh.Scores = found.Scores
+		fresh.Version, fresh.Scores = found.Version, found.Scores
 		log.Info(fmt.Sprintf("resuming a sweep that has %d results", len(found.Scores)))
 	}
 	return fresh, nil

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
@@ -85,7 +86,8 @@ func RunQueued(ctx context.Context, attempt *jobs.Attempt) (jobs.Outcome, error)
 	}
 	s.Progress = func(status Status) {
 		detail, _ := json.Marshal(status) // It holds only text and finite numbers.
-		attempt.Report(jobs.Progress{Round: status.Spent, Rounds: status.Budget, Detail: detail})
+		ranked, _ := metric.Named(status.Metric)
+		attempt.Report(jobs.Progress{Task: ranked.Task, Round: status.Spent, Rounds: status.Budget, Detail: detail})
 	}
 	result, err := s.Run(ctx)
 	if err != nil {
@@ -93,7 +95,7 @@ func RunQueued(ctx context.Context, attempt *jobs.Attempt) (jobs.Outcome, error)
 	}
 	trained, err := result.Winner.Model()
 	return jobs.Outcome{
-		ValidationError: result.ValidationError, Params: result.Winner.Params,
+		ValidationError: result.ValidationError, Scores: &result.Scores, Params: result.Winner.Params,
 		Model: trained, Learner: result.Winner.Learner, Schema: result.Winner.Schema,
 	}, err
 }

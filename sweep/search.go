@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/gaggle/gaggle/coordinator"
-	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
@@ -19,6 +18,7 @@ type search struct {
 	Sweep
 	tournament *hyperband.Tournament
 	journal    *journal
+	ranking    ranking
 	values     []values
 	scores     map[int]score // each trial's latest
 	budget     int
@@ -94,7 +94,8 @@ func (s *search) record(trial int, result score) {
 		s.tournament.Fail(trial)
 		return
 	}
-	s.tournament.Score(trial, result.Error)
+	loss, tie := s.ranking.losses(result)
+	s.tournament.Score(trial, loss, tie)
 }
 
 func (s *search) measure(ctx context.Context, trial, rounds int) trained {
@@ -109,22 +110,9 @@ func (s *search) measure(ctx context.Context, trial, rounds int) trained {
 	case err != nil:
 		ended.err = fmt.Errorf("trial %d (%s): %w", trial+1, s.values[trial], err)
 	default:
-		ended.score = scoreOf(result, s.family)
+		ended.score, ended.err = s.ranking.scoreOf(result, s.family)
 	}
 	return ended
-}
-
-// scoreOf takes a trial without a schedule at its best round. Its step never shrinks,
-// so its error swings from round to round by more than good trials differ. Any other
-// settles as its rate falls, and choosing among its rounds would only fit the noise.
-func scoreOf(result *coordinator.Result, f *family.Family) score {
-	best := result.Round
-	for round := best - 1; round > 0 && !f.Scheduled; round-- {
-		if result.Errors[round] < result.Errors[best] {
-			best = round
-		}
-	}
-	return score{Error: result.Errors[best], Round: best}
 }
 
 func (s *search) train(ctx context.Context, trial, rounds int) (*coordinator.Result, error) {
@@ -149,14 +137,14 @@ func (s *search) noWinner() error {
 }
 
 func (s *search) status() Status {
-	status := Status{Budget: s.budget, Trials: make([]Trial, 0, len(s.values))}
+	status := Status{Metric: s.ranking.by.Name, Budget: s.budget, Trials: make([]Trial, 0, len(s.values))}
 	for i, standing := range s.tournament.Standings() {
 		trial := Trial{
 			ID: i + 1, Bracket: standing.Bracket + 1, Values: s.values[i],
 			State: string(standing.State), Rounds: standing.Rounds, BestRound: s.scores[i].Round, Cause: s.scores[i].Cause,
 		}
 		if standing.Rounds > 0 && standing.State != hyperband.Failed {
-			trial.Error = &standing.Error
+			trial.Error, trial.Score, trial.LogLoss = new(s.scores[i].Error), s.scores[i].Value, s.scores[i].LogLoss
 		}
 		status.Trials, status.Spent = append(status.Trials, trial), status.Spent+standing.Rounds
 	}

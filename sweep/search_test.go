@@ -15,7 +15,9 @@ func TestAClassicTrialCountsAtItsBestRoundAndAnMLPAtItsLast(t *testing.T) {
 	for model, want := range map[ml.Kind]score{ml.Classic: {Error: 0.2, Round: 3}, ml.MLP: {Error: 0.3, Round: 4}} {
 		f, err := families.Named(model)
 		require.NoError(t, err)
-		require.Equal(t, want, scoreOf(result, f))
+		got, err := ranking{by: metric.Main(metric.Classification)}.scoreOf(result, f)
+		require.NoError(t, err)
+		require.Equal(t, want, got)
 	}
 }
 

@@ -24,11 +24,11 @@ const (
 )
 
 const (
-	specVersion = 2
-	gridVersion = 2
-	maxRounds   = 100_000
-	maxTrials   = 10_000
-	maxParallel = 256
+	specVersion   = 2
+	secondVersion = 2 // It adds Grid and Metric.
+	maxRounds     = 100_000
+	maxTrials     = 10_000
+	maxParallel   = 256
 )
 
 // A Spec says what to search and how hard. A zero field means its default.
@@ -45,6 +45,9 @@ type Spec struct {
 	Random bool `json:"random,omitzero"`
 	// Grid trains every combination of the choices for MaxRounds instead.
 	Grid bool `json:"grid,omitzero"`
+	// Metric ranks the trials: error, log_loss, auc, average_precision, rmse, mae or r2. Without it,
+	// the error or the RMSE does. Ties go to the lower log loss.
+	Metric string `json:"metric,omitzero"`
 	// Parallel is how many trials train at once. It does not change the result.
 	Parallel int `json:"parallel,omitzero"`
 }
@@ -52,8 +55,8 @@ type Spec struct {
 // Check fills in the defaults but for Ranges. A setting at fault gives a *param.Error.
 func (s Spec) Check() (Spec, error) {
 	// A spec takes the lowest version that has its settings, so that an older gaggle runs what it can and refuses the rest.
-	if s.Version = cmp.Or(s.Version, 1); s.Grid && s.Version == 1 {
-		s.Version = gridVersion
+	if s.Version = cmp.Or(s.Version, 1); (s.Grid || s.Metric != "") && s.Version == 1 {
+		s.Version = secondVersion
 	}
 	s.MinRounds, s.MaxRounds = cmp.Or(s.MinRounds, DefaultMinRounds), cmp.Or(s.MaxRounds, DefaultMaxRounds)
 	s.Factor, s.Parallel = cmp.Or(s.Factor, DefaultFactor), cmp.Or(s.Parallel, DefaultParallel)
@@ -72,7 +75,7 @@ func (s Spec) Check() (Spec, error) {
 		}
 	}
 	space, err := parseSpace(s.Ranges)
-	switch {
+	switch err = cmp.Or(err, checkMetric(s.Metric)); {
 	case err != nil:
 		return s, err
 	case s.Grid && s.Random:

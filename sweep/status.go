@@ -13,7 +13,9 @@ import (
 // Status is a snapshot of a sweep.
 type Status struct {
 	Trials []Trial `json:"trials"`
-	// Best is the id of the trial with the lowest error, or 0 before there is one.
+	// Metric is what ranks the trials.
+	Metric string `json:"metric,omitzero"`
+	// Best is the id of the best trial, or 0 before there is one.
 	Best int `json:"best,omitzero"`
 	// Spent of Budget rounds are done, over all trials. Trials that diverge leave some unspent.
 	Spent  int `json:"rounds_spent"`
@@ -33,7 +35,10 @@ type Trial struct {
 	Rounds    int      `json:"rounds"`
 	BestRound int      `json:"best_round"`
 	Error     *float64 `json:"error,omitzero"`
-	Cause     string   `json:"cause,omitzero"`
+	// Score is the value of the sweep's metric, unless that is the error or the RMSE. LogLoss settles ties.
+	Score   *float64 `json:"score,omitzero"`
+	LogLoss *float64 `json:"log_loss,omitzero"`
+	Cause   string   `json:"cause,omitzero"`
 }
 
 // Flags gives the trial's values as flags of `gaggle train`.
@@ -46,17 +51,28 @@ func (s Status) WriteCSV(w io.Writer) error {
 		names = slices.Sorted(maps.Keys(s.Trials[0].Values))
 	}
 	records := [][]string{slices.Concat([]string{"trial", "bracket"}, names, []string{"rounds", "best_round", "held_out_error", "state", "best", "cause"})}
+	scored := slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Score != nil })
+	if scored {
+		records[0] = append(records[0], "held_out_"+s.Metric)
+	}
 	for _, trial := range s.Trials {
 		record := []string{strconv.Itoa(trial.ID), strconv.Itoa(trial.Bracket)}
 		for _, name := range names {
 			record = append(record, csvsafe.Cell(trial.Values[name]))
 		}
-		rate := ""
-		if trial.Error != nil {
-			rate = strconv.FormatFloat(*trial.Error, 'f', -1, 64)
+		record = append(record,
+			strconv.Itoa(trial.Rounds), strconv.Itoa(trial.BestRound), numberCell(trial.Error), trial.State, strconv.FormatBool(trial.ID == s.Best), csvsafe.Cell(trial.Cause))
+		if scored {
+			record = append(record, numberCell(trial.Score))
 		}
-		records = append(records, append(record,
-			strconv.Itoa(trial.Rounds), strconv.Itoa(trial.BestRound), rate, trial.State, strconv.FormatBool(trial.ID == s.Best), csvsafe.Cell(trial.Cause)))
+		records = append(records, record)
 	}
 	return csv.NewWriter(w).WriteAll(records)
+}
+
+func numberCell(value *float64) string {
+	if value == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*value, 'f', -1, 64)
 }

@@ -42,6 +42,8 @@ type Result struct {
 	Winner *coordinator.Result
 	// ValidationError is the winner's error on the validation rows.
 	ValidationError float64
+	// Scores are the winner's on those rows.
+	Scores coordinator.Scores
 }
 
 // Run runs the sweep to its end. A trial that diverges or is too large loses. Any other
@@ -77,6 +79,9 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	best := result.Trials[result.Best-1]
 	// Training repeats exactly, so this reads the winner's checkpoint or else makes the same model again.
 	if result.Winner, err = search.train(ctx, best.ID-1, best.BestRound); err != nil {
+		return nil, err
+	}
+	if result.Scores, err = result.Winner.Judge(ctx, all, s.Job.Log); err != nil {
 		return nil, err
 	}
 	result.ValidationError, err = result.Winner.Score(ctx, all.Validation)
@@ -116,11 +121,14 @@ func (s *Sweep) prepare() (space, error) {
 
 func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 	seed := uint64(*cmp.Or(s.Job.Params.Seed, new(param.DefaultSeed)))
-	var err error
+	ranking, err := newRanking(s.Spec.Metric, all)
+	if err != nil {
+		return nil, err
+	}
 	if s.Job.Data, err = all.HoldOut(heldOutShare, seed); err != nil {
 		return nil, fmt.Errorf("holding out rows to rank the trials: %w", err)
 	}
-	name, err := journalName(s.Job.Params, s.Spec.MaxRounds, s.Job.Data)
+	name, err := journalName(s.Job.Params, s.Spec.MaxRounds, ranking, s.Job.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -128,10 +136,13 @@ func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 	if err != nil {
 		return nil, err
 	}
+	if journal.Version < journalVersion {
+		s.Job.AsReleased, ranking.asReleased = true, true
+	}
 	s.Job.QuietResume, s.Job.Trial, s.Job.PlannedRounds = true, true, s.Spec.MaxRounds
 
 	plan := s.Spec.plan(space)
-	search := &search{Sweep: s, journal: journal, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{}}
+	search := &search{Sweep: s, journal: journal, ranking: ranking, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{}}
 	if s.Spec.Grid {
 		search.values = space.grid()
 		return search, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
 	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/sweep"
 )
@@ -36,6 +37,7 @@ Examples:
 			&cli.IntFlag{Name: "max-rounds", Value: sweep.DefaultMaxRounds, Usage: "train the best trials for `N` rounds", Category: search},
 			&cli.IntFlag{Name: "factor", Value: sweep.DefaultFactor, Usage: "promote one trial in `N`, to N times the rounds", Category: search},
 			&cli.IntFlag{Name: "parallel", Value: sweep.DefaultParallel, Usage: "train `N` trials at once", Category: search},
+			&cli.StringFlag{Name: "metric", Usage: "rank by `NAME`: error, log_loss, auc or average_precision; for a number rmse, mae or r2", Category: search, DefaultText: "error or rmse"},
 			&cli.BoolFlag{Name: "random", Usage: "spend the same budget on plain random search", Category: search, DisableDefaultText: true},
 			&cli.BoolFlag{Name: "grid", Usage: "train every combination of the choices to --max-rounds", Category: search, DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the plan and train nothing", Category: search, DisableDefaultText: true},
@@ -59,6 +61,7 @@ type sweepReport struct {
 	Seconds         float64       `json:"seconds"`
 	Params          params.Params `json:"parameters"`
 	sweep.Status
+	*metric.Scores
 }
 
 func runSweep(c *cli.Context) error {
@@ -102,9 +105,11 @@ func runSweep(c *cli.Context) error {
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
-	_, err = fmt.Fprintf(c.App.Writer, "best of %d trials: %s --rounds %d\nheld-out error %.4g\nvalidation error %.4g\n",
-		len(report.Trials), best.Flags(), best.BestRound, *best.Error, report.ValidationError)
-	return err
+	fmt.Fprintf(c.App.Writer, "best of %d trials: %s --rounds %d\nheld-out error %s\n", len(report.Trials), best.Flags(), best.BestRound, metric.Format(*best.Error))
+	if best.Score != nil {
+		fmt.Fprintf(c.App.Writer, "held-out %s %s\n", request.Metric, metric.Format(*best.Score))
+	}
+	return printScores(c, report.ValidationError, report.Scores)
 }
 
 // sweepRequest sorts the model's flags into ranges and fixed values.
@@ -116,7 +121,7 @@ func sweepRequest(c *cli.Context) (request sweep.Request, err error) {
 	}
 	spec := sweep.Spec{
 		Ranges: map[string]string{}, MinRounds: c.Int("min-rounds"), MaxRounds: c.Int("max-rounds"),
-		Factor: c.Int("factor"), Parallel: c.Int("parallel"), Random: c.Bool("random"), Grid: c.Bool("grid"),
+		Factor: c.Int("factor"), Parallel: c.Int("parallel"), Random: c.Bool("random"), Grid: c.Bool("grid"), Metric: c.String("metric"),
 	}
 	var searched []string
 	for _, d := range params.Definitions() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -49,8 +50,9 @@ func sweepHere(c *cli.Context, request sweep.Request) (sweepReport, error) {
 			// A line for each hundredth of the work is enough for a log.
 			if hundredths := 100 * status.Spent / status.Budget; hundredths > shown && status.Best > 0 {
 				shown = hundredths
-				screen.Progress(status.Spent, status.Budget, fmt.Sprintf("round %d/%d  best held-out error %.4f",
-					status.Spent, status.Budget, *status.Trials[status.Best-1].Error))
+				best := status.Trials[status.Best-1]
+				screen.Progress(status.Spent, status.Budget, fmt.Sprintf("round %d/%d  best held-out %s %.4f",
+					status.Spent, status.Budget, status.Metric, *cmp.Or(best.Score, best.Error)))
 			}
 		},
 	}.Run(c.Context)
@@ -63,7 +65,7 @@ func sweepHere(c *cli.Context, request sweep.Request) (sweepReport, error) {
 	if err != nil {
 		return sweepReport{}, err
 	}
-	return sweepReport{ValidationError: result.ValidationError, Params: result.Winner.Params, Status: result.Status}, nil
+	return sweepReport{ValidationError: result.ValidationError, Params: result.Winner.Params, Status: result.Status, Scores: &result.Scores}, nil
 }
 
 // cacheFolder is the same whenever the same command is typed in the same place.
@@ -117,7 +119,7 @@ func sweepOnServer(c *cli.Context, request sweep.Request) (report sweepReport, e
 	if job.ValidationError == nil || report.Best < 1 || report.Best > len(report.Trials) || report.Trials[report.Best-1].Error == nil {
 		return report, errors.New("the server's report names no winner")
 	}
-	report.ValidationError = *job.ValidationError
+	report.ValidationError, report.Scores = *job.ValidationError, job.Scores
 	if path := c.String("out"); path != "" {
 		err = client.Model(c.Context, job.ID, path)
 	}

@@ -105,6 +105,8 @@ type Setup struct {
 	ClassRows func() []int
 	// AsReleased asks for the defaults of the first release, for a job that it began.
 	AsReleased bool
+	// Table is false for a folder of shards.
+	Table bool
 	// AllClasses is false where shards that are not known here may have further ones.
 	AllClasses bool
 	// ShardRows is 0 for a shard that only nodes can read.

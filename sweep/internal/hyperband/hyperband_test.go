@@ -73,7 +73,7 @@ func TestAnyOrderOfResultsPromotesAsTheNaiveTwinDoes(t *testing.T) {
 			if rate := score(seed, running[i], sent[running[i]]); rate < 0 {
 				tournament.Fail(running[i])
 			} else {
-				tournament.Score(running[i], rate)
+				tournament.Score(running[i], rate, 0)
 			}
 			running = slices.Delete(running, i, i+1)
 		}

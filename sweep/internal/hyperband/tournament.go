@@ -23,8 +23,9 @@ type Standing struct {
 	Bracket int
 	State   State
 	// Error was measured after Rounds rounds. Rounds is 0 before the first measurement.
-	Rounds int
-	Error  float64
+	// Tie decides between equal errors, and lower is better too.
+	Rounds     int
+	Error, Tie float64
 }
 
 // A Tournament runs a plan. Trials are numbered from 0, bracket by bracket.
@@ -75,9 +76,9 @@ func (t *Tournament) target(trial int) int {
 }
 
 // Score records a running trial's error.
-func (t *Tournament) Score(trial int, rate float64) {
+func (t *Tournament) Score(trial int, rate, tie float64) {
 	s := &t.standings[trial]
-	s.State, s.Rounds, s.Error = Waiting, t.target(trial), rate
+	s.State, s.Rounds, s.Error, s.Tie = Waiting, t.target(trial), rate, tie
 	if t.rung[s.Bracket] == len(t.plan[s.Bracket])-1 {
 		s.State = Finished
 	}
@@ -105,10 +106,10 @@ func (t *Tournament) settle(bracket int) {
 	t.enter(bracket, ranked[:promoted])
 }
 
-// compare puts the lower error first; on a tie, the longer trained, then the earlier.
+// compare puts the lower error first; on a tie, the lower Tie, then the longer trained, then the earlier.
 func (t *Tournament) compare(a, b int) int {
 	x, y := t.standings[a], t.standings[b]
-	return cmp.Or(cmp.Compare(x.Error, y.Error), y.Rounds-x.Rounds, a-b)
+	return cmp.Or(cmp.Compare(x.Error, y.Error), cmp.Compare(x.Tie, y.Tie), y.Rounds-x.Rounds, a-b)
 }
 
 // Standings must not be changed, and changes with the tournament.

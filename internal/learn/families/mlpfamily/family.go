@@ -78,7 +78,7 @@ func (l learner) Score(ctx context.Context, workers *ml.Workers, block ml.Block)
 
 func newLearner(setup family.Setup) (family.Learner, error) {
 	values := setup.Values
-	recipe := mlp.Recipe{
+	recipe, err := withDefaults(mlp.Recipe{
 		Hidden:      param.Hidden.Get(values),
 		Rounds:      param.Rounds.Get(values),
 		Epochs:      param.Epochs.Get(values),
@@ -90,11 +90,9 @@ func newLearner(setup family.Setup) (family.Learner, error) {
 		WeightDecay: weightDecay.Given(values),
 		Noise:       noise.Given(values),
 		Seed:        uint64(param.Seed.Settle(values, param.DefaultSeed)),
-	}
-	if !setup.Target.IsNumber() {
-		recipe = recipe.WithDefaults(setup.Features, setup.Classes, setup.ShardRows)
-	} else if recipe = recipe.WithRegressionDefaults(setup.Features, setup.ShardRows); *recipe.Smoothing > 0 {
-		return nil, &param.Error{Name: smoothing.Name, Cause: "applies only to classes, and this job predicts a number"}
+	}, setup)
+	if err != nil {
+		return nil, err
 	}
 	if err := family.CheckNetworks(recipe.Ensemble, setup.Features, recipe.Hidden, setup.Outputs(), setup.MaxWeights); err != nil {
 		return nil, err
