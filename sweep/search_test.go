@@ -7,6 +7,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/learn/families"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/ml"
 )
 

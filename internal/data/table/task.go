@@ -58,8 +58,12 @@ func (s *Summary) chooseTarget(named int, options Options) (choice, error) {
 	case options.WholeNumbers:
 		chosen.task, chosen.notes = Regression, append(chosen.notes, s.regressionNote(label))
 	default:
-		chosen.notes = append(chosen.notes, fmt.Sprintf("%s: the %d different numbers in %s are taken as so many classes; if they are amounts, give --task regression",
-			s.Name, s.Columns[label].distinctNumbers(), s.Column(label)))
+		flags := "--task regression"
+		if label != candidate { // That flag alone would take the last column.
+			flags += " --label " + s.labelFlag(label)
+		}
+		chosen.notes = append(chosen.notes, fmt.Sprintf("%s: the %d different numbers in %s are taken as so many classes; if they are amounts, give %s",
+			s.Name, s.Columns[label].distinctNumbers(), s.Column(label), flags))
 	}
 	return chosen, nil
 }
