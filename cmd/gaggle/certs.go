@@ -39,7 +39,10 @@ func makeCerts(c *cli.Context) error {
 	lifetime := time.Duration(days) * 24 * time.Hour
 	var err error
 	if authority := c.String("ca"); authority != "" {
-		err = certs.AddMember(dir, authority, lifetime)
+		var expires time.Time
+		if expires, err = certs.AddMember(dir, authority, lifetime); err == nil && lifetime-time.Until(expires) > time.Hour {
+			fmt.Fprintf(c.App.ErrWriter, "warning: the certificate expires with its authority, on %s\n", expires.Format(time.DateOnly))
+		}
 	} else {
 		err = certs.Create(dir, lifetime)
 	}

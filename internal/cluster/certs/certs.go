@@ -56,18 +56,21 @@ func Create(dir string, lifetime time.Duration) error {
 }
 
 // AddMember writes to dir a further member's files, signed by the authority in
-// authorityDir. It overwrites nothing.
-func AddMember(dir, authorityDir string, lifetime time.Duration) error {
+// authorityDir. It overwrites nothing. The certificate expires with the authority at the latest.
+func AddMember(dir, authorityDir string, lifetime time.Duration) (expires time.Time, err error) {
 	pair, err := tls.LoadX509KeyPair(filepath.Join(authorityDir, AuthorityFile), filepath.Join(authorityDir, AuthorityKeyFile))
 	if err != nil {
-		return fmt.Errorf("cannot read the authority in %s: %w", authorityDir, err)
+		return expires, fmt.Errorf("cannot read the authority in %s: %w", authorityDir, err)
+	}
+	if end := pair.Leaf.NotAfter; time.Now().After(end) {
+		return expires, fmt.Errorf("the authority in %s expired on %s; `gaggle certs DIR` makes a new one", authorityDir, end.Format(time.DateOnly))
 	}
 	authority := &identity{certificate: pair.Leaf, key: pair.PrivateKey.(crypto.Signer)}
 	member, err := issueMember(authority, lifetime)
 	if err != nil {
-		return err
+		return expires, err
 	}
-	return writeNew(dir, []file{
+	return member.certificate.NotAfter, writeNew(dir, []file{
 		{AuthorityFile, authority.certificatePEM(), public},
 		{MemberFile, member.certificatePEM(), public},
 		{MemberKeyFile, member.keyPEM, private},
@@ -104,6 +107,10 @@ func issue(template *x509.Certificate, signer *identity, lifetime time.Duration)
 	}
 	now := time.Now()
 	template.NotBefore, template.NotAfter, template.BasicConstraintsValid = now.Add(-clockSlack), now.Add(lifetime), true
+	// Past its signer's end no peer would accept it, whatever it said.
+	if template.NotAfter.After(signer.certificate.NotAfter) {
+		template.NotAfter = signer.certificate.NotAfter
+	}
 	der, err := x509.CreateCertificate(rand.Reader, template, signer.certificate, key.Public(), signer.key)
 	if err != nil {
 		return nil, fmt.Errorf("signing a certificate: %w", err)

@@ -48,7 +48,8 @@ func TestNothingIsOverwrittenOrLeftHalfDone(t *testing.T) {
 
 func TestAFurtherMemberBelongsToTheCluster(t *testing.T) {
 	first, second := created(t, time.Hour), t.TempDir()
-	require.NoError(t, certs.AddMember(second, first, time.Hour))
+	_, err := certs.AddMember(second, first, time.Hour)
+	require.NoError(t, err)
 	require.NoFileExists(t, filepath.Join(second, certs.AuthorityKeyFile))
 
 	old, authority, err := certs.Load(first)
@@ -78,4 +79,19 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(mixed, certs.AuthorityFile), nil, 0o644))
 	_, _, err = certs.Load(mixed)
 	require.ErrorContains(t, err, "holds no certificate")
+}
+
+func TestACertificateDoesNotOutliveItsAuthority(t *testing.T) {
+	authority := created(t, 2*time.Hour)
+	for asked, want := range map[time.Duration]time.Duration{time.Hour: time.Hour, 100 * time.Hour: 2 * time.Hour} {
+		dir := t.TempDir()
+		expires, err := certs.AddMember(dir, authority, asked)
+		require.NoError(t, err)
+		member, _, err := certs.Load(dir)
+		require.NoError(t, err)
+		require.Equal(t, expires, member.Leaf.NotAfter)
+		require.WithinDuration(t, time.Now().Add(want), expires, 10*time.Minute)
+	}
+	_, err := certs.AddMember(t.TempDir(), created(t, -time.Hour), time.Hour)
+	require.ErrorContains(t, err, "expired on")
 }
