@@ -41,6 +41,13 @@ find_gaggle() {
 	type -P gaggle
 }
 
+# cores_per_task prints a task's share of the allocation. Unless Slurm confines tasks, each would take every core.
+cores_per_task() {
+	# The list reads "72(x2),36" for two machines with 72 cores and one with 36.
+	awk -v RS=, -F '[(x)]+' -v tasks="$tasks" '{ cores += $1 * ($2 ? $2 : 1) }
+		END { print (cores > tasks ? int(cores / tasks) : 1) }' <<<"${SLURM_JOB_CPUS_PER_NODE:-}"
+}
+
 # start_nodes has each task name its machine, and then become a node on a port that its system picks.
 start_nodes() {
 	local options=(--ntasks "$tasks" --label --unbuffered --input none --kill-on-bad-exit=0 --wait 0 --export ALL)
@@ -48,7 +55,7 @@ start_nodes() {
 	[[ -z ${SLURM_CPUS_PER_TASK:-} ]] || options+=(--cpus-per-task "$SLURM_CPUS_PER_TASK")
 	: >"$log"
 	# shellcheck disable=SC2016 # The task's shell expands these.
-	GAGGLE_TLS=$certificates GAGGLE_THREADS=${GAGGLE_THREADS:-${SLURM_CPUS_PER_TASK:-0}} \
+	GAGGLE_TLS=$certificates GAGGLE_THREADS=${GAGGLE_THREADS:-${SLURM_CPUS_PER_TASK:-$(cores_per_task)}} \
 		srun "${options[@]}" sh -c 'echo "machine $SLURMD_NODENAME"; "$0" compute 0 0 2>&1 || echo "node failed"' "$gaggle" >>"$log" 2>&1 &
 	step=$!
 }
@@ -128,8 +135,8 @@ await_nodes
 write_nodes_file
 say "training on $(paste -s -d ' ' <(cut -d, -f1,2 "$nodes" | tr , :))"
 
-# Of two --checkpoint flags the later counts, so the user's own wins.
-"$gaggle" train --nodes "$nodes" --tls "$certificates" --checkpoint "$dir/checkpoint" "$@" &
+# Of two --checkpoint flags the later counts, so the user's own wins. So it is with --threads.
+"$gaggle" train --nodes "$nodes" --threads "${SLURM_CPUS_ON_NODE:-1}" --tls "$certificates" --checkpoint "$dir/checkpoint" "$@" &
 trainer=$!
 wait "$trainer"
 status=$?

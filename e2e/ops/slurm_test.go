@@ -139,6 +139,7 @@ func TestSlurm(t *testing.T) {
 	// Until there is a file named fast, nodes refuse every task and then wait, so that the job lasts.
 	slow := s.with("GAGGLE=" + s.write("slow gaggle", fmt.Sprintf(`#!/bin/sh
 echo $$ >>pids
+[ "$1" != compute ] || echo "$GAGGLE_THREADS" >>threads
 [ "$1" != compute ] || [ -e fast ] || set -- compute 0 1 --threads 1 --load-delay 300ms
 exec '%s' "$@"
 `, gaggletest.Binary(t))))
@@ -163,6 +164,7 @@ exec '%s' "$@"
 	for _, nodes := range runs {
 		assert.Len(t, nodes, 3)
 	}
+	assert.Equal(t, strings.Repeat("1\n", 6), s.read("threads"), "each task was given one core")
 	pids := strings.Join(strings.Fields(s.read("pids")), ",")
 	assert.Regexp(t, `^(Z.*\n)*$`, s.run(needProgram(t, "ps"), "-o", "state=", "-p", pids).Stdout, "processes are left")
 }
