@@ -1,9 +1,8 @@
 package main
 
 import (
-	"errors"
+	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
 	"github.com/gaggle/gaggle/internal/front/chart"
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/model"
 )
 
 // checkOutputs finds out before the work, not after it, whether --out, --plot and --trials can be written.
@@ -46,11 +46,21 @@ func checkOutput(c *cli.Context, flag string, others []string) error {
 			return misuse(c, "--%s would overwrite %s, which this command also uses", flag, other)
 		}
 	}
-	trial := errors.New("only a trial")
-	if err := atomicfile.Write(path, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
+	return atomicfile.Check(path)
+}
+
+// saveModel does not lose the training to a file that another program has taken since checkOutputs.
+func saveModel(trained *model.Model, path string) error {
+	err := trained.Save(path)
+	if err == nil {
+		return nil
+	}
+	extension := filepath.Ext(path)
+	spare := strings.TrimSuffix(path, extension) + "-" + rand.Text()[:8] + extension
+	if trained.Save(spare) != nil {
 		return err
 	}
-	return nil
+	return fmt.Errorf("%w; saved the model as %s instead", err, spare)
 }
 
 // saveOutputs writes what --out and --plot ask for.
@@ -58,7 +68,7 @@ func saveOutputs(c *cli.Context, screen *console.Console, result *coordinator.Re
 	if path := c.String("out"); path != "" {
 		trained, err := result.Model()
 		if err == nil {
-			err = trained.Save(path)
+			err = saveModel(trained, path)
 		}
 		if err != nil {
 			return err
