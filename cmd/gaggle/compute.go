@@ -33,7 +33,7 @@ Examples:
 			&cli.StringFlag{Name: "advertise", EnvVars: variable("advertise"), Category: joinCategory, Usage: "have the coordinator call this node at `HOST`", DefaultText: "the address it sees"},
 			&cli.StringFlag{Name: "id", EnvVars: variable("id"), Category: joinCategory, Usage: "join under `NAME`", DefaultText: "host name and port"},
 		),
-		Action: withArgs(2, 2, runCompute),
+		Action: withArgs(2, 2, asServer(runCompute)),
 	}
 }
 

@@ -30,7 +30,7 @@ Examples:
 			&cli.DurationFlag{Name: "task-timeout", EnvVars: variable("task-timeout"), Category: limitsCategory, Value: coordinator.DefaultTaskTimeout, Usage: "give one task at most `TIME`"},
 			&cli.BoolFlag{Name: "tls-only", EnvVars: variable("tls-only"), Category: accessCategory, Usage: "with --tls, refuse callers that have no certificate, Python clients among them", DisableDefaultText: true},
 		}),
-		Action: withArgs(2, 2, runCoordinator),
+		Action: withArgs(2, 2, asServer(runCoordinator)),
 	}
 }
 

@@ -93,16 +93,16 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 	}
 	if dir := c.String("tls"); dir != "" {
 		if setup.Wire.TLS, err = wire.LoadTLS(dir); err != nil {
-			return serverSetup{}, err
+			return serverSetup{}, badSetting(err)
 		}
 	}
 	if dir := c.String("root"); dir != "" {
 		// It stays open for the life of the process.
 		if setup.Files.Root, err = os.OpenRoot(dir); err != nil {
-			return serverSetup{}, fmt.Errorf("cannot use --root: %w", err)
+			return serverSetup{}, badSetting(fmt.Errorf("cannot use --root: %w", err))
 		}
 	}
-	return setup, ml.CheckKernel()
+	return setup, badSetting(ml.CheckKernel())
 }
 
 // emptyGuard finds a flag such as --root "$UNSET", which would switch a guard off unnoticed.

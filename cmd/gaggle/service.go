@@ -88,7 +88,7 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 	if path := c.String("nodes"); path != "" {
 		// The operator named this file, so --root does not apply to it.
 		if err := cluster.WithFiles(dataset.Reader{}).WatchNodes(ctx, path); err != nil {
-			return err
+			return badSetting(err)
 		}
 	}
 	queue, err := jobs.Open(ctx, jobs.Config{
