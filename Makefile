@@ -41,7 +41,7 @@ gen-thrift:
 	gofmt -w gen-go
 
 gen-kernels:
-	go generate ./ml/...
+	go generate ./ml/... ./internal/learn/trees/...
 
 dist:
 	VERSION='$(VERSION)' bash scripts/dev/dist.sh

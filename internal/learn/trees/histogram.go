@@ -97,23 +97,19 @@ func (s *state) accumulate(cells []kernel.Sum, sapling *sorting, wanted []uint8,
 
 // sortRows lists the rows of each wanted leaf, with their sums, from its start to its end in scratch.
 func sortRows(starts, ends *[256]int32, leaves []uint8, sums []kernel.Sum, wanted []uint8, scratch *scratch) {
-	var isWanted [256]uint8
+	var set kernel.LeafSet
 	for _, leaf := range wanted {
-		isWanted[leaf] = 1
+		set.Add(leaf)
 	}
-	n := uint(0)
-	for row, leaf := range leaves {
-		scratch.picked[n%chunkRows] = uint16(row)
-		n += uint(isWanted[leaf])
-	}
-	picked := scratch.picked[:n]
 	if len(wanted) == 1 {
+		picked := kernel.PickRows(scratch.sorted[:], leaves, &set)
 		for i, row := range picked {
-			scratch.sorted[i], scratch.sums[i] = row, sums[row]
+			scratch.sums[i] = sums[row]
 		}
-		ends[wanted[0]] = int32(n)
+		ends[wanted[0]] = int32(len(picked))
 		return
 	}
+	picked := kernel.PickRows(scratch.picked[:], leaves, &set)
 	var sizes [256]int32
 	for _, row := range picked {
 		sizes[leaves[row]]++

@@ -25,6 +25,9 @@ func (p Penalty) Split(left, right Sum) float32 {
 // BestCut tries start plus cells[:cut+1] against the rest of total, and returns the first cut with the
 // highest merit. The merit is 0 if there is none.
 func BestCut(cells []Sum, start, total Sum, p Penalty) (merit float32, cut int) {
+	if merit, cut, done := bestCutVector(cells, start, total, p); done {
+		return merit, cut
+	}
 	return bestCutGo(cells, start, total, p)
 }
 

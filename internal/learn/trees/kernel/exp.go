@@ -11,7 +11,7 @@ const (
 
 // Exp replaces each x by e^x, within a few parts in a million. x is first brought within ±40.
 func Exp(values []float32) {
-	expGo(values)
+	expGo(values[expVector(values):])
 }
 
 func expGo(values []float32) {
@@ -43,7 +43,8 @@ func clamp(x, limit float32) float32 {
 
 // Logistic sets each probability to 1 / (1 + e^-score).
 func Logistic(probabilities, scores []float32) {
-	logisticGo(probabilities[:len(scores)], scores)
+	n := logisticVector(probabilities[:len(scores)], scores)
+	logisticGo(probabilities[n:len(scores)], scores[n:])
 }
 
 func logisticGo(probabilities, scores []float32) {

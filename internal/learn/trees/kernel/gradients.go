@@ -9,6 +9,7 @@ const Nowhere = 255
 const FoldShift = 29
 
 // A Rounding says how one tree's gradients and hessians become whole numbers, and which rows it is grown on.
+// The assembly relies on the order of its fields.
 type Rounding struct {
 	// Class is the target whose probability is predicted, or negative if the target itself is.
 	Class float32
@@ -27,7 +28,8 @@ const mix1, mix2 = 0x7feb352d, 0x2c1b3c6d
 // proportion, so that even a few bits leave the sums without bias.
 func Gradients(sums []Sum, leaves []uint8, predictions, targets []float32, keys []uint32, r *Rounding) {
 	n := len(sums)
-	gradientsGo(sums, leaves[:n], predictions[:n], targets[:n], keys[:n], r)
+	i := gradientsVector(sums, leaves[:n], predictions[:n], targets[:n], keys[:n], r)
+	gradientsGo(sums[i:], leaves[i:n], predictions[i:n], targets[i:n], keys[i:n], r)
 }
 
 func gradientsGo(sums []Sum, leaves []uint8, predictions, targets []float32, keys []uint32, r *Rounding) {

@@ -15,7 +15,9 @@ const Tile = 256
 // MoveRows makes the moves in order. leaves has a leaf for each row, and its length is a multiple
 // of 8. A column's bins start stride bytes after those of the one before.
 func MoveRows(leaves, bins []uint8, stride int, moves []Move) {
-	moveRowsGo(leaves, bins, stride, moves)
+	if n := moveRowsVector(leaves, bins, stride, moves); n < len(leaves) {
+		moveRowsGo(leaves[n:], bins[n:], stride, moves)
+	}
 }
 
 // moveRowsGo holds eight rows in a word.

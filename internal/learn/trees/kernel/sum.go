@@ -15,15 +15,15 @@ func (s Sum) Hessian() int32 { return int32(s) }
 
 // Add adds other to sums, element by element.
 func Add(sums, other []Sum) {
-	for i, s := range other[:len(sums)] {
-		sums[i] += s
+	for i := addVector(sums, other[:len(sums)]); i < len(sums); i++ {
+		sums[i] += other[i]
 	}
 }
 
 // Subtract takes other from sums, element by element.
 func Subtract(sums, other []Sum) {
-	for i, s := range other[:len(sums)] {
-		sums[i] -= s
+	for i := subtractVector(sums, other[:len(sums)]); i < len(sums); i++ {
+		sums[i] -= other[i]
 	}
 }
 
