@@ -1,7 +1,23 @@
 #!/usr/bin/env bash
-# make run: trains the standard job over Thrift, on the nodes of $NODES_FILE and a
-# coordinator on $COORDINATOR_PORT, and stops them again. Arguments go to 'gaggle train'.
+# make run: the standard job on a cluster that lasts as long as the job.
 set -u
+
+for word in "$@"; do
+	if [[ $word == --help || $word == -help || $word == -h || $1 == help ]]; then
+		cat <<USAGE
+Usage: ${0##*/} [flags of 'gaggle train --coordinator']
+
+Writes the standard shards to ./letters, starts compute nodes and a coordinator, trains
+the standard job on them over Thrift, and stops them again.
+
+  NODES_FILE        the nodes to start (default compute_nodes.txt)
+  COORDINATOR_PORT  the coordinator's port (default 9090)
+
+Example: ${0##*/} --rounds 10 --json
+USAGE
+		exit 0
+	fi
+done
 
 scripts=$(CDPATH='' cd -P -- "$(dirname "$0")" && pwd) || exit 1
 source "$scripts/lib/host.sh"

@@ -47,6 +47,16 @@ func TestRunTrainsAndStopsAll(t *testing.T) {
 	}
 }
 
+func TestRunHelpStartsNothing(t *testing.T) {
+	t.Parallel()
+	s, _ := newRunSite(t)
+	for _, args := range [][]string{{"--help"}, {"help"}, {"--rounds", "3", "-h"}} {
+		assert.Contains(t, succeeded(t, s.makeRun(args...)).Stdout, "Usage: run.sh")
+	}
+	assert.NoDirExists(t, filepath.Join(s.dir, "letters"))
+	assert.NoDirExists(t, filepath.Join(s.dir, "run dir"))
+}
+
 func TestRunStopsAllWhenTheJobFails(t *testing.T) {
 	t.Parallel()
 	s, servers := newRunSite(t)
