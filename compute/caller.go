@@ -41,6 +41,7 @@ func (c *caller) Describe(context.Context) (*gaggle.Description, error) {
 		Load:       new(config.Load),
 		FieldOrder: new(config.Order.String()),
 		Families:   new(strings.Join(families.Abilities(), " ")),
+		HashesRows: new(true),
 	}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/djherbis/times"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gaggle/gaggle/dataset"
@@ -47,11 +48,22 @@ func (r fileRead) serves(info fs.FileInfo, asked time.Time) bool {
 		(r.began.After(asked) || r.began.Sub(changeTime(info)) > timestampTick || r.began.Sub(r.seen) > timestampTick)
 }
 
+// next describes a read that begins now, of a file that looks like info.
+func (r fileRead) next(info fs.FileInfo) fileRead {
+	now := time.Now()
+	read := fileRead{info: info, seen: now, began: now}
+	if r.sameStat(info) {
+		read.seen = r.seen
+	}
+	return read
+}
+
 // shardFiles reads shards through the cache. Tasks that want one file at the
 // same time share one copy, even if the cache cannot hold it.
 type shardFiles struct {
 	reader  dataset.Reader
 	cache   *cache
+	hashes  *lru.Cache[string, fileHash]
 	parsing *semaphore.Weighted
 	// held counts the files whose rows tasks hold. The cache's bound does not cover
 	// them, and each spelling of a path is another copy.
@@ -69,8 +81,9 @@ type sharedFile struct {
 }
 
 func newShardFiles(reader dataset.Reader, cache *cache, threads int) *shardFiles {
+	hashes, _ := lru.New[string, fileHash](mostFileHashes) // Only a count below 1 is refused.
 	return &shardFiles{
-		reader: reader, cache: cache, inUse: map[string]*sharedFile{},
+		reader: reader, cache: cache, hashes: hashes, inUse: map[string]*sharedFile{},
 		parsing: semaphore.NewWeighted(int64(threads)), held: semaphore.NewWeighted(2 * int64(threads)),
 	}
 }
@@ -137,15 +150,11 @@ func (f *shardFiles) refresh(ctx context.Context, path string, file *sharedFile,
 		return err
 	}
 
-	read := fileRead{info: info, seen: time.Now()}
-	if last.sameStat(info) {
-		read.seen = last.seen
-	}
 	if err := f.parsing.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer f.parsing.Release(1)
-	read.began = time.Now()
+	read := last.next(info)
 	shard, err := f.reader.Shard(ctx, path)
 	if err != nil {
 		return err

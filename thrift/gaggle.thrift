@@ -16,6 +16,7 @@ struct description {
   // The families whose blocks a compute node trains on, with spaces between; left out, classic and mlp.
   // It is no list because peers refuse any list but a matrix, even in a field that they skip.
   6: optional string families,
+  7: optional bool hashes_rows,  // a compute node has hash_rows
 }
 
 enum outcome {
@@ -54,6 +55,10 @@ service go_compute extends compute_node.compute {
     2: required binary task,
     3: required i32 shard,
   ),
+
+  // The hash that the rows of the node's own shard would have as a classic block. It is
+  // empty if the node has no such shard, or if the file's SHA-256 is unless_file.
+  binary hash_rows(1: required string file_name, 2: required binary unless_file),
 
   // Finishes the running tasks and exits.
   void shut_down(1: required string token) throws (1: refused refusal),

@@ -100,6 +100,7 @@ func (p *Outcome) Value() (driver.Value, error) {
 //   - Load
 //   - FieldOrder
 //   - Families
+//   - HashesRows
 type Description struct {
 	Version    string   `thrift:"version,1,required" db:"version" json:"version"`
 	Kernel     string   `thrift:"kernel,2,required" db:"kernel" json:"kernel"`
@@ -107,6 +108,7 @@ type Description struct {
 	Load       *float64 `thrift:"load,4" db:"load" json:"load,omitempty"`
 	FieldOrder *string  `thrift:"field_order,5" db:"field_order" json:"field_order,omitempty"`
 	Families   *string  `thrift:"families,6" db:"families" json:"families,omitempty"`
+	HashesRows *bool    `thrift:"hashes_rows,7" db:"hashes_rows" json:"hashes_rows,omitempty"`
 }
 
 func NewDescription() *Description {
@@ -151,6 +153,15 @@ func (p *Description) GetFamilies() string {
 	}
 	return *p.Families
 }
+
+var Description_HashesRows_DEFAULT bool
+
+func (p *Description) GetHashesRows() bool {
+	if !p.IsSetHashesRows() {
+		return Description_HashesRows_DEFAULT
+	}
+	return *p.HashesRows
+}
 func (p *Description) IsSetLoad() bool {
 	return p.Load != nil
 }
@@ -161,6 +172,10 @@ func (p *Description) IsSetFieldOrder() bool {
 
 func (p *Description) IsSetFamilies() bool {
 	return p.Families != nil
+}
+
+func (p *Description) IsSetHashesRows() bool {
+	return p.HashesRows != nil
 }
 
 func (p *Description) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -237,6 +252,16 @@ func (p *Description) Read(ctx context.Context, iprot thrift.TProtocol) error {
 		case 6:
 			if fieldTypeId == thrift.STRING {
 				if err := p.ReadField6(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 7:
+			if fieldTypeId == thrift.BOOL {
+				if err := p.ReadField7(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -322,6 +347,15 @@ func (p *Description) ReadField6(ctx context.Context, iprot thrift.TProtocol) er
 	return nil
 }
 
+func (p *Description) ReadField7(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBool(ctx); err != nil {
+		return thrift.PrependError("error reading field 7: ", err)
+	} else {
+		p.HashesRows = &v
+	}
+	return nil
+}
+
 func (p *Description) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "description"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -343,6 +377,9 @@ func (p *Description) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField6(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField7(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -439,6 +476,21 @@ func (p *Description) writeField6(ctx context.Context, oprot thrift.TProtocol) (
 	return err
 }
 
+func (p *Description) writeField7(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetHashesRows() {
+		if err := oprot.WriteFieldBegin(ctx, "hashes_rows", thrift.BOOL, 7); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 7:hashes_rows: ", p), err)
+		}
+		if err := oprot.WriteBool(ctx, bool(*p.HashesRows)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.hashes_rows (7) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 7:hashes_rows: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *Description) Equals(other *Description) bool {
 	if p == other {
 		return true
@@ -475,6 +527,14 @@ func (p *Description) Equals(other *Description) bool {
 			return false
 		}
 		if (*p.Families) != (*other.Families) {
+			return false
+		}
+	}
+	if p.HashesRows != other.HashesRows {
+		if p.HashesRows == nil || other.HashesRows == nil {
+			return false
+		}
+		if (*p.HashesRows) != (*other.HashesRows) {
 			return false
 		}
 	}
@@ -861,6 +921,10 @@ type GoCompute interface {
 	//  - Shard
 	TrainBlock(ctx context.Context, hash []byte, task []byte, shard int32) (_r *TaskReply, _err error)
 	// Parameters:
+	//  - FileName
+	//  - UnlessFile
+	HashRows(ctx context.Context, file_name string, unless_file []byte) (_r []byte, _err error)
+	// Parameters:
 	//  - Token
 	ShutDown(ctx context.Context, token string) (_err error)
 }
@@ -947,20 +1011,37 @@ func (p *GoComputeClient) TrainBlock(ctx context.Context, hash []byte, task []by
 }
 
 // Parameters:
-//   - Token
-func (p *GoComputeClient) ShutDown(ctx context.Context, token string) (_err error) {
-	var _args11 GoComputeShutDownArgs
-	_args11.Token = token
-	var _result13 GoComputeShutDownResult
+//   - FileName
+//   - UnlessFile
+func (p *GoComputeClient) HashRows(ctx context.Context, file_name string, unless_file []byte) (_r []byte, _err error) {
+	var _args11 GoComputeHashRowsArgs
+	_args11.FileName = file_name
+	_args11.UnlessFile = unless_file
+	var _result13 GoComputeHashRowsResult
 	var _meta12 thrift.ResponseMeta
-	_meta12, _err = p.Client_().Call(ctx, "shut_down", &_args11, &_result13)
+	_meta12, _err = p.Client_().Call(ctx, "hash_rows", &_args11, &_result13)
 	p.SetLastResponseMeta_(_meta12)
 	if _err != nil {
 		return
 	}
+	return _result13.GetSuccess(), nil
+}
+
+// Parameters:
+//   - Token
+func (p *GoComputeClient) ShutDown(ctx context.Context, token string) (_err error) {
+	var _args14 GoComputeShutDownArgs
+	_args14.Token = token
+	var _result16 GoComputeShutDownResult
+	var _meta15 thrift.ResponseMeta
+	_meta15, _err = p.Client_().Call(ctx, "shut_down", &_args14, &_result16)
+	p.SetLastResponseMeta_(_meta15)
+	if _err != nil {
+		return
+	}
 	switch {
-	case _result13.Refusal != nil:
-		return _result13.Refusal
+	case _result16.Refusal != nil:
+		return _result16.Refusal
 	}
 
 	return nil
@@ -971,12 +1052,13 @@ type GoComputeProcessor struct {
 }
 
 func NewGoComputeProcessor(handler GoCompute) *GoComputeProcessor {
-	self14 := &GoComputeProcessor{compute_node.NewComputeProcessor(handler)}
-	self14.AddToProcessorMap("describe", &goComputeProcessorDescribe{handler: handler})
-	self14.AddToProcessorMap("put_block", &goComputeProcessorPutBlock{handler: handler})
-	self14.AddToProcessorMap("train_block", &goComputeProcessorTrainBlock{handler: handler})
-	self14.AddToProcessorMap("shut_down", &goComputeProcessorShutDown{handler: handler})
-	return self14
+	self17 := &GoComputeProcessor{compute_node.NewComputeProcessor(handler)}
+	self17.AddToProcessorMap("describe", &goComputeProcessorDescribe{handler: handler})
+	self17.AddToProcessorMap("put_block", &goComputeProcessorPutBlock{handler: handler})
+	self17.AddToProcessorMap("train_block", &goComputeProcessorTrainBlock{handler: handler})
+	self17.AddToProcessorMap("hash_rows", &goComputeProcessorHashRows{handler: handler})
+	self17.AddToProcessorMap("shut_down", &goComputeProcessorShutDown{handler: handler})
+	return self17
 }
 
 type goComputeProcessorDescribe struct {
@@ -984,7 +1066,7 @@ type goComputeProcessorDescribe struct {
 }
 
 func (p *goComputeProcessorDescribe) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err15 error
+	var _write_err18 error
 	args := GoComputeDescribeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -1030,21 +1112,21 @@ func (p *goComputeProcessorDescribe) Process(ctx context.Context, seqId int32, i
 		if errors.Is(err2, thrift.ErrAbandonRequest) {
 			return false, thrift.WrapTException(err2)
 		}
-		_exc16 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describe: "+err2.Error())
+		_exc19 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describe: "+err2.Error())
 		if err2 := oprot.WriteMessageBegin(ctx, "describe", thrift.EXCEPTION, seqId); err2 != nil {
-			_write_err15 = thrift.WrapTException(err2)
+			_write_err18 = thrift.WrapTException(err2)
 		}
-		if err2 := _exc16.Write(ctx, oprot); _write_err15 == nil && err2 != nil {
-			_write_err15 = thrift.WrapTException(err2)
+		if err2 := _exc19.Write(ctx, oprot); _write_err18 == nil && err2 != nil {
+			_write_err18 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.WriteMessageEnd(ctx); _write_err15 == nil && err2 != nil {
-			_write_err15 = thrift.WrapTException(err2)
+		if err2 := oprot.WriteMessageEnd(ctx); _write_err18 == nil && err2 != nil {
+			_write_err18 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.Flush(ctx); _write_err15 == nil && err2 != nil {
-			_write_err15 = thrift.WrapTException(err2)
+		if err2 := oprot.Flush(ctx); _write_err18 == nil && err2 != nil {
+			_write_err18 = thrift.WrapTException(err2)
 		}
-		if _write_err15 != nil {
-			return false, thrift.WrapTException(_write_err15)
+		if _write_err18 != nil {
+			return false, thrift.WrapTException(_write_err18)
 		}
 		return true, err
 	} else {
@@ -1052,19 +1134,19 @@ func (p *goComputeProcessorDescribe) Process(ctx context.Context, seqId int32, i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "describe", thrift.REPLY, seqId); err2 != nil {
-		_write_err15 = thrift.WrapTException(err2)
+		_write_err18 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err15 == nil && err2 != nil {
-		_write_err15 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err18 == nil && err2 != nil {
+		_write_err18 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err15 == nil && err2 != nil {
-		_write_err15 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err18 == nil && err2 != nil {
+		_write_err18 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err15 == nil && err2 != nil {
-		_write_err15 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err18 == nil && err2 != nil {
+		_write_err18 = thrift.WrapTException(err2)
 	}
-	if _write_err15 != nil {
-		return false, thrift.WrapTException(_write_err15)
+	if _write_err18 != nil {
+		return false, thrift.WrapTException(_write_err18)
 	}
 	return true, err
 }
@@ -1074,7 +1156,7 @@ type goComputeProcessorPutBlock struct {
 }
 
 func (p *goComputeProcessorPutBlock) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err17 error
+	var _write_err20 error
 	args := GoComputePutBlockArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -1124,40 +1206,40 @@ func (p *goComputeProcessorPutBlock) Process(ctx context.Context, seqId int32, i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc18 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing put_block: "+err2.Error())
+			_exc21 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing put_block: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "put_block", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err17 = thrift.WrapTException(err2)
+				_write_err20 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc18.Write(ctx, oprot); _write_err17 == nil && err2 != nil {
-				_write_err17 = thrift.WrapTException(err2)
+			if err2 := _exc21.Write(ctx, oprot); _write_err20 == nil && err2 != nil {
+				_write_err20 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err17 == nil && err2 != nil {
-				_write_err17 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err20 == nil && err2 != nil {
+				_write_err20 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err17 == nil && err2 != nil {
-				_write_err17 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err20 == nil && err2 != nil {
+				_write_err20 = thrift.WrapTException(err2)
 			}
-			if _write_err17 != nil {
-				return false, thrift.WrapTException(_write_err17)
+			if _write_err20 != nil {
+				return false, thrift.WrapTException(_write_err20)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "put_block", thrift.REPLY, seqId); err2 != nil {
-		_write_err17 = thrift.WrapTException(err2)
+		_write_err20 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err17 == nil && err2 != nil {
-		_write_err17 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err20 == nil && err2 != nil {
+		_write_err20 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err17 == nil && err2 != nil {
-		_write_err17 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err20 == nil && err2 != nil {
+		_write_err20 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err17 == nil && err2 != nil {
-		_write_err17 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err20 == nil && err2 != nil {
+		_write_err20 = thrift.WrapTException(err2)
 	}
-	if _write_err17 != nil {
-		return false, thrift.WrapTException(_write_err17)
+	if _write_err20 != nil {
+		return false, thrift.WrapTException(_write_err20)
 	}
 	return true, err
 }
@@ -1167,7 +1249,7 @@ type goComputeProcessorTrainBlock struct {
 }
 
 func (p *goComputeProcessorTrainBlock) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err19 error
+	var _write_err22 error
 	args := GoComputeTrainBlockArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -1213,21 +1295,21 @@ func (p *goComputeProcessorTrainBlock) Process(ctx context.Context, seqId int32,
 		if errors.Is(err2, thrift.ErrAbandonRequest) {
 			return false, thrift.WrapTException(err2)
 		}
-		_exc20 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing train_block: "+err2.Error())
+		_exc23 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing train_block: "+err2.Error())
 		if err2 := oprot.WriteMessageBegin(ctx, "train_block", thrift.EXCEPTION, seqId); err2 != nil {
-			_write_err19 = thrift.WrapTException(err2)
+			_write_err22 = thrift.WrapTException(err2)
 		}
-		if err2 := _exc20.Write(ctx, oprot); _write_err19 == nil && err2 != nil {
-			_write_err19 = thrift.WrapTException(err2)
+		if err2 := _exc23.Write(ctx, oprot); _write_err22 == nil && err2 != nil {
+			_write_err22 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.WriteMessageEnd(ctx); _write_err19 == nil && err2 != nil {
-			_write_err19 = thrift.WrapTException(err2)
+		if err2 := oprot.WriteMessageEnd(ctx); _write_err22 == nil && err2 != nil {
+			_write_err22 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.Flush(ctx); _write_err19 == nil && err2 != nil {
-			_write_err19 = thrift.WrapTException(err2)
+		if err2 := oprot.Flush(ctx); _write_err22 == nil && err2 != nil {
+			_write_err22 = thrift.WrapTException(err2)
 		}
-		if _write_err19 != nil {
-			return false, thrift.WrapTException(_write_err19)
+		if _write_err22 != nil {
+			return false, thrift.WrapTException(_write_err22)
 		}
 		return true, err
 	} else {
@@ -1235,19 +1317,109 @@ func (p *goComputeProcessorTrainBlock) Process(ctx context.Context, seqId int32,
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "train_block", thrift.REPLY, seqId); err2 != nil {
-		_write_err19 = thrift.WrapTException(err2)
+		_write_err22 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err19 == nil && err2 != nil {
-		_write_err19 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err22 == nil && err2 != nil {
+		_write_err22 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err19 == nil && err2 != nil {
-		_write_err19 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err22 == nil && err2 != nil {
+		_write_err22 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err19 == nil && err2 != nil {
-		_write_err19 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err22 == nil && err2 != nil {
+		_write_err22 = thrift.WrapTException(err2)
 	}
-	if _write_err19 != nil {
-		return false, thrift.WrapTException(_write_err19)
+	if _write_err22 != nil {
+		return false, thrift.WrapTException(_write_err22)
+	}
+	return true, err
+}
+
+type goComputeProcessorHashRows struct {
+	handler GoCompute
+}
+
+func (p *goComputeProcessorHashRows) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err24 error
+	args := GoComputeHashRowsArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "hash_rows", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := GoComputeHashRowsResult{}
+	if retval, err2 := p.handler.HashRows(ctx, args.FileName, args.UnlessFile); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		if errors.Is(err2, thrift.ErrAbandonRequest) {
+			return false, thrift.WrapTException(err2)
+		}
+		_exc25 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing hash_rows: "+err2.Error())
+		if err2 := oprot.WriteMessageBegin(ctx, "hash_rows", thrift.EXCEPTION, seqId); err2 != nil {
+			_write_err24 = thrift.WrapTException(err2)
+		}
+		if err2 := _exc25.Write(ctx, oprot); _write_err24 == nil && err2 != nil {
+			_write_err24 = thrift.WrapTException(err2)
+		}
+		if err2 := oprot.WriteMessageEnd(ctx); _write_err24 == nil && err2 != nil {
+			_write_err24 = thrift.WrapTException(err2)
+		}
+		if err2 := oprot.Flush(ctx); _write_err24 == nil && err2 != nil {
+			_write_err24 = thrift.WrapTException(err2)
+		}
+		if _write_err24 != nil {
+			return false, thrift.WrapTException(_write_err24)
+		}
+		return true, err
+	} else {
+		result.Success = retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "hash_rows", thrift.REPLY, seqId); err2 != nil {
+		_write_err24 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err24 == nil && err2 != nil {
+		_write_err24 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err24 == nil && err2 != nil {
+		_write_err24 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err24 == nil && err2 != nil {
+		_write_err24 = thrift.WrapTException(err2)
+	}
+	if _write_err24 != nil {
+		return false, thrift.WrapTException(_write_err24)
 	}
 	return true, err
 }
@@ -1257,7 +1429,7 @@ type goComputeProcessorShutDown struct {
 }
 
 func (p *goComputeProcessorShutDown) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err21 error
+	var _write_err26 error
 	args := GoComputeShutDownArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -1307,40 +1479,40 @@ func (p *goComputeProcessorShutDown) Process(ctx context.Context, seqId int32, i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc22 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing shut_down: "+err2.Error())
+			_exc27 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing shut_down: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "shut_down", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err21 = thrift.WrapTException(err2)
+				_write_err26 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc22.Write(ctx, oprot); _write_err21 == nil && err2 != nil {
-				_write_err21 = thrift.WrapTException(err2)
+			if err2 := _exc27.Write(ctx, oprot); _write_err26 == nil && err2 != nil {
+				_write_err26 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err21 == nil && err2 != nil {
-				_write_err21 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err26 == nil && err2 != nil {
+				_write_err26 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err21 == nil && err2 != nil {
-				_write_err21 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err26 == nil && err2 != nil {
+				_write_err26 = thrift.WrapTException(err2)
 			}
-			if _write_err21 != nil {
-				return false, thrift.WrapTException(_write_err21)
+			if _write_err26 != nil {
+				return false, thrift.WrapTException(_write_err26)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "shut_down", thrift.REPLY, seqId); err2 != nil {
-		_write_err21 = thrift.WrapTException(err2)
+		_write_err26 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err21 == nil && err2 != nil {
-		_write_err21 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err26 == nil && err2 != nil {
+		_write_err26 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err21 == nil && err2 != nil {
-		_write_err21 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err26 == nil && err2 != nil {
+		_write_err26 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err21 == nil && err2 != nil {
-		_write_err21 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err26 == nil && err2 != nil {
+		_write_err26 = thrift.WrapTException(err2)
 	}
-	if _write_err21 != nil {
-		return false, thrift.WrapTException(_write_err21)
+	if _write_err26 != nil {
+		return false, thrift.WrapTException(_write_err26)
 	}
 	return true, err
 }
@@ -2170,6 +2342,264 @@ func (p *GoComputeTrainBlockResult) String() string {
 }
 
 // Attributes:
+//   - FileName
+//   - UnlessFile
+type GoComputeHashRowsArgs struct {
+	FileName   string `thrift:"file_name,1,required" db:"file_name" json:"file_name"`
+	UnlessFile []byte `thrift:"unless_file,2,required" db:"unless_file" json:"unless_file"`
+}
+
+func NewGoComputeHashRowsArgs() *GoComputeHashRowsArgs {
+	return &GoComputeHashRowsArgs{}
+}
+
+func (p *GoComputeHashRowsArgs) GetFileName() string {
+	return p.FileName
+}
+
+func (p *GoComputeHashRowsArgs) GetUnlessFile() []byte {
+	return p.UnlessFile
+}
+func (p *GoComputeHashRowsArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	var issetFileName bool = false
+	var issetUnlessFile bool = false
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+				issetFileName = true
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+				issetUnlessFile = true
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	if !issetFileName {
+		return thrift.NewTProtocolExceptionWithType(thrift.INVALID_DATA, fmt.Errorf("Required field FileName is not set"))
+	}
+	if !issetUnlessFile {
+		return thrift.NewTProtocolExceptionWithType(thrift.INVALID_DATA, fmt.Errorf("Required field UnlessFile is not set"))
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.FileName = v
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsArgs) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBinary(ctx); err != nil {
+		return thrift.PrependError("error reading field 2: ", err)
+	} else {
+		p.UnlessFile = v
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "hash_rows_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "file_name", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:file_name: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.FileName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.file_name (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:file_name: ", p), err)
+	}
+	return err
+}
+
+func (p *GoComputeHashRowsArgs) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "unless_file", thrift.STRING, 2); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:unless_file: ", p), err)
+	}
+	if err := oprot.WriteBinary(ctx, p.UnlessFile); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.unless_file (2) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 2:unless_file: ", p), err)
+	}
+	return err
+}
+
+func (p *GoComputeHashRowsArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("GoComputeHashRowsArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+type GoComputeHashRowsResult struct {
+	Success []byte `thrift:"success,0" db:"success" json:"success,omitempty"`
+}
+
+func NewGoComputeHashRowsResult() *GoComputeHashRowsResult {
+	return &GoComputeHashRowsResult{}
+}
+
+var GoComputeHashRowsResult_Success_DEFAULT []byte
+
+func (p *GoComputeHashRowsResult) GetSuccess() []byte {
+	return p.Success
+}
+func (p *GoComputeHashRowsResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *GoComputeHashRowsResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBinary(ctx); err != nil {
+		return thrift.PrependError("error reading field 0: ", err)
+	} else {
+		p.Success = v
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "hash_rows_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *GoComputeHashRowsResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.STRING, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := oprot.WriteBinary(ctx, p.Success); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.success (0) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *GoComputeHashRowsResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("GoComputeHashRowsResult(%+v)", *p)
+}
+
+// Attributes:
 //   - Token
 type GoComputeShutDownArgs struct {
 	Token string `thrift:"token,1,required" db:"token" json:"token"`
@@ -2419,16 +2849,16 @@ func NewGoCoordinatorClient(c thrift.TClient) *GoCoordinatorClient {
 }
 
 func (p *GoCoordinatorClient) Describe(ctx context.Context) (_r *Description, _err error) {
-	var _args23 GoCoordinatorDescribeArgs
-	var _result25 GoCoordinatorDescribeResult
-	var _meta24 thrift.ResponseMeta
-	_meta24, _err = p.Client_().Call(ctx, "describe", &_args23, &_result25)
-	p.SetLastResponseMeta_(_meta24)
+	var _args28 GoCoordinatorDescribeArgs
+	var _result30 GoCoordinatorDescribeResult
+	var _meta29 thrift.ResponseMeta
+	_meta29, _err = p.Client_().Call(ctx, "describe", &_args28, &_result30)
+	p.SetLastResponseMeta_(_meta29)
 	if _err != nil {
 		return
 	}
-	if _ret26 := _result25.GetSuccess(); _ret26 != nil {
-		return _ret26, nil
+	if _ret31 := _result30.GetSuccess(); _ret31 != nil {
+		return _ret31, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "describe failed: unknown result")
 }
@@ -2440,22 +2870,22 @@ func (p *GoCoordinatorClient) Describe(ctx context.Context) (_r *Description, _e
 //   - TLS
 //   - Token
 func (p *GoCoordinatorClient) Join(ctx context.Context, id string, host string, port int32, tls bool, token string) (_err error) {
-	var _args27 GoCoordinatorJoinArgs
-	_args27.ID = id
-	_args27.Host = host
-	_args27.Port = port
-	_args27.TLS = tls
-	_args27.Token = token
-	var _result29 GoCoordinatorJoinResult
-	var _meta28 thrift.ResponseMeta
-	_meta28, _err = p.Client_().Call(ctx, "join", &_args27, &_result29)
-	p.SetLastResponseMeta_(_meta28)
+	var _args32 GoCoordinatorJoinArgs
+	_args32.ID = id
+	_args32.Host = host
+	_args32.Port = port
+	_args32.TLS = tls
+	_args32.Token = token
+	var _result34 GoCoordinatorJoinResult
+	var _meta33 thrift.ResponseMeta
+	_meta33, _err = p.Client_().Call(ctx, "join", &_args32, &_result34)
+	p.SetLastResponseMeta_(_meta33)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result29.Refusal != nil:
-		return _result29.Refusal
+	case _result34.Refusal != nil:
+		return _result34.Refusal
 	}
 
 	return nil
@@ -2465,19 +2895,19 @@ func (p *GoCoordinatorClient) Join(ctx context.Context, id string, host string, 
 //   - ID
 //   - Token
 func (p *GoCoordinatorClient) Leave(ctx context.Context, id string, token string) (_err error) {
-	var _args30 GoCoordinatorLeaveArgs
-	_args30.ID = id
-	_args30.Token = token
-	var _result32 GoCoordinatorLeaveResult
-	var _meta31 thrift.ResponseMeta
-	_meta31, _err = p.Client_().Call(ctx, "leave", &_args30, &_result32)
-	p.SetLastResponseMeta_(_meta31)
+	var _args35 GoCoordinatorLeaveArgs
+	_args35.ID = id
+	_args35.Token = token
+	var _result37 GoCoordinatorLeaveResult
+	var _meta36 thrift.ResponseMeta
+	_meta36, _err = p.Client_().Call(ctx, "leave", &_args35, &_result37)
+	p.SetLastResponseMeta_(_meta36)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result32.Refusal != nil:
-		return _result32.Refusal
+	case _result37.Refusal != nil:
+		return _result37.Refusal
 	}
 
 	return nil
@@ -2488,11 +2918,11 @@ type GoCoordinatorProcessor struct {
 }
 
 func NewGoCoordinatorProcessor(handler GoCoordinator) *GoCoordinatorProcessor {
-	self33 := &GoCoordinatorProcessor{coordinator_node.NewCoordinatorProcessor(handler)}
-	self33.AddToProcessorMap("describe", &goCoordinatorProcessorDescribe{handler: handler})
-	self33.AddToProcessorMap("join", &goCoordinatorProcessorJoin{handler: handler})
-	self33.AddToProcessorMap("leave", &goCoordinatorProcessorLeave{handler: handler})
-	return self33
+	self38 := &GoCoordinatorProcessor{coordinator_node.NewCoordinatorProcessor(handler)}
+	self38.AddToProcessorMap("describe", &goCoordinatorProcessorDescribe{handler: handler})
+	self38.AddToProcessorMap("join", &goCoordinatorProcessorJoin{handler: handler})
+	self38.AddToProcessorMap("leave", &goCoordinatorProcessorLeave{handler: handler})
+	return self38
 }
 
 type goCoordinatorProcessorDescribe struct {
@@ -2500,7 +2930,7 @@ type goCoordinatorProcessorDescribe struct {
 }
 
 func (p *goCoordinatorProcessorDescribe) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err34 error
+	var _write_err39 error
 	args := GoCoordinatorDescribeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -2546,21 +2976,21 @@ func (p *goCoordinatorProcessorDescribe) Process(ctx context.Context, seqId int3
 		if errors.Is(err2, thrift.ErrAbandonRequest) {
 			return false, thrift.WrapTException(err2)
 		}
-		_exc35 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describe: "+err2.Error())
+		_exc40 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describe: "+err2.Error())
 		if err2 := oprot.WriteMessageBegin(ctx, "describe", thrift.EXCEPTION, seqId); err2 != nil {
-			_write_err34 = thrift.WrapTException(err2)
+			_write_err39 = thrift.WrapTException(err2)
 		}
-		if err2 := _exc35.Write(ctx, oprot); _write_err34 == nil && err2 != nil {
-			_write_err34 = thrift.WrapTException(err2)
+		if err2 := _exc40.Write(ctx, oprot); _write_err39 == nil && err2 != nil {
+			_write_err39 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.WriteMessageEnd(ctx); _write_err34 == nil && err2 != nil {
-			_write_err34 = thrift.WrapTException(err2)
+		if err2 := oprot.WriteMessageEnd(ctx); _write_err39 == nil && err2 != nil {
+			_write_err39 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.Flush(ctx); _write_err34 == nil && err2 != nil {
-			_write_err34 = thrift.WrapTException(err2)
+		if err2 := oprot.Flush(ctx); _write_err39 == nil && err2 != nil {
+			_write_err39 = thrift.WrapTException(err2)
 		}
-		if _write_err34 != nil {
-			return false, thrift.WrapTException(_write_err34)
+		if _write_err39 != nil {
+			return false, thrift.WrapTException(_write_err39)
 		}
 		return true, err
 	} else {
@@ -2568,19 +2998,19 @@ func (p *goCoordinatorProcessorDescribe) Process(ctx context.Context, seqId int3
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "describe", thrift.REPLY, seqId); err2 != nil {
-		_write_err34 = thrift.WrapTException(err2)
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err34 == nil && err2 != nil {
-		_write_err34 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err39 == nil && err2 != nil {
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err34 == nil && err2 != nil {
-		_write_err34 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err39 == nil && err2 != nil {
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err34 == nil && err2 != nil {
-		_write_err34 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err39 == nil && err2 != nil {
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if _write_err34 != nil {
-		return false, thrift.WrapTException(_write_err34)
+	if _write_err39 != nil {
+		return false, thrift.WrapTException(_write_err39)
 	}
 	return true, err
 }
@@ -2590,7 +3020,7 @@ type goCoordinatorProcessorJoin struct {
 }
 
 func (p *goCoordinatorProcessorJoin) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err36 error
+	var _write_err41 error
 	args := GoCoordinatorJoinArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -2640,40 +3070,40 @@ func (p *goCoordinatorProcessorJoin) Process(ctx context.Context, seqId int32, i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc37 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing join: "+err2.Error())
+			_exc42 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing join: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "join", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err36 = thrift.WrapTException(err2)
+				_write_err41 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc37.Write(ctx, oprot); _write_err36 == nil && err2 != nil {
-				_write_err36 = thrift.WrapTException(err2)
+			if err2 := _exc42.Write(ctx, oprot); _write_err41 == nil && err2 != nil {
+				_write_err41 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err36 == nil && err2 != nil {
-				_write_err36 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err41 == nil && err2 != nil {
+				_write_err41 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err36 == nil && err2 != nil {
-				_write_err36 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err41 == nil && err2 != nil {
+				_write_err41 = thrift.WrapTException(err2)
 			}
-			if _write_err36 != nil {
-				return false, thrift.WrapTException(_write_err36)
+			if _write_err41 != nil {
+				return false, thrift.WrapTException(_write_err41)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "join", thrift.REPLY, seqId); err2 != nil {
-		_write_err36 = thrift.WrapTException(err2)
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err36 == nil && err2 != nil {
-		_write_err36 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err41 == nil && err2 != nil {
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err36 == nil && err2 != nil {
-		_write_err36 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err41 == nil && err2 != nil {
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err36 == nil && err2 != nil {
-		_write_err36 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err41 == nil && err2 != nil {
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if _write_err36 != nil {
-		return false, thrift.WrapTException(_write_err36)
+	if _write_err41 != nil {
+		return false, thrift.WrapTException(_write_err41)
 	}
 	return true, err
 }
@@ -2683,7 +3113,7 @@ type goCoordinatorProcessorLeave struct {
 }
 
 func (p *goCoordinatorProcessorLeave) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err38 error
+	var _write_err43 error
 	args := GoCoordinatorLeaveArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -2733,40 +3163,40 @@ func (p *goCoordinatorProcessorLeave) Process(ctx context.Context, seqId int32, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc39 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing leave: "+err2.Error())
+			_exc44 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing leave: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "leave", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err38 = thrift.WrapTException(err2)
+				_write_err43 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc39.Write(ctx, oprot); _write_err38 == nil && err2 != nil {
-				_write_err38 = thrift.WrapTException(err2)
+			if err2 := _exc44.Write(ctx, oprot); _write_err43 == nil && err2 != nil {
+				_write_err43 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err38 == nil && err2 != nil {
-				_write_err38 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err43 == nil && err2 != nil {
+				_write_err43 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err38 == nil && err2 != nil {
-				_write_err38 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err43 == nil && err2 != nil {
+				_write_err43 = thrift.WrapTException(err2)
 			}
-			if _write_err38 != nil {
-				return false, thrift.WrapTException(_write_err38)
+			if _write_err43 != nil {
+				return false, thrift.WrapTException(_write_err43)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "leave", thrift.REPLY, seqId); err2 != nil {
-		_write_err38 = thrift.WrapTException(err2)
+		_write_err43 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err38 == nil && err2 != nil {
-		_write_err38 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err43 == nil && err2 != nil {
+		_write_err43 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err38 == nil && err2 != nil {
-		_write_err38 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err43 == nil && err2 != nil {
+		_write_err43 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err38 == nil && err2 != nil {
-		_write_err38 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err43 == nil && err2 != nil {
+		_write_err43 = thrift.WrapTException(err2)
 	}
-	if _write_err38 != nil {
-		return false, thrift.WrapTException(_write_err38)
+	if _write_err43 != nil {
+		return false, thrift.WrapTException(_write_err43)
 	}
 	return true, err
 }

@@ -10,20 +10,22 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
-// A call is a probe, or an ask and the task that may follow it. One goroutine
+// A call is a probe, or an ask, the task that may follow it and its verification. One goroutine
 // at a time makes it, and owns its offer and its answer until it reports back.
 type call struct {
 	id     sched.CallID
-	op     sched.Op // what to do next: Probe, Ask or Train
+	op     sched.Op // what to do next: Probe, Ask, Train or Verify
 	node   *node
 	ctx    context.Context
 	cancel context.CancelFunc
 	offer  offer
 
-	exchange *exchange
-	shard    *remote.Shard
-	answer   family.Answer
-	start    time.Duration
+	exchange    *exchange
+	shard       *remote.Shard
+	answer      family.Answer
+	start, end  time.Duration
+	compareRows bool
+	reference   func() (*family.Reference, error) // nil until it may be needed
 }
 
 // perform carries out an action as far as it can without blocking.
@@ -38,6 +40,17 @@ func (p *Pool) perform(a sched.Action, now time.Duration) {
 			c.offer = p.self
 		}
 		c.exchange, c.shard, c.answer, c.start = j.exchange, j.shards[a.Shard], j.spares.get(), now
+		if c.compareRows = a.CompareRows; a.Recompute {
+			reference := p.recomputation(c)
+			c.reference = reference
+			p.running.Go(func() { _, _ = reference() }) // The Verify gets the result.
+		}
+		p.start(c, a.Op)
+	case sched.Verify:
+		c := p.calls[a.Call]
+		if c.reference == nil {
+			c.reference = p.recomputation(c)
+		}
 		p.start(c, a.Op)
 	case sched.Drop:
 		c := p.calls[a.Call]
@@ -49,8 +62,9 @@ func (p *Pool) perform(a sched.Action, now time.Duration) {
 		p.nodes[a.Node].client.CloseIdle()
 	case sched.Ended:
 		c := p.calls[a.Call]
-		p.timeline.add(c, p.epoch, now, a.Outcome)
+		p.timeline.add(c, p.epoch, a.Outcome)
 		c.exchange.receive(a.Shard, c.answer, a.Outcome == sched.Counted)
+		p.endCall(c)
 	case sched.Done:
 		p.jobs[a.Job].end(nil)
 	case sched.GiveUp:
@@ -87,7 +101,7 @@ func (p *Pool) endCall(c *call) {
 // work makes a call, reports it, and goes on with a call that follows from it.
 func (p *Pool) work(c *call) {
 	for c != nil {
-		event, over := c.make()
+		event, over := p.make(c)
 		p.mu.Lock()
 		p.step(event)
 		if over {
@@ -101,8 +115,8 @@ func (p *Pool) work(c *call) {
 	}
 }
 
-// make blocks for the call's next stage. Unless the call is over, it holds an offer.
-func (c *call) make() (event sched.Event, over bool) {
+// make blocks for the call's next stage. Unless the call is over, an action will end it.
+func (p *Pool) make(c *call) (event sched.Event, over bool) {
 	switch c.op {
 	case sched.Probe:
 		info, err := c.node.client.Probe(c.ctx)
@@ -111,10 +125,31 @@ func (c *call) make() (event sched.Event, over bool) {
 		o, accepted, err := c.node.client.ask(c.ctx)
 		c.offer = o
 		return sched.Asked{Call: c.id, Accepted: accepted, Err: err, Changed: errors.Is(err, remote.ErrChanged)}, err != nil
+	case sched.Verify:
+		return p.verify(c), false
 	default:
-		var err error
-		c.answer, err = c.offer.Train(c.ctx, c.exchange.task, c.shard, c.answer)
-		result, err := resultOf(c.answer, err)
-		return sched.Trained{Call: c.id, Result: result, Err: err}, true
+		trained := c.train()
+		c.end = time.Since(p.epoch)
+		return trained, false
 	}
+}
+
+func (c *call) train() sched.Trained {
+	event, task := sched.Trained{Call: c.id}, c.exchange.task
+	var err error
+	if c.compareRows {
+		var other bool
+		if other, err = c.offer.HasOtherRows(c.ctx, c.shard); other {
+			event.Rows = sched.OtherRows
+		} else if err == nil {
+			event.Rows = sched.NoOtherRows
+		}
+	}
+	if err == nil {
+		c.answer, err = c.offer.Train(c.ctx, task, c.shard, c.answer)
+	}
+	if event.Result, event.Err = resultOf(c.answer, err); event.Result == sched.Finite {
+		event.Size = family.Size(task.Task, c.answer)
+	}
+	return event
 }

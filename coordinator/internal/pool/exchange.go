@@ -17,6 +17,7 @@ type exchange struct {
 	answers  []family.Answer // by shard; nil before it has come and after it was taken
 	taken    int
 	warnings []string
+	dissents []dissent
 	over     bool
 	err      error
 }

@@ -20,6 +20,7 @@ type fakeNode struct {
 	dead, frozen  atomic.Bool
 	probes, tasks atomic.Int64
 	closed        atomic.Bool
+	spoil         func(family.Task, family.Answer)
 }
 
 func (n *fakeNode) answer(ctx context.Context) error {
@@ -55,12 +56,19 @@ func (n *fakeNode) Train(ctx context.Context, task *remote.Task, shard *remote.S
 	if err := n.answer(ctx); err != nil {
 		return spare, err
 	}
-	return task.Run(ctx, nil, shard.Block, shard.Index, spare)
+	answer, err := task.Run(ctx, nil, shard.Block, shard.Index, spare)
+	if n.spoil != nil {
+		n.spoil(task.Task, answer)
+	}
+	return answer, err
 }
 
-func (n *fakeNode) Drop()      {}
-func (n *fakeNode) CloseIdle() {}
-func (n *fakeNode) Close()     { n.closed.Store(true) }
+func (n *fakeNode) HasOtherRows(context.Context, *remote.Shard) (bool, error) { return false, nil }
+
+func (n *fakeNode) RoundsAlike() bool { return true }
+func (n *fakeNode) Drop()             {}
+func (n *fakeNode) CloseIdle()        {}
+func (n *fakeNode) Close()            { n.closed.Store(true) }
 
 // fakePool finds node i of the list at port i.
 func fakePool(config Config, nodes ...*fakeNode) (*Pool, []dataset.Node) {

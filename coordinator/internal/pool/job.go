@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
@@ -128,7 +129,8 @@ func (j *Job) begin(round int, task family.Task) (*exchange, error) {
 	if j.described == nil || j.kind != task.Kind() {
 		j.kind, j.described = task.Kind(), describe(e.task, j.shards)
 	}
-	window := e.window()
+	// A family may have tasks of several types, each with arithmetic of its own.
+	window, form := e.window(), fmt.Sprintf("%s %T", j.kind, task)
 
 	p := j.pool
 	p.mu.Lock()
@@ -140,7 +142,7 @@ func (j *Job) begin(round int, task family.Task) (*exchange, error) {
 		return nil, errors.New("the job is already running an exchange")
 	}
 	j.exchange = e
-	p.step(sched.Submit{Job: j.id, Shards: j.described, Window: window})
+	p.step(sched.Submit{Job: j.id, Shards: j.described, Window: window, Form: form})
 	return e, nil
 }
 

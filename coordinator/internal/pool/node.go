@@ -22,7 +22,9 @@ type client interface {
 
 // An offer is a node's readiness for one task. Drop must not block.
 type offer interface {
+	HasOtherRows(context.Context, *remote.Shard) (bool, error)
 	Train(context.Context, *remote.Task, *remote.Shard, family.Answer) (family.Answer, error)
+	RoundsAlike() bool
 	Drop()
 }
 
@@ -43,6 +45,10 @@ func (p inProcess) Train(ctx context.Context, task *remote.Task, shard *remote.S
 	return task.Run(ctx, p.workers, shard.Block, shard.Index, spare)
 }
 
+func (inProcess) HasOtherRows(context.Context, *remote.Shard) (bool, error) { return false, nil }
+
+func (inProcess) RoundsAlike() bool { return true }
+
 func (inProcess) Drop() {}
 
 // The abilities that the scheduler is told of are a node's kind and then the families that it knows.
@@ -51,7 +57,7 @@ const thisProcess sched.Abilities = "local"
 func infoOf(info remote.Info) sched.Info {
 	told := sched.Info{Abilities: sched.Abilities(info.Kind() + " " + info.Families), Slots: info.Slots, Version: info.Version, Kernel: info.Kernel}
 	if !info.Go {
-		told.Label, told.Serial = "Python nodes", true
+		told.Label, told.Serial, told.ReadsFiles = "Python nodes", true, true
 	}
 	return told
 }

@@ -111,7 +111,7 @@ func TestWorkStopsAtOnce(t *testing.T) {
 				result := make(chan error, 1)
 				go func() { result <- stampRound(ctx, j, endless) }()
 				synctest.Wait()
-				require.EqualValues(t, 4, running.Load(), "two threads, one task waiting, and the node")
+				require.EqualValues(t, 5, running.Load(), "two threads, one task waiting, the node, and the verification of its first answer")
 				require.ErrorContains(t, stampRound(ctx, j, endless), "already running an exchange")
 
 				test.stop(p, j, cancel)

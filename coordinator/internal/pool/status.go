@@ -23,14 +23,17 @@ type NodeStatus struct {
 	// Member is true if it is listed or has joined.
 	Member bool `json:"member"`
 	// Slow is true if it gets shards only when that shortens an exchange.
-	Slow          bool    `json:"slow"`
-	Slots         int     `json:"slots"`
-	Running       int     `json:"running"`
-	Done          int     `json:"done"`
-	Refusals      int     `json:"refusals"`
-	Failures      int     `json:"failures"`
+	Slow      bool   `json:"slow"`
+	Slots     int    `json:"slots"`
+	Running   int    `json:"running"`
+	Done      int    `json:"done"`
+	Refusals  int    `json:"refusals"`
+	Failures  int    `json:"failures"`
+	LastError string `json:"last_error"`
+	// BusySeconds is the time in which it had a task, and RowsPerSecond the speed of
+	// its latest tasks. Both count the delays that follow its refusals.
+	BusySeconds   float64 `json:"busy_seconds"`
 	RowsPerSecond float64 `json:"rows_per_second"`
-	LastError     string  `json:"last_error"`
 	// Node is how it is reached; it is zero for this process.
 	Node dataset.Node `json:"-"`
 }
@@ -52,7 +55,7 @@ func (p *Pool) statuses() []NodeStatus {
 			Address: n.name, ID: n.joinID, Kind: kind, Version: s.Info.Version, Kernel: s.Info.Kernel,
 			State: string(s.State), Member: n.listed || n.joinID != "", Slow: s.Slow, Slots: s.Info.Slots,
 			Running: s.Running, Done: s.Done, Refusals: s.Refusals, Failures: s.Failures,
-			RowsPerSecond: s.RowsPerSecond, Node: n.address,
+			BusySeconds: s.Busy.Seconds(), RowsPerSecond: s.RowsPerSecond, Node: n.address,
 		}
 		if s.LastError != nil {
 			list[i].LastError = s.LastError.Error()
@@ -71,11 +74,11 @@ type Span struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	// Outcome is "done" for the task whose answer was used, and otherwise "late",
-	// "cancelled", "failed", "rejected" or "non-finite".
+	// "cancelled", "failed", "rejected", "non-finite" or "wrong".
 	Outcome string `json:"outcome"`
 }
 
-// Timeline returns the latest tasks, in the order in which they ended.
+// Timeline returns the latest tasks, in the order in which their outcomes were settled.
 func (p *Pool) Timeline() []Span {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -91,10 +94,10 @@ type timeline struct {
 	oldest int
 }
 
-func (t *timeline) add(c *call, epoch time.Time, now time.Duration, outcome sched.Outcome) {
+func (t *timeline) add(c *call, epoch time.Time, outcome sched.Outcome) {
 	span := Span{
 		Node: c.node.name, Job: c.exchange.job.name, Round: c.exchange.round, Shard: c.shard.Name,
-		Start: epoch.Add(c.start), End: epoch.Add(now), Outcome: string(outcome),
+		Start: epoch.Add(c.start), End: epoch.Add(c.end), Outcome: string(outcome),
 	}
 	if len(t.spans) < timelineLength {
 		t.spans = append(t.spans, span)

@@ -12,6 +12,9 @@ const (
 	// Train (Call, Node, Job, Shard) sends a task of the job's running exchange on
 	// the connection of the ask. On Self it has no ask before it.
 	Train
+	// Verify (Call, Node, Job, Shard) computes a task that has been answered in this
+	// process too, and compares the answers.
+	Verify
 	// Drop (Call, Node) ends an ask without a task.
 	Drop
 	// Cancel (Call, Node) interrupts a call.
@@ -47,6 +50,9 @@ type Action struct {
 	Outcome Outcome
 	Text    string
 	Err     error
+	// With Train, Recompute says that a Verify will most likely follow, whose work may as well
+	// begin, and CompareRows that the node is to look under the shard's path for other rows.
+	Recompute, CompareRows bool
 }
 
 // Outcome is what became of a task.
@@ -60,4 +66,5 @@ const (
 	Failed    Outcome = "failed"
 	Rejected  Outcome = "rejected"
 	NotFinite Outcome = "non-finite"
+	Wrong     Outcome = "wrong" // this process computes another answer
 )

@@ -22,6 +22,11 @@ type binding struct {
 
 	skipped, unreachable, refused bool // it is in the job's list of that name
 
+	proven                        map[string]process // by form, the one whose answer was verified
+	first                         *call              // the task whose answer is to prove it
+	leftOut                       error              // why it gets none of the job's work
+	warnedOfRows, warnedOfDissent bool
+
 	samples samples
 	used    time.Duration // the job's share of the node so far
 	tasks   int
@@ -73,7 +78,7 @@ func (t *counts) add(u counts, sign int) {
 func (b *binding) counts() (t counts) {
 	n := b.node
 	switch {
-	case b.gone || b.onlyChecks:
+	case b.gone || b.onlyChecks || b.leftOut != nil:
 	case n.state == unknown:
 		t.unknown = 1
 	case n.state == down:
@@ -100,7 +105,7 @@ func count(yes bool) int {
 }
 
 func (m *Machine) bind(b *binding) *binding {
-	b.seq = m.nextSeq()
+	b.seq, b.proven = m.nextSeq(), map[string]process{}
 	b.job.bindings, b.node.bindings = append(b.job.bindings, b), append(b.node.bindings, b)
 	m.refreshBinding(b)
 	return b
@@ -145,7 +150,7 @@ func (m *Machine) refreshBinding(b *binding) {
 		b.unreachable, j.unreachable = true, append(j.unreachable, b)
 	}
 
-	if n.free() && !b.gone && !b.skipped {
+	if n.free() && !b.gone && !b.skipped && b.leftOut == nil {
 		b.rank, b.filled = b.currentRank(), float64(len(n.calls))/float64(n.info.Slots)
 		b.group.ready.put(b)
 	} else if b.group != nil {

@@ -32,6 +32,16 @@ type call struct {
 	// A speculative task is on a slow node and not relied on: its shard goes to a quick one too.
 	speculative bool
 	charged     time.Duration
+
+	// The node as it was when the task began.
+	process    process
+	restarts   int
+	readsFiles bool
+
+	// Its answer.
+	took                   time.Duration
+	size                   float64
+	held, verifying, ended bool
 }
 
 func (m *Machine) newCall(n *node, stage stage) *call {

@@ -7,7 +7,7 @@
 // actions. The scenarios under testdata show its behaviour, one to a file.
 //
 // The caller's side of the contract:
-//   - Every Probe, Ask and Train is answered by exactly one event, also after a
+//   - Every Probe, Ask, Train and Verify is answered by exactly one event, also after a
 //     Cancel. Until then the call takes up its place on the node.
 //   - [Asked] leaves a connection open, and the same step returns a Train or a
 //     Drop for it.
@@ -17,6 +17,7 @@
 //   - Each shard is reported as [Counted] once in an exchange, which ends in
 //     Done or GiveUp unless it is aborted. Only a job with no list of its own waits
 //     without bound, and only while no member that could serve it is alive.
+//   - Each Train leads to one [Ended], which may wait for a Verify or for other nodes' answers.
 //   - A node that is serial, or not yet known, has at most one call at a time.
 //   - While nodes are healthy, the work for one event grows with the number of
 //     open jobs and of distinct [Abilities], with the logarithm of the number of

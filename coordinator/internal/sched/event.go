@@ -25,7 +25,9 @@ type Info struct {
 	Label string
 	// A Serial node serves one call at a time. It cannot be probed while it works,
 	// goes on with a cancelled task, and serves nobody else while it is connected.
-	Serial          bool
+	Serial bool
+	// ReadsFiles is set for a node that opens each shard's path, and so may have other rows.
+	ReadsFiles      bool
 	Slots           int // how many tasks it runs at once
 	Version, Kernel string
 }
@@ -85,6 +87,9 @@ type Submit struct {
 	Shards []ShardSpec
 	// Window bounds the answers that wait for an earlier shard; 0 is no bound.
 	Window int
+	// Form names the task's arithmetic, which is all that a verified answer vouches for.
+	// Without it none is verified.
+	Form string
 }
 
 // Abort ends a job's exchange, if one is running, and stops its work.
@@ -113,4 +118,37 @@ type Trained struct {
 	Call   CallID
 	Result Result
 	Err    error // with ShardError, Changed and NodeError
+	// Size is the magnitude of a Finite answer, or always 0 in a family whose answers have none.
+	Size float64
+	Rows Rows
+}
+
+// Rows is what came of a Train's CompareRows.
+type Rows int
+
+// The findings.
+const (
+	NotCompared Rows = iota
+	NoOtherRows      // it has the same rows, or none, or cannot tell
+	OtherRows
+)
+
+// A Verdict is how an answer compares with this process's.
+type Verdict int
+
+// The verdicts.
+const (
+	Confirmed Verdict = iota // it differs by no more than rounding can explain
+	Refuted
+	Undecided // this process has no finite answer
+)
+
+// Verified answers a Verify.
+type Verified struct {
+	Call    CallID
+	Verdict Verdict
+	// With Refuted, Size is that of this process's answer, and Twin is 0 or an earlier
+	// refuted call, of the same exchange and shard, whose answer agrees with this one.
+	Size float64
+	Twin CallID
 }

@@ -16,10 +16,19 @@ type plan struct {
 	rows    []float64 // the mean stands in where a shard's are unknown
 	allRows float64
 	covered int // each shard before it is known to fit a live node
+
+	sizes sizes
+	// visited marks a verified answer from a node's own file, or else that its file was compared.
+	visited map[visit]bool
+	// By shard, a node that has found other rows there, and one whose answer from its own file was refuted.
+	reportedBy, disputedBy map[int]string
 }
 
 func newPlan(shards []ShardSpec) *plan {
-	p := &plan{shards: shards, rows: make([]float64, len(shards))}
+	p := &plan{
+		shards: shards, rows: make([]float64, len(shards)),
+		sizes: newSizes(), visited: map[visit]bool{}, reportedBy: map[int]string{}, disputedBy: map[int]string{},
+	}
 	rows, counted := 0, 0
 	for _, sh := range shards {
 		rows, counted = rows+sh.Rows, counted+count(sh.Rows > 0)
@@ -38,6 +47,8 @@ func (p *plan) describes(shards []ShardSpec) bool {
 
 type exchange struct {
 	job    *job
+	plan   *plan
+	form   string
 	shards []shard
 	// retries holds, in order, the shards that have been handed out and need another
 	// attempt, because all so far have failed, are overdue or are speculative.
@@ -53,21 +64,23 @@ type exchange struct {
 
 type shard struct {
 	*ShardSpec
-	exchange *exchange
-	index    int
-	rows     float64
-	taken    bool // it has been handed out
-	done     bool
-	waiting  bool // it is in exchange.retries
-	attempts []*call
-	failures *shardFailures // nil until an attempt has gone wrong
+	exchange  *exchange
+	index     int
+	rows      float64
+	taken     bool // it has been handed out
+	done      bool
+	waiting   bool // it is in exchange.retries
+	attempts  []*call
+	held      int // answers that are still to be judged
+	verifying bool
+	failures  *shardFailures // nil until an attempt has gone wrong
 }
 
-func newExchange(j *job, window int, now time.Duration) *exchange {
+func newExchange(j *job, e Submit, now time.Duration) *exchange {
 	p := j.plan
 	x := &exchange{
-		job: j, shards: make([]shard, len(p.shards)),
-		fresh: len(p.shards), freshRows: p.allRows, window: cmp.Or(window, len(p.shards)), movedAt: now,
+		job: j, plan: p, form: e.Form, shards: make([]shard, len(p.shards)),
+		fresh: len(p.shards), freshRows: p.allRows, window: cmp.Or(e.Window, len(p.shards)), movedAt: now,
 	}
 	for i := range x.shards {
 		x.shards[i] = shard{ShardSpec: &p.shards[i], exchange: x, index: i, rows: p.rows[i]}
@@ -89,7 +102,7 @@ func (x *exchange) nextFresh(g *group) *shard {
 	for g.next < len(fitting) && x.shards[fitting[g.next]].taken {
 		g.next++
 	}
-	if g.next == len(fitting) || x.done-x.prefix >= x.window && fitting[g.next] != x.prefix {
+	if g.next == len(fitting) || x.done-x.prefix+len(x.job.held) >= x.window && fitting[g.next] != x.prefix {
 		return nil
 	}
 	return &x.shards[fitting[g.next]]
@@ -114,7 +127,7 @@ func (x *exchange) pick(b *binding) *shard {
 }
 
 func (sh *shard) allows(b *binding) bool {
-	if !sh.fits(b.group) || sh.excluded(b.node) || b.onlyChecks && !sh.needsSelf() {
+	if !sh.fits(b.group) || sh.excluded(b.node) || b.onlyChecks && !sh.needsSelf() || b.leftOut != nil || sh.awaitsOthers(b) {
 		return false
 	}
 	if len(sh.attempts) > 0 && b.job.typical == 0 && b.tasks > 0 {
@@ -126,7 +139,7 @@ func (sh *shard) allows(b *binding) bool {
 			return false
 		}
 	}
-	return sh.failures == nil || b.node.id == Self || !sh.disputed()
+	return sh.failures == nil || b.node.id == Self || !sh.leftToSelf()
 }
 
 // take notes that a shard from pick is being handed out.
@@ -145,7 +158,7 @@ func (m *Machine) updateRetries(sh *shard) {
 	if x.job.exchange != x {
 		return
 	}
-	covered := slices.ContainsFunc(sh.attempts, func(c *call) bool { return !c.overdue && !c.speculative })
+	covered := sh.held > 0 || slices.ContainsFunc(sh.attempts, func(c *call) bool { return !c.overdue && !c.speculative })
 	if waiting := !sh.done && !covered; waiting != sh.waiting {
 		sh.waiting = waiting
 		i, _ := slices.BinarySearchFunc(x.retries, sh.index, func(other *shard, index int) int { return other.index - index })

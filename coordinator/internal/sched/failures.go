@@ -89,34 +89,37 @@ func (sh *shard) hasNonFinite() bool { return sh.failures != nil && len(sh.failu
 
 func (sh *shard) fitsSelf() bool {
 	self := sh.exchange.job.self
-	return sh.fits(self.group) && !sh.excluded(self.node)
+	return self.job.believed == nil && sh.fits(self.group) && !sh.excluded(self.node)
 }
 
-// disputed reports whether only this process should compute the shard now.
-func (sh *shard) disputed() bool {
+// leftToSelf reports whether only this process should compute the shard now.
+func (sh *shard) leftToSelf() bool {
 	return sh.hasNonFinite() && sh.fitsSelf() && (len(sh.failures.nonFinite) > 1 || !slices.ContainsFunc(sh.exchange.job.bindings, sh.responsiveAt))
 }
 
 // openTo reports whether the binding's node is live and may have the shard.
 func (sh *shard) openTo(b *binding) bool {
 	n := b.node
-	return n.state == up && !b.onlyChecks && sh.fits(b.group) && !sh.excluded(n)
+	return n.state == up && !b.onlyChecks && b.leftOut == nil && sh.fits(b.group) && !sh.excluded(n) && !sh.awaitsOthers(b)
 }
 
 // responsiveAt leaves out a node that may be frozen, which only the task timeout would show of a serial one.
 func (sh *shard) responsiveAt(b *binding) bool { return sh.openTo(b) && !b.node.stuck() }
 
 // needsSelf reports whether this process should train a shard of a job that
-// otherwise trains elsewhere: to settle a dispute, or to stand in for nodes that
+// otherwise trains elsewhere: to judge a non-finite answer, or to stand in for nodes that
 // have lost one.
 func (sh *shard) needsSelf() bool {
 	j := sh.exchange.job
-	return sh.disputed() || j.counts.computesWrongly > 0 && sh.liveNodes() == 0
+	return sh.leftToSelf() || j.selfStandsIn() && sh.liveNodes() == 0
 }
+
+func (j *job) selfStandsIn() bool { return j.counts.computesWrongly > 0 && j.believed == nil }
 
 // blameNonFinite is called when a shard has turned out to have a finite answer.
 func (m *Machine) blameNonFinite(sh *shard) {
-	if !sh.hasNonFinite() {
+	// After an answer that may have been wrong, the weights may be on the brink of overflow.
+	if j := sh.exchange.job; !sh.hasNonFinite() || j.believed != nil && j.otherRows == nil {
 		return
 	}
 	for _, n := range sh.failures.nonFinite {
@@ -124,7 +127,11 @@ func (m *Machine) blameNonFinite(sh *shard) {
 			continue
 		}
 		if n.faults == 0 {
-			m.warn(sh.exchange.job, fmt.Sprintf("node %s returned a non-finite delta for %s, which is finite elsewhere: check that machine", n.name, sh.Name))
+			advice := "check that machine"
+			if n.info.ReadsFiles {
+				advice = "the node is wrong, or has other rows under that path; " + useNodesData
+			}
+			m.warn(sh.exchange.job, fmt.Sprintf("node %s returned a non-finite delta for %s, which is finite elsewhere: %s", n.name, sh.Name, advice))
 		}
 		n.computesWrongly = true
 		m.blame(n, fmt.Errorf("training %s: its delta was not finite, though it is finite elsewhere", sh.Name))

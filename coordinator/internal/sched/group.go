@@ -8,9 +8,10 @@ import (
 // A group is those of a job's nodes that have equal abilities, and so fit the
 // same shards. Self is always a group of its own, since it is never asked.
 type group struct {
-	abilities Abilities
-	label     string
-	self      bool
+	abilities  Abilities
+	label      string
+	self       bool
+	readsFiles bool
 
 	ready  heap[*binding] // the nodes that are free
 	live   int            // how many are up, not counting a Self that only checks
@@ -31,7 +32,7 @@ func (j *job) groupOf(n *node) *group {
 	i := slices.IndexFunc(j.groups, func(g *group) bool { return g.holds(n) })
 	if i < 0 {
 		i = len(j.groups)
-		j.groups = append(j.groups, &group{abilities: n.info.Abilities, label: n.info.Label, self: n.id == Self})
+		j.groups = append(j.groups, &group{abilities: n.info.Abilities, label: n.info.Label, self: n.id == Self, readsFiles: n.info.ReadsFiles})
 	}
 	return j.groups[i]
 }

@@ -63,9 +63,13 @@ func (m *Machine) reached(n *node, info Info) {
 		info.Slots = 1
 	}
 	if n.misses > 0 || info != n.info {
-		// It may be another process now, of another speed and load.
+		// It may be another process now, of another speed, load and soundness.
 		m.forgetSpeed(n)
 		m.accepted(n)
+		n.life, n.restarts = n.life+1, n.restarts+1
+		for _, b := range n.bindings {
+			b.leftOut = nil
+		}
 	}
 	n.info, n.known, n.state = info, true, up
 	n.misses, n.computesWrongly, n.heardAt = 0, false, m.now
@@ -131,6 +135,7 @@ func (m *Machine) blame(n *node, cause error) {
 func (m *Machine) goDown(n *node, cause error) {
 	n.state, n.cause, n.downAt = down, cause, m.now
 	n.failures++
+	n.life++
 	if !n.lost {
 		n.lost = true
 		m.emit(Action{Op: Lost, Node: n.id, Err: cause})

@@ -8,7 +8,7 @@ import (
 
 type job struct {
 	id              JobID
-	members         bool
+	members, closed bool
 	waitsForMembers bool // it has only the members, and waits while there are none
 	bindings        []*binding
 	groups          []*group // oldest first
@@ -23,6 +23,13 @@ type job struct {
 	skipped     []*binding // free, but to be given none of the waiting shards
 	unreachable []*binding // down, and to be probed when an exchange begins
 	refused     []*binding // refused since the exchange began
+
+	held      []*call // answers that are still to be judged
+	verifying int     // how many of them this process is computing
+	disputes  []*dispute
+	// otherRows is the evidence that nodes have other rows than this process, and
+	// believed names the first answer that was counted against this process's own.
+	otherRows, believed error
 
 	typical float64 // nanoseconds for a row; 0 before the first timing
 	timedBy float64 // typical, when the tasks last got their deadlines
@@ -80,6 +87,7 @@ func (e Submit) apply(m *Machine) {
 	}
 	changed := j.plan == nil || !j.plan.describes(e.Shards)
 	if changed {
+		m.dropHeld(j)
 		j.plan = newPlan(e.Shards)
 	}
 	for _, g := range j.groups {
@@ -87,7 +95,7 @@ func (e Submit) apply(m *Machine) {
 			g.fit = nil
 		}
 	}
-	j.exchange, j.outage = newExchange(j, e.Window, m.now), outage{}
+	j.exchange, j.outage = newExchange(j, e, m.now), outage{}
 	m.reconsider(j)
 	m.resetBackoff(j)
 	m.probeUnreachable(j)
@@ -98,6 +106,7 @@ func (e Abort) apply(m *Machine) { m.abort(m.job(e.Job)) }
 func (e Close) apply(m *Machine) {
 	j := m.job(e.Job)
 	m.abort(j)
+	j.closed = true
 	for _, b := range j.bindings {
 		m.unbind(b)
 	}
@@ -110,6 +119,7 @@ func (m *Machine) abort(j *job) {
 	for _, c := range j.tasks {
 		m.stop(c)
 	}
+	m.dropHeld(j)
 }
 
 func (m *Machine) giveUp(j *job, err error) {

@@ -25,6 +25,7 @@ type Machine struct {
 	calls   map[CallID]*call
 	timers  heap[*timer]
 	touched []*node // nodes that lost a call or a use in this step
+	quick   *node   // the last one found to be live and not slow
 
 	lastCall       CallID
 	lastSeq        int // orders timers that are due together, and nodes that wait their turn
@@ -54,6 +55,7 @@ func (m *Machine) Step(now time.Duration, event Event) []Action {
 		t.fire()
 	}
 	for _, j := range m.jobs {
+		m.judge(j)
 		if j.exchange != nil {
 			m.retime(j)
 			m.checkViable(j)
@@ -65,6 +67,7 @@ func (m *Machine) Step(now time.Duration, event Event) []Action {
 	}
 	clear(m.touched)
 	m.touched = m.touched[:0]
+	m.keepOneQuick()
 	return m.actions
 }
 

@@ -47,6 +47,11 @@ type node struct {
 	check           timer
 	forget          timer
 
+	// Soundness.
+	life     int              // grows whenever its answers must be verified anew
+	restarts int              // grows when another process may have taken its place
+	proofs   map[string]proof // by form
+
 	// Refusals.
 	refusing      bool // its last reply was no
 	refusingSince time.Duration
@@ -65,15 +70,17 @@ type node struct {
 	clock time.Duration // the latest start of a task, in the time that its job has used here
 	hold  timer
 
-	done, refusals, failures int
-	rowsPerSecond            float64
+	tasks, done, refusals, failures int
+	busyFor, busySince              time.Duration
+	// The rows and seconds of its tasks, load delays included, which fade with each new one.
+	rowsDone, secondsTaken float64
 }
 
 func (m *Machine) node(ref NodeRef) *node {
 	if n := m.nodes[ref.ID]; n != nil {
 		return n
 	}
-	n := &node{id: ref.ID, name: ref.Name}
+	n := &node{id: ref.ID, name: ref.Name, proofs: map[string]proof{}}
 	n.check.fire = func() { m.checkHealth(n) }
 	n.forget.fire = func() { m.forgetNode(n) }
 	n.backoff.fire = func() { m.refresh(n) }

@@ -56,7 +56,7 @@ func (m *Machine) mustForce(sh *shard) bool {
 	mayAccept := func(b *binding) bool {
 		n := b.node
 		// A node that accepted and has kept us waiting since may be frozen.
-		live := n.state == up && !b.gone && !b.onlyChecks && (!n.stuck() || m.now < n.acceptedAt+forceAfter)
+		live := n.state == up && !b.gone && !b.onlyChecks && b.leftOut == nil && (!n.stuck() || m.now < n.acceptedAt+forceAfter)
 		return live && sh.fits(b.group) && !sh.excluded(n) && (!n.refusing || m.now < n.refusingSince+forceAfter)
 	}
 	// The node that settled this last time mostly does so again, which spares the search.

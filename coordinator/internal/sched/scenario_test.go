@@ -18,13 +18,13 @@ import (
 // output. A call's round trip takes 0.1 ms. The commands are:
 //
 //	cluster [policy=2] [timeout=10m] [threads=2] [jitter=0]
-//	NAME go[=ABILITIES]|python|local [slots=1] [task=4ms] [load=0] [fault=F [on=SHARD]] [dead] [frozen] [member]
+//	NAME go[=ABILITIES]|python|local [slots=1] [task=4ms] [load=0] [fault=F [on=SHARD]] [own-rows] [dead] [frozen] [member]
 //
 // starts afresh with these nodes. A task time is for a shard of 1,000 rows.
 //
-//	run [for=DURATION] [show=(probes,asks,tasks,losses,rounds,connections,dead)]
+//	run [for=DURATION] [show=(probes,asks,tasks,losses,verdicts,rounds,connections,dead)]
 //	start JOB [nodes=(A,B)] [members] [shards=11] [rounds=1] [rows=(N,...)] [cost=1]
-//	          [go-only=(SHARD,...|all)] [unreadable=(SHARD,...)] [window=N] [diverges=ROUND]
+//	          [go-only=(SHARD,...|all)] [unreadable=(SHARD,...)] [window=N] [diverges=ROUND] [verify]
 //	          [needs=(ABILITIES,...)], one for each shard or the last for the rest
 //	cancel JOB
 //	kill|freeze|thaw|join|leave NODE
@@ -33,7 +33,7 @@ import (
 // plays its lines, each at=DURATION after the run's start, until every job is
 // over. A job's nodes are the whole cluster unless it says otherwise.
 //
-//	nodes
+//	nodes [times]
 //
 // prints what the scheduler knows of them.
 func TestScenarios(t *testing.T) {
@@ -48,7 +48,7 @@ func TestScenarios(t *testing.T) {
 			case "run":
 				s.play(args, d.Input)
 			case "nodes":
-				s.printNodes()
+				s.printNodes(args.has("times"))
 			default:
 				t.Fatalf("unknown command %q", d.Cmd)
 			}
@@ -134,7 +134,7 @@ func configure(n *simNode, args arguments) {
 	}
 	n.slots, n.task, n.load = args.int("slots", n.slots), args.duration("task", n.task), args.float("load", n.load)
 	n.fault, n.faultyOn = fault(args.text("fault", "")), args.text("on", "")
-	n.dead, n.frozen = args.has("dead"), args.has("frozen")
+	n.dead, n.frozen, n.ownRows = args.has("dead"), args.has("frozen"), args.has("own-rows")
 }
 
 func (s *scenario) named(name string) *simNode {
@@ -195,7 +195,7 @@ func (s *scenario) act(verb, name string, args arguments) {
 
 func (s *scenario) newJob(name string, args arguments) *simJob {
 	j := &simJob{
-		name: name, members: args.has("members"), rounds: args.int("rounds", 1), cost: args.float("cost", 1),
+		name: name, verifies: args.has("verify"), members: args.has("members"), rounds: args.int("rounds", 1), cost: args.float("cost", 1),
 		window: args.int("window", 0), diverges: args.int("diverges", 0), shards: make([]sched.ShardSpec, args.int("shards", 11)),
 	}
 	for _, name := range args.values["nodes"] {
@@ -235,10 +235,13 @@ func (s *scenario) newJob(name string, args arguments) *simJob {
 	return j
 }
 
-func (s *scenario) printNodes() {
+func (s *scenario) printNodes(times bool) {
 	for _, status := range s.machine.Nodes() {
 		fmt.Fprintf(&s.out, "%s: %s, running=%d done=%d refusals=%d failures=%d",
 			s.byID[status.Node].name, status.State, status.Running, status.Done, status.Refusals, status.Failures)
+		if times {
+			fmt.Fprintf(&s.out, " busy=%v rows/s=%.0f", rounded(status.Busy), status.RowsPerSecond)
+		}
 		if status.Slow {
 			s.out.WriteString(" slow")
 		}

@@ -39,6 +39,9 @@ const (
 	rejects   fault = "rejects"  // it cannot train the shard
 	nonFinite fault = "nan"      // it returns NaN
 	shifts    fault = "ever-new" // it claims to be another kind of node
+	zeros     fault = "zeros"    // it answers 0
+	huge      fault = "huge"     // it answers with a number of its own beyond 1e200
+	skews     fault = "skews"    // its answer is a little off, in a way of its own
 )
 
 // A simNode behaves as a node's process does.
@@ -50,6 +53,7 @@ type simNode struct {
 	load     float64
 	fault    fault
 	faultyOn string // the one shard that the fault concerns, or "" for all
+	ownRows  bool   // its files have other rows than the coordinator's, the same on all such nodes
 	dead     bool
 	frozen   bool
 	steady   bool // it never has a fault
@@ -71,6 +75,7 @@ type simNode struct {
 	refusingSince time.Duration
 	acceptedAt    time.Duration
 	sentNonFinite bool
+	checked       bool // some answer of its was verified
 }
 
 func (n *simNode) believedKind() sched.Abilities {
@@ -91,9 +96,12 @@ type simCall struct {
 	cancelled bool
 	accepted  bool
 
-	job          *simJob
-	round, shard int
-	delta        float64
+	job             *simJob
+	round, shard    int
+	delta           float64
+	sound           float64 // what this process computes
+	recomputedAt    time.Duration
+	python, compare bool
 }
 
 func (c *simCall) String() string {
@@ -157,7 +165,7 @@ func (w *world) probe(c *simCall) {
 		}
 		info := sched.Info{Abilities: n.kind, Slots: n.slots}
 		if n.kind == python {
-			info.Label, info.Serial = "Python nodes", true
+			info.Label, info.Serial, info.ReadsFiles = "Python nodes", true, true
 		}
 		w.step(sched.Probed{Call: c.id, Info: info})
 		n.wasGo = n.kind != python || n.wasGo && len(n.calls) > 0
@@ -197,13 +205,22 @@ func (w *world) train(c *simCall) {
 	}
 	event := sched.Trained{Call: c.id}
 	c.delta = deltaOf(j.model, c.shard)
+	if c.sound = c.delta; n.ownRows && n.kind == python {
+		c.delta *= 1.5
+	}
+	if c.compare {
+		if event.Rows = sched.NoOtherRows; n.ownRows {
+			event.Rows = sched.OtherRows
+		}
+	}
 	fault := n.fault
 	if n.faultyOn != "" && n.faultyOn != shard.Name {
 		fault = sound
 	}
-	if fault == sound && j.diverges > 0 && j.round >= j.diverges {
-		fault = nonFinite
+	if j.diverges > 0 && j.round >= j.diverges {
+		c.sound, fault = math.NaN(), cmp.Or(fault, nonFinite)
 	}
+	own := float64(slices.Index(w.nodes, n))
 	switch fault {
 	case hangs:
 		c.waiting = true
@@ -216,13 +233,44 @@ func (w *world) train(c *simCall) {
 		event.Result, event.Err, work = sched.Changed, errChanged, 0
 	case nonFinite:
 		event.Result = sched.NonFinite
+	case zeros:
+		c.delta = 0
+	case huge:
+		c.delta = 1e200 * own
+	case skews:
+		c.delta *= 1 + own/100
 	}
+	event.Size = c.delta
 	if event.Result != sched.Finite {
 		c.delta = math.NaN()
 	}
 	w.serve(c, work, func() {
 		n.sentNonFinite = n.sentNonFinite || event.Result == sched.NonFinite
 		w.endCall(c)
+		w.step(event)
+	})
+}
+
+// verify takes as long as a task in this process, less any head start.
+func (w *world) verify(c *simCall) {
+	j := c.job
+	j.verified++
+	w.after(max(0, c.recomputedAt-w.now), func() {
+		event := sched.Verified{Call: c.id, Size: c.sound}
+		switch {
+		case math.IsNaN(c.sound):
+			event.Verdict = sched.Undecided
+		case c.delta != c.sound:
+			event.Verdict = sched.Refuted
+			for _, other := range j.refuted {
+				if other.round == c.round && other.shard == c.shard && other.delta == c.delta {
+					event.Twin = other.id
+				}
+			}
+			j.refuted = append(j.refuted, c)
+		}
+		c.node.checked, j.checked[visit{c.node, c.shard}] = true, true
+		w.log("verdicts", "%s on %s is %s", c, c.node.name, [...]string{"confirmed", "refuted", "undecided"}[event.Verdict])
 		w.step(event)
 	})
 }

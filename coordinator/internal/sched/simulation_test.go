@@ -35,7 +35,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Logf("jobs by their ending: %v", endings)
 	if *schedules >= 1000 {
-		require.Len(t, endings, 5, "the schedules must reach every ending")
+		require.Len(t, endings, 6, "the schedules must reach every ending")
 	}
 }
 
@@ -60,6 +60,8 @@ func ending(err error) string {
 		return "no nodes"
 	case errors.Is(err, sched.ErrDiverged):
 		return "diverged"
+	case errors.Is(err, sched.ErrOtherRows):
+		return "other rows"
 	}
 	return "bad shard"
 }
@@ -68,6 +70,8 @@ func ending(err error) string {
 type schedule struct {
 	*world
 	calm time.Duration // when the last change to a node happens
+	// lies is set where nodes may give finite answers that are not this process's.
+	lies bool
 }
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -87,6 +91,7 @@ func simulate(t *testing.T, seed uint64, record func(line string)) *schedule {
 		}
 	}
 	s.jitter = oneOf(r, 0, 0.2, 1)
+	s.lies = r.IntN(3) == 0
 	span := oneOf(r, 30*time.Millisecond, time.Second, 20*time.Second)
 	for i := range 1 + r.IntN(5) {
 		s.addNode(fmt.Sprintf("n%d", i), span)
@@ -124,6 +129,7 @@ func (s *schedule) addNode(name string, span time.Duration) {
 	if n.steady = r.IntN(4) == 0; n.steady {
 		return
 	}
+	s.rerollLies(n)
 	for range r.IntN(6) {
 		at := oneOf(r, 0, time.Duration(r.Int64N(int64(span))), time.Duration(r.Int64N(int64(span))))
 		s.calm = max(s.calm, at)
@@ -141,6 +147,12 @@ func (s *schedule) reroll(n *simNode) {
 	n.load = oneOf(r, 0, 0, 0, 0.2, 0.8, 1)
 }
 
+func (s *schedule) rerollLies(n *simNode) {
+	if s.lies {
+		n.fault, n.faultyOn, n.ownRows = oneOf(s.random, sound, sound, zeros, huge, skews), oneOf(s.random, "", "", "s2"), s.random.IntN(3) == 0
+	}
+}
+
 func (s *schedule) disturb(n *simNode) {
 	r := s.random
 	switch r.IntN(8) {
@@ -150,6 +162,7 @@ func (s *schedule) disturb(n *simNode) {
 		s.kill(n)
 		s.reroll(n)
 		n.dead, n.fault = false, sound
+		s.rerollLies(n)
 	case 2:
 		n.frozen = !n.dead
 	case 3:
@@ -167,7 +180,7 @@ func (s *schedule) disturb(n *simNode) {
 func (s *schedule) planJob(name string, span time.Duration) {
 	r := s.random
 	j := &simJob{
-		name: name, members: r.IntN(3) == 0, rounds: 1 + r.IntN(3), cost: oneOf(r, 1, 1, 1, 0.1, 2),
+		name: name, verifies: s.lies || r.IntN(4) > 0, members: r.IntN(3) == 0, rounds: 1 + r.IntN(3), cost: oneOf(r, 1, 1, 1, 0.1, 2),
 		window: oneOf(r, 0, 0, 2), pause: oneOf(r, 0, time.Millisecond), shards: make([]sched.ShardSpec, oneOf(r, 1, 3, 6, 11)),
 	}
 	for _, n := range s.nodes {
@@ -220,17 +233,29 @@ func (s *schedule) served(j *simJob, test func(*simNode) bool) bool {
 
 func (s *schedule) mayWait(j *simJob) bool {
 	ownList := slices.ContainsFunc(j.nodes, func(n *simNode) bool { return n.kind != local })
-	return j.members && !ownList && !s.served(j, func(n *simNode) bool { return !n.dead && !n.frozen })
+	return j.members && !ownList && !s.served(j, func(n *simNode) bool { return !n.dead && !n.frozen && !j.wasRefuted(n) })
+}
+
+func (j *simJob) wasRefuted(n *simNode) bool {
+	return slices.ContainsFunc(j.refuted, func(c *simCall) bool { return c.node == n })
+}
+
+func (j *simJob) checkable() bool {
+	return !slices.ContainsFunc(j.shards, func(shard sched.ShardSpec) bool { return shard.Unfit(local) != "" })
 }
 
 func (s *schedule) checkEnding(j *simJob) {
 	steady := s.served(j, func(n *simNode) bool { return n.steady })
-	checkable := !slices.ContainsFunc(j.shards, func(shard sched.ShardSpec) bool { return shard.Unfit(local) != "" })
 	switch diverged := errors.Is(j.err, sched.ErrDiverged); {
 	case errors.Is(j.err, errCancelled):
+	case errors.Is(j.err, sched.ErrOtherRows):
+		if !slices.ContainsFunc(j.refuted, func(c *simCall) bool { return c.python }) {
+			s.fail("%s ends for other rows, though no Python node's answer differed", j.name)
+		}
+	case j.misled: // The rules below are about the job that this process's rows make.
 	case j.diverges > 0 && (j.err == nil || steady && !diverged):
 		s.fail("%s diverges, but ends with: %v", j.name, j.err)
-	case j.diverges == 0 && diverged && checkable:
+	case j.diverges == 0 && diverged && j.checkable():
 		s.fail("%s is said to diverge for a node's fault: %v", j.name, j.err)
 	case j.diverges == 0 && j.err != nil && steady:
 		s.fail("%s fails though it has healthy nodes: %v", j.name, j.err)
@@ -238,8 +263,10 @@ func (s *schedule) checkEnding(j *simJob) {
 }
 
 func (s *schedule) checkNothingIsLeft() {
+	// On a shard that this process cannot read, a false finite answer outweighs a true non-finite one.
+	deceived := slices.ContainsFunc(s.jobs, func(j *simJob) bool { return j.diverges > 0 && j.misled && !j.checkable() })
 	for _, status := range s.machine.Nodes() {
-		if n := s.byID[status.Node]; status.Failures > 0 && n.steady {
+		if n := s.byID[status.Node]; status.Failures > 0 && n.steady && !deceived {
 			s.fail("the healthy node %s was blamed: %v", n.name, status.LastError)
 		}
 	}

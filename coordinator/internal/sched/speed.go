@@ -133,7 +133,7 @@ func (m *Machine) usefulAt(b *binding, sh *shard) time.Duration {
 // leftToSlowNodes reports whether every quick node is unfit for the shard or excluded from it.
 func (sh *shard) leftToSlowNodes() bool {
 	j := sh.exchange.job
-	if sh.failures == nil && sh.liveNodes() == j.counts.live {
+	if sh.failures == nil && len(j.disputes) == 0 && sh.liveNodes() == j.counts.live {
 		return false // which spares nearly every shard the search
 	}
 	return !slices.ContainsFunc(j.bindings, func(b *binding) bool { return sh.openTo(b) && !b.slow() })
@@ -143,6 +143,8 @@ func (sh *shard) leftToSlowNodes() bool {
 func (m *Machine) measure(c *call) {
 	b, n, sh := c.binding, c.node, c.shard
 	took := m.now - c.start
+	const fade = 7.0 / 8
+	n.rowsDone, n.secondsTaken = fade*n.rowsDone+float64(sh.Rows), fade*n.secondsTaken+max(took, time.Microsecond).Seconds()
 	if c.afterRefusal {
 		if took < loadDelay {
 			return // the node has another delay, so the time of the work is unknown
@@ -163,11 +165,6 @@ func (m *Machine) measure(c *call) {
 		b.samples = samples{} // it has sped up
 	}
 	b.samples.add(latest)
-	if speed := float64(sh.Rows) / took.Seconds(); b.samples.n == 1 {
-		n.rowsPerSecond = speed
-	} else {
-		n.rowsPerSecond += (speed - n.rowsPerSecond) / 4
-	}
 	m.refresh(n)
 	m.compare(b)
 }
@@ -180,10 +177,34 @@ func (m *Machine) compare(b *binding) {
 	case b.slow():
 		n.slowness = b.samples.pace / b.job.typical
 		m.planRetest(b)
-	case b.job.counts.quick > 0:
+	case b.job.counts.quick > 0 || b.job.counts.timed > 1: // alone, it is on time by definition
 		n.slowness, n.newlySlow = 0, false
 	}
 	m.refresh(n)
+}
+
+// keepOneQuick clears the least slow nodes when no quicker one is left to be slow beside.
+func (m *Machine) keepOneQuick() {
+	live := func(n *node) bool { return n.state != down && n.shown() }
+	if n := m.quick; n != nil && live(n) && n.slowness == 0 && m.nodes[n.id] == n {
+		return
+	}
+	m.quick = nil
+	for _, n := range m.byAge {
+		if live(n) && (m.quick == nil || n.slowness < m.quick.slowness) {
+			m.quick = n
+		}
+	}
+	if m.quick == nil || m.quick.slowness == 0 {
+		return
+	}
+	least := m.quick.slowness
+	for _, n := range m.byAge {
+		if n.slowness /= least; n.slowness <= slowFactor {
+			n.slowness, n.newlySlow = 0, false
+		}
+		m.refresh(n)
+	}
 }
 
 // planRetest sets when a slow node next gets a speculative task, to see if it still is.
@@ -200,7 +221,7 @@ func (m *Machine) planRetest(b *binding) {
 }
 
 func (m *Machine) forgetSpeed(n *node) {
-	n.slowness, n.newlySlow, n.retestDue, n.rowsPerSecond = 0, false, false, 0
+	n.slowness, n.newlySlow, n.retestDue, n.rowsDone, n.secondsTaken = 0, false, false, 0, 0
 	m.timers.remove(&n.retest)
 	for _, b := range n.bindings {
 		b.samples = samples{}

@@ -1,6 +1,9 @@
 package sched
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // State says in a word what a node is doing.
 type State string
@@ -17,14 +20,16 @@ const (
 
 // Status is what the machine knows of a node.
 type Status struct {
-	Node          NodeID
-	Info          Info // zero until a probe has told
-	State         State
-	Slow          bool
-	Running       int
-	Done          int
-	Refusals      int
-	Failures      int
+	Node     NodeID
+	Info     Info // zero until a probe has told
+	State    State
+	Slow     bool
+	Running  int
+	Done     int
+	Refusals int
+	Failures int
+	// Busy is the time in which it had a task. RowsPerSecond counts load delays too.
+	Busy          time.Duration
 	RowsPerSecond float64
 	LastError     error
 }
@@ -34,16 +39,27 @@ type Status struct {
 func (m *Machine) Nodes() []Status {
 	list := make([]Status, 0, len(m.byAge))
 	for _, n := range m.byAge {
-		if n.departed && !n.wanted() || n.id == Self && !n.trainsForAJob() {
+		if !n.shown() {
 			continue
 		}
-		list = append(list, Status{
+		status := Status{
 			Node: n.id, Info: n.info, State: n.stateWord(), Slow: n.slowness > 0,
 			Running: n.training(), Done: n.done, Refusals: n.refusals, Failures: n.failures,
-			RowsPerSecond: n.rowsPerSecond, LastError: n.cause,
-		})
+			Busy: n.busyFor, LastError: n.cause,
+		}
+		if n.tasks > 0 {
+			status.Busy += m.now - n.busySince
+		}
+		if n.secondsTaken > 0 {
+			status.RowsPerSecond = n.rowsDone / n.secondsTaken
+		}
+		list = append(list, status)
 	}
 	return list
+}
+
+func (n *node) shown() bool {
+	return (!n.departed || n.wanted()) && (n.id != Self || n.trainsForAJob())
 }
 
 func (n *node) trainsForAJob() bool {

@@ -13,6 +13,9 @@ func (m *Machine) startTask(c *call, b *binding, sh *shard) {
 	c.index, j.tasks = len(j.tasks), append(j.tasks, c)
 	c.charge()
 	b.tasks++
+	if n.tasks++; n.tasks == 1 {
+		n.busySince = m.now
+	}
 	if n.id == Self || b.seq < 0 {
 		b.seq = m.nextSeq()
 	}
@@ -28,7 +31,9 @@ func (m *Machine) startTask(c *call, b *binding, sh *shard) {
 	}
 	sh.exchange.take(sh)
 	sh.attempts = append(sh.attempts, c)
-	m.emit(Action{Op: Train, Call: c.id, Node: n.id, Job: j.id, Shard: sh.index})
+	train := Action{Op: Train, Call: c.id, Node: n.id, Job: j.id, Shard: sh.index}
+	m.planVerification(c, &train)
+	m.emit(train)
 	m.checkDeadline(c)
 }
 
@@ -36,38 +41,29 @@ func (e Trained) apply(m *Machine) {
 	c := m.calls[e.Call]
 	n, sh := c.node, c.shard
 	m.endTask(c)
-	ended := func(outcome Outcome) {
-		m.emit(Action{Op: Ended, Call: c.id, Node: n.id, Job: c.binding.job.id, Shard: sh.index, Outcome: outcome})
-	}
+	c.took, c.size = m.now-c.start, e.Size
+	m.comparedRows(c, e.Rows)
 	if !c.cancelled && e.Result != NodeError {
 		n.heardAt = m.now
 	}
 	switch {
 	case c.cancelled && c.cause != nil:
-		ended(Failed)
-	case c.cancelled:
-		ended(Cancelled)
-	case e.Result == Finite && sh.open():
-		ended(Counted)
-		m.succeeded(c)
-		n.done++
-		if !c.binding.slow() {
-			sh.exchange.movedAt = m.now
-		}
-		m.complete(sh)
+		m.end(c, Failed)
+	case c.cancelled || c.binding.leftOut != nil:
+		m.end(c, Cancelled)
 	case e.Result == Finite:
-		ended(Late)
 		m.succeeded(c)
+		m.receive(c)
 	case e.Result == NonFinite:
-		ended(NotFinite)
+		m.end(c, NotFinite)
 		m.nonFinite(c)
 	case e.Result == ShardError || n.id == Self:
-		ended(Rejected)
+		m.end(c, Rejected)
 		sh.exclude(n, e.Err)
 	case e.Result == Changed && m.reidentify(n):
-		ended(Cancelled)
+		m.end(c, Cancelled)
 	default:
-		ended(Failed)
+		m.end(c, Failed)
 		m.countFailure(c, e.Err)
 	}
 	m.updateRetries(sh)
@@ -90,6 +86,9 @@ func (m *Machine) endTask(c *call) {
 	j.tasks = slices.Delete(j.tasks, last, last+1)
 	c.settle(m.now - c.start)
 	c.binding.tasks--
+	if n.tasks--; n.tasks == 0 {
+		n.busyFor += m.now - n.busySince
+	}
 	c.binding.endedAt = m.now
 	n.overdue -= count(c.overdue)
 

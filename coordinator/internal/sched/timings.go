@@ -35,6 +35,11 @@ const (
 	// maxChanges is how often a node may change its abilities without finishing a task.
 	maxChanges = 3
 
+	// proofLasts is how long after its last good answer a node needs no new proof for another job.
+	proofLasts = time.Second
+	// A dispute waits for another node's answer for forceAfter and disputeTasks times the first one's time.
+	disputeTasks = 4
+
 	// minSlack keeps scheduling jitter from making short tasks overdue.
 	minSlack = 100 * time.Millisecond
 	// longSlack is the slack of long tasks, and of those whose job has no timing yet.

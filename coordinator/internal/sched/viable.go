@@ -30,7 +30,7 @@ func (m *Machine) checkViable(j *job) {
 		p.covered++
 	}
 	for i := p.covered; i < len(x.shards); i++ {
-		if sh := &x.shards[i]; !sh.done && sh.liveNodes() == 0 && (j.counts.computesWrongly == 0 || !sh.fits(j.self.group)) {
+		if sh := &x.shards[i]; !sh.done && sh.held == 0 && sh.liveNodes() == 0 && (!j.selfStandsIn() || !sh.fits(j.self.group)) {
 			m.lacksNodes(j, sh)
 			return
 		}
@@ -110,6 +110,8 @@ func (sh *shard) errNoNodes() error {
 	for _, b := range sh.exchange.job.bindings {
 		switch n := b.node; {
 		case b.onlyChecks:
+		case b.leftOut != nil:
+			list = append(list, cause{n.name, b.leftOut})
 		case n.state == up:
 			list = append(list, cause{n.name, errors.New(sh.unfit(b.group))})
 		default:
@@ -130,7 +132,11 @@ func (sh *shard) errDiverged() error {
 	for _, n := range sh.failures.nonFinite {
 		where = append(where, n.name)
 	}
-	return fmt.Errorf("%w: the delta of %s is not finite on %s", ErrDiverged, sh.Name, nameSome(where))
+	err := fmt.Errorf("%w: the delta of %s is not finite on %s", ErrDiverged, sh.Name, nameSome(where))
+	if j := sh.exchange.job; j.believed != nil && j.otherRows == nil {
+		return fmt.Errorf("%w, after %w", err, j.believed)
+	}
+	return err
 }
 
 func (sh *shard) causes() (list causes) {

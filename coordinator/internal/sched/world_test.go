@@ -1,6 +1,7 @@
 package sched_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -86,6 +87,10 @@ func (w *world) step(event sched.Event) {
 			w.fail("the idle Python node %s is held by a connection", n.name)
 		}
 	}
+	live := slices.DeleteFunc(w.machine.Nodes(), func(n sched.Status) bool { return n.State == sched.Down })
+	if len(live) > 0 && !slices.ContainsFunc(live, func(n sched.Status) bool { return !n.Slow }) {
+		w.fail("every live node is slow")
+	}
 }
 
 func (w *world) ref(n *simNode) sched.NodeRef {
@@ -110,7 +115,13 @@ func (w *world) perform(a sched.Action) {
 			c.accepted = true
 		}
 		w.checkTask(c, w.jobs[a.Job], a.Shard)
+		if c.compare = a.CompareRows; a.Recompute {
+			c.recomputedAt = w.now + w.nodes[0].task
+		}
 		w.train(c)
+	case sched.Verify:
+		c.recomputedAt = cmp.Or(c.recomputedAt, w.now+w.nodes[0].task)
+		w.verify(c)
 	case sched.Drop:
 		w.endCall(c)
 	case sched.Cancel:
@@ -163,7 +174,7 @@ func (w *world) endCall(c *simCall) {
 // checkTask holds the rules for handing out a shard.
 func (w *world) checkTask(c *simCall, j *simJob, shard int) {
 	n := c.node
-	c.op, c.job, c.round, c.shard = sched.Train, j, j.round, shard
+	c.op, c.job, c.round, c.shard, c.python = sched.Train, j, j.round, shard, n.takenForPython()
 	w.log("tasks", "%s gets %s", n.name, c)
 	switch {
 	case !j.running || j.counted[shard]:
@@ -210,6 +221,7 @@ func (w *world) ended(c *simCall, outcome sched.Outcome) {
 	if !j.running || c.round != j.round || j.counted[c.shard] || c.cancelled {
 		w.fail("%s is counted twice, late, or after its cancellation", c)
 	}
+	w.checkAnswer(c)
 	j.counted[c.shard], j.deltas[c.shard] = true, c.delta
 	j.doneBy[c.node]++
 	for ; j.folded < len(j.shards) && j.counted[j.folded]; j.folded++ {
@@ -222,6 +234,33 @@ func (w *world) ended(c *simCall, outcome sched.Outcome) {
 		}
 	}
 	j.mostHeld = max(j.mostHeld, held)
+}
+
+// checkAnswer holds the rules for counting an answer.
+func (w *world) checkAnswer(c *simCall) {
+	j, n := c.job, c.node
+	if c.delta != c.sound {
+		j.misled = true
+	}
+	if !j.verifies || j.shards[c.shard].Unfit(local) != "" {
+		return
+	}
+	refuted := slices.Contains(j.refuted, c)
+	j.believes = j.believes || refuted
+	j.sentRows = j.sentRows || !c.python
+	switch {
+	case j.believes && j.sentRows:
+		w.fail("%s counts a refuted answer beside those of Go nodes", j.name)
+	case c.python && !j.believes && !j.checked[visit{n, c.shard}]:
+		w.fail("%s is counted, though no answer of %s for that shard was verified", c, n.name)
+	case n.kind != local && !n.checked:
+		w.fail("%s is counted, though no answer of %s was verified", c, n.name)
+	}
+}
+
+type visit struct {
+	node  *simNode
+	shard int
 }
 
 // A simJob trains a model of one number, whose rounding shows any delta that is
@@ -237,6 +276,13 @@ type simJob struct {
 	cost     float64       // scales the time of its tasks
 	pause    time.Duration // between rounds
 	diverges int           // the round from which deltas are not finite; 0 for none
+	verifies bool
+
+	refuted  []*simCall
+	checked  map[visit]bool
+	verified int
+	// It has counted a wrong answer; one that was refuted; one that came from this process's rows.
+	misled, believes, sentRows bool
 
 	open, running, over, forced bool
 	round, folded               int
@@ -266,7 +312,7 @@ func (j *simJob) modelWithoutFaults() (model float64) {
 }
 
 func (w *world) addJob(j *simJob) {
-	j.id, j.doneBy = sched.JobID(len(w.jobs)), map[*simNode]int{}
+	j.id, j.doneBy, j.checked = sched.JobID(len(w.jobs)), map[*simNode]int{}, map[visit]bool{}
 	w.jobs = append(w.jobs, j)
 }
 
@@ -287,7 +333,11 @@ func (w *world) submit(j *simJob) {
 	j.round++
 	j.running, j.folded, j.sum = true, 0, 0
 	j.counted, j.deltas = make([]bool, len(j.shards)), make([]float64, len(j.shards))
-	w.step(sched.Submit{Job: j.id, Shards: j.shards, Window: j.window})
+	submit := sched.Submit{Job: j.id, Shards: j.shards, Window: j.window}
+	if j.verifies {
+		submit.Form = "sums"
+	}
+	w.step(submit)
 }
 
 func (w *world) roundDone(j *simJob) {
@@ -300,7 +350,7 @@ func (w *world) roundDone(j *simJob) {
 		w.after(j.pause, func() { w.submit(j) })
 		return
 	}
-	if want := j.modelWithoutFaults(); j.model != want {
+	if want := j.modelWithoutFaults(); j.model != want && !j.misled {
 		w.fail("%s ends with the model %v, not %v", j.name, j.model, want)
 	}
 	w.finish(j, nil)
@@ -335,6 +385,12 @@ func (j *simJob) report(w *world) string {
 		if j.uses(n) || j.doneBy[n] > 0 {
 			report += fmt.Sprintf(" %s=%d", n.name, j.doneBy[n])
 		}
+	}
+	if j.verifies {
+		report += fmt.Sprintf(", and %d verified", j.verified)
+	}
+	if j.misled {
+		report += "; its model is not this process's"
 	}
 	return report
 }

@@ -39,6 +39,7 @@ type conn struct {
 	info          Info // never changes
 	neverRefuses  bool
 	goCoordinator bool
+	hashesRows    bool
 	// order is how this process reads V and W, once a success has shown it.
 	order wire.FieldOrder
 
@@ -167,6 +168,7 @@ func (c *conn) describe(d *gaggle.Description) {
 	c.order = c.info.Order
 	c.neverRefuses = d.IsSetLoad() && d.GetLoad() == 0
 	c.goCoordinator = !d.IsSetLoad()
+	c.hashesRows = d.GetHashesRows()
 }
 
 // noGreeting explains why the first call on a connection failed.

@@ -19,6 +19,8 @@ type Config struct {
 	Dialer wire.Dialer
 	// Order is the order of V and W that is tried first on a Python node.
 	Order wire.FieldOrder
+	// Files reads the shards that are compared with a node's.
+	Files dataset.Reader
 	Log   *slog.Logger
 }
 
@@ -49,6 +51,7 @@ type Client struct {
 	address string
 	useTLS  bool
 	dialer  wire.Dialer
+	files   dataset.Reader
 	log     *slog.Logger
 
 	// turn is held by the one connection that may be open to a Python node.
@@ -71,6 +74,7 @@ func New(node dataset.Node, config Config) *Client {
 		address: node.Address(),
 		useTLS:  node.TLS,
 		dialer:  config.Dialer,
+		files:   config.Files,
 		log:     config.Log,
 		turn:    make(chan struct{}, 1),
 		guess:   config.Order,

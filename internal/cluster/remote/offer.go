@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gaggle/gaggle/internal/base/version"
 	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/ml"
 )
 
 // An Offer is a node's answer to receive_task. It holds the connection, because
@@ -13,6 +15,7 @@ type Offer struct {
 	Accepted bool
 
 	node *Client
+	info Info
 	conn *conn
 }
 
@@ -33,8 +36,14 @@ func (n *Client) Ask(ctx context.Context) (*Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	offer.conn = c
+	offer.conn, offer.info = c, c.info
 	return offer, nil
+}
+
+// RoundsAlike reports whether the node must compute the very bits that this process does.
+// The portable kernel does not promise that, since its name is the same on every architecture.
+func (o *Offer) RoundsAlike() bool {
+	return o.info.Version == version.String() && o.info.Kernel == ml.Kernel() && o.info.Kernel != "go"
 }
 
 // Train runs the task on the shard and returns the answer, finite or not. It may

@@ -20,16 +20,21 @@ type Shard struct {
 	digested sync.Once
 	hash     work.Hash
 	size     int64
+	// The hashes of its file on this machine: of the bytes, and of the rows as they are written.
+	file, written lazyHash
 }
 
 // NewShard wraps the job's shard number index.
 func NewShard(shard dataset.Shard, index int) *Shard { return &Shard{Shard: shard, Index: index} }
 
-// Hash names the shard's rows. It is zero for a shard that is known only by its path.
+// Hash names the shard's rows. It is zero for a shard that is known only by its path, until SetHash.
 func (s *Shard) Hash() work.Hash {
 	s.digest()
 	return s.hash
 }
+
+// SetHash takes the nodes' word for a shard that is known only by its path. Call it before the shard is used.
+func (s *Shard) SetHash(hash work.Hash) { s.digested.Do(func() { s.hash = hash }) }
 
 // Rows is 0 for a shard that is known only by its path.
 func (s *Shard) Rows() int {

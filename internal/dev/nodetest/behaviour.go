@@ -18,8 +18,10 @@ const (
 	NaN           Behaviour = "nan"
 	Inf           Behaviour = "inf"
 	WrongNumbers  Behaviour = "wrong-numbers" // finite, and a millionth too large
-	Unsuccessful  Behaviour = "unsuccessful"  // success=false with the weights echoed, as for a missing file
-	Exception     Behaviour = "exception"     // INTERNAL_ERROR
+	Zeros         Behaviour = "zeros"
+	Huge          Behaviour = "huge"         // every number is 1e200
+	Unsuccessful  Behaviour = "unsuccessful" // success=false with the weights echoed, as for a missing file
+	Exception     Behaviour = "exception"    // INTERNAL_ERROR
 )
 
 // Always is a script with one behaviour.

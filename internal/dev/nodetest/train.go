@@ -52,6 +52,12 @@ func (f *Fake) train(args *compute_node.ComputeTrainArgs, behaviour Behaviour) (
 		dV[0][0] = math.NaN()
 	case Inf:
 		dW[0][0] = math.Inf(1)
+	case Zeros:
+		clear(delta.F64)
+	case Huge:
+		for i := range delta.F64 {
+			delta.F64[i] = 1e200
+		}
 	case WrongNumbers:
 		for i := range delta.F64 {
 			delta.F64[i] *= 1 + 1e-6

@@ -1,0 +1,47 @@
+package pool
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// An exactTask knows no rounding, and laterTask is a second type of its family's.
+type (
+	exactTask struct{ family.Task }
+	laterTask struct{ family.Task }
+)
+
+func TestEachTypeOfTaskIsVerifiedOnce(t *testing.T) {
+	sound, wrong := &fakeNode{took: time.Millisecond}, &fakeNode{took: time.Millisecond}
+	wrong.spoil = func(task family.Task, answer family.Answer) {
+		if _, later := task.(laterTask); later {
+			answer.(*ml.Delta).F64[0] += 1e-15
+		}
+	}
+	virtually(t, []*fakeNode{sound, wrong}, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+		var warnings strings.Builder
+		j := p.Open(JobConfig{Nodes: addresses, Shards: fakeShards(6), Log: slog.New(slog.NewTextHandler(&warnings, nil))})
+		defer j.Close()
+		var runs atomic.Int64
+		stamp := family.NewDeltaTask(stampTask{round: 1, run: func(context.Context) error { runs.Add(1); return nil }})
+		for range 100 {
+			for _, task := range []family.Task{exactTask{stamp}, laterTask{stamp}} {
+				require.NoError(t, j.Exchange(t.Context(), 0, task, func(shard, _ int, answer family.Answer) {
+					require.Equal(t, []float64{1, float64(shard)}, answer.(*ml.Delta).F64)
+				}))
+			}
+		}
+		require.Regexp(t, `^[^\n]*node fake:1 returned a wrong answer for s\d, and is left out[^\n]*\n$`, warnings.String())
+		require.LessOrEqual(t, runs.Load()-sound.tasks.Load()-wrong.tasks.Load(), int64(5), "tasks run in this process")
+	})
+}
