@@ -35,7 +35,10 @@ type Config struct {
 	// Workers does this process's own arithmetic: validation and local training.
 	Workers *ml.Workers
 	Files   dataset.Reader
-	Dialer  wire.Dialer
+	// DataOnNodes has every node open its own copy of each shard, as Python nodes do. This
+	// process then reads only the shards' names and the validation file, and verifies no answer.
+	DataOnNodes bool
+	Dialer      wire.Dialer
 	// Order is how Python nodes lay out V and W, if that is known.
 	Order wire.FieldOrder
 	Log   *slog.Logger
@@ -54,6 +57,7 @@ func New(config Config) *Coordinator {
 	if config.Workers == nil {
 		config.Workers = ml.NewWorkers(0)
 	}
+	config.TaskTimeout = cmp.Or(max(config.TaskTimeout, 0), DefaultTaskTimeout)
 	c := &Coordinator{config: config}
 	c.pool = pool.New(pool.Config{
 		Policy:      config.Policy,
@@ -66,7 +70,7 @@ func New(config Config) *Coordinator {
 }
 
 func (c *Coordinator) remoteConfig() remote.Config {
-	return remote.Config{Dialer: c.config.Dialer, Order: c.config.Order, Log: c.config.Log}
+	return remote.Config{Dialer: c.config.Dialer, Order: c.config.Order, Files: c.config.Files, Log: c.config.Log}
 }
 
 // WithFiles returns the same coordinator, with the same nodes and scheduler, reading

@@ -15,21 +15,24 @@ import (
 // Check settles a job's model by what its data is, without reading the data. A
 // parameter that does not suit them gives a *param.Error.
 func (c *Coordinator) Check(p params.Params) (params.Params, error) {
-	if p.Data == "" {
-		return p.For(param.Folder)
+	form := param.Folder
+	if p.Data != "" {
+		switch info, err := c.config.Files.Stat(p.Data); {
+		case errors.Is(err, fs.ErrNotExist):
+			return p, fmt.Errorf("the folder or file %s does not exist", p.Data)
+		case err != nil:
+			return p, err
+		case !info.IsDir():
+			form = param.Table
+		case len(p.MoreData) > 0:
+			return p, &param.Error{Name: "data", Cause: "is a folder, and only files can be read as one table"}
+		}
 	}
-	info, err := c.config.Files.Stat(p.Data)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return p, fmt.Errorf("the folder or file %s does not exist", p.Data)
-	case err != nil:
-		return p, err
-	case info.IsDir() && len(p.MoreData) > 0:
-		return p, &param.Error{Name: "data", Cause: "is a folder, and only files can be read as one table"}
-	case info.IsDir():
-		return p.For(param.Folder)
+	p, err := p.For(form)
+	if err == nil && c.config.DataOnNodes {
+		err = checkOnNodes(p, form == param.Folder)
 	}
-	return p.For(param.Table)
+	return p, err
 }
 
 // Load reads and checks all of a job's data. [Coordinator.Train] does so itself,
@@ -60,6 +63,7 @@ func (c *Coordinator) source(p params.Params) dataset.Source {
 		Shards:    p.Shards,
 		Since:     p.Since,
 		Until:     p.Until,
+		OnNodes:   c.config.DataOnNodes,
 		Threads:   c.config.Workers.Threads(),
 	}
 }

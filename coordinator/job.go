@@ -124,6 +124,9 @@ func (c *Coordinator) Train(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	defer r.close()
+	if err := r.prepareOnNodes(ctx); err != nil {
+		return nil, err
+	}
 	saved, err := r.findCheckpoint()
 	if err != nil {
 		return nil, err

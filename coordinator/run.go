@@ -60,7 +60,7 @@ func (c *Coordinator) newRun(job Job) (*run, error) {
 	}
 	r.setup, r.params = setup, job.Params.With(setup.Values)
 	r.use(job.Data)
-	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Shard) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil {
+	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Shard) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil && !c.config.DataOnNodes {
 		return nil, fmt.Errorf("a checkpoint needs the contents of every shard, and %s cannot be read here", r.data.Shards[i].Path)
 	}
 	return r, nil

@@ -19,6 +19,8 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
+var errOnNodes = errors.New("it is on the nodes")
+
 // A loadedShard is a file of a folder once it is read.
 type loadedShard struct {
 	shardFile
@@ -69,6 +71,10 @@ func (r Reader) loadShards(ctx context.Context, source Source, encoding family.E
 	}
 	read := make([]*loadedShard, len(files))
 	err = forEach(len(files), source.threads(), func(i int) (err error) {
+		if i < len(files)-1 && encoding.Verbatim && source.OnNodes {
+			read[i] = &loadedShard{shardFile: files[i], unopened: errOnNodes}
+			return nil
+		}
 		read[i], err = r.readShard(ctx, files[i], encoding)
 		if i < len(files)-1 && encoding.Verbatim && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)) {
 			read[i], err = &loadedShard{shardFile: files[i], unopened: err}, nil
@@ -94,7 +100,7 @@ func (r Reader) loadShards(ctx context.Context, source Source, encoding family.E
 	}
 	for _, shard := range read {
 		notes = append(notes, shard.notes...)
-		if shard.unopened != nil {
+		if shard.unopened != nil && !source.OnNodes {
 			notes = append(notes, fmt.Sprintf("%v, so it is left to the nodes, unchecked", shard.unopened))
 		}
 	}

@@ -29,7 +29,11 @@ func folderSchema(source Source, encoding family.Encoding, read []*loadedShard, 
 
 	schema := split
 	if split == nil {
-		schema = numberSchema(read[:len(read)-1], first.features, named.header)
+		described := read[:len(read)-1]
+		if source.OnNodes {
+			described = read // Only the validation file has been read.
+		}
+		schema = numberSchema(described, first.features, named.header)
 		var err error
 		if schema.Labels, err = folderLabels(source, encoding, read); err != nil {
 			return nil, err

@@ -63,6 +63,8 @@ type Source struct {
 	Since, Until time.Time
 	// Only, if set, names the shards to take from a folder, whatever their times.
 	Only []string
+	// OnNodes leaves a folder's verbatim shards unread, for nodes to open. The validation file alone describes them.
+	OnNodes bool
 }
 
 func (s Source) threads() int { return cmp.Or(max(s.Threads, 0), runtime.GOMAXPROCS(0)) }

@@ -75,6 +75,7 @@ func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator,
 	return coordinator.New(coordinator.Config{
 		Policy: c.Int("policy"), TaskTimeout: c.Duration("task-timeout"), Workers: ml.NewWorkers(c.Int("threads")),
 		Files: dataset.Reader{MaxFileBytes: sizeValue(c, "max-shard-size"), Stdin: ownFiles(c).Stdin}, Dialer: dialer, Order: order, Log: log,
+		DataOnNodes: c.Bool("data-on-nodes"),
 	}), nodes, nil
 }
 

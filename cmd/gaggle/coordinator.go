@@ -27,6 +27,7 @@ Examples:
 		Flags: slices.Concat(serverFlags(), serviceFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "checkpoint", EnvVars: variable("checkpoint"), Usage: "save jobs' progress in `DIR`, so that a repeated call goes on from there"},
 			&cli.StringFlag{Name: "out", EnvVars: variable("out"), Usage: "save the model of every Thrift client's job in `DIR`"},
+			dataOnNodesFlag("", variable("data-on-nodes")...),
 			&cli.DurationFlag{Name: "task-timeout", EnvVars: variable("task-timeout"), Category: limitsCategory, Value: coordinator.DefaultTaskTimeout, Usage: "give one task at most `TIME`"},
 			&cli.BoolFlag{Name: "tls-only", EnvVars: variable("tls-only"), Category: accessCategory, Usage: "with --tls, refuse callers that have no certificate, Python clients among them", DisableDefaultText: true},
 		}),
@@ -43,6 +44,8 @@ func runCoordinator(c *cli.Context) error {
 		return misuse(c, "--task-timeout must be above 0")
 	case c.Bool("tls-only") && c.String("tls") == "":
 		return misuse(c, "--tls-only needs --tls")
+	case c.Bool("data-on-nodes") && c.Bool("local"):
+		return misuse(c, "--local has no rows to train on with --data-on-nodes; leave out one or the other")
 	}
 	if err := checkServiceFlags(c); err != nil {
 		return err
@@ -65,7 +68,7 @@ func runCoordinator(c *cli.Context) error {
 	}
 
 	cluster := coordinator.New(coordinator.Config{
-		Policy: policy, TaskTimeout: c.Duration("task-timeout"), Workers: setup.Workers, Files: setup.Files,
+		Policy: policy, TaskTimeout: c.Duration("task-timeout"), Workers: setup.Workers, Files: setup.Files, DataOnNodes: c.Bool("data-on-nodes"),
 		Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Order: setup.Order, Log: setup.Wire.Log,
 	})
 	defer cluster.Close()

@@ -32,6 +32,7 @@ func trainCommand() *cli.Command {
    gaggle train letters --nodes compute_nodes.txt --coordinator 127.0.0.1:9090`,
 		Flags: slices.Concat(jobFlags(), clusterFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "coordinator", Usage: "have the Python or Go coordinator at `HOST:PORT` run the job", Category: "Where it runs"},
+			dataOnNodesFlag("Where it runs"),
 			&cli.StringFlag{Name: "checkpoint", Usage: "save progress in `DIR`, and go on from what is there"},
 			&cli.StringFlag{Name: "out", Usage: "save the model as `FILE.npz`"},
 			&cli.StringFlag{Name: "plot", Usage: "draw the learning curve into `FILE.png`"},
@@ -57,6 +58,7 @@ type trainDetails struct {
 	Kernel           string        `json:"kernel"`
 	Params           params.Params `json:"parameters"`
 	coordinator.Scores
+	clusterReport
 }
 
 func train(c *cli.Context) error {
@@ -69,6 +71,10 @@ func train(c *cli.Context) error {
 		return misuse(c, needsFolder)
 	}
 
+	if c.Bool("data-on-nodes") && (c.IsSet("coordinator") || !c.IsSet("nodes")) {
+		return misuse(c, "--data-on-nodes needs --nodes FILE and no --coordinator, which takes the flag when it is started")
+	}
+
 	run := trainHere
 	if c.IsSet("coordinator") {
 		run = trainAsClient
@@ -78,6 +84,7 @@ func train(c *cli.Context) error {
 		return blameFlag(c, err)
 	}
 	report.Seconds = time.Since(start).Seconds()
+	showTime(c, report.Seconds)
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
@@ -129,6 +136,7 @@ func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
 	return trainReport{ValidationError: result.ValidationError(), trainDetails: &trainDetails{
 		TrainingSeconds: result.Training.Seconds(), Rounds: result.Round, ResumedFromRound: result.ResumedFrom,
 		Errors: result.Errors, Shards: result.Shards, Kernel: ml.Kernel(), Params: result.Params, Scores: result.Scores,
+		clusterReport: reportCluster(c, cluster),
 	}}, saveOutputs(c, screen, result)
 }
 
