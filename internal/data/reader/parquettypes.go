@@ -202,5 +202,7 @@ func spellInt96(b []byte, v *pageValues, i int) []byte {
 	const julianEpoch = 2440588
 	words := v.Int96()[i]
 	days, nanoseconds := int64(int32(words[2]))-julianEpoch, int64(words[1])<<32|int64(words[0])
-	return appendMoment(b, time.Unix(days*secondsPerDay, nanoseconds).UTC())
+	// Spark counts microseconds in 64 bits, and reads its furthest dates back by the same overflow that wrote them.
+	moment := time.UnixMicro(days*secondsPerDay*1e6 + nanoseconds/1e3).Add(time.Duration(nanoseconds % 1e3))
+	return appendMoment(b, moment.UTC())
 }
