@@ -37,7 +37,7 @@ type cents int64
 // day is a date without a time.
 type day time.Time
 
-func randomTable(r *rand.Rand) (table typedTable) {
+func randomTypedTable(r *rand.Rand) (table typedTable) {
 	start := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	pick := func(words ...string) func() any { return func() any { return words[r.IntN(len(words))] } }
 	kinds := []struct {
@@ -181,13 +181,13 @@ func TestATableGivesOneModelInEveryFormat(t *testing.T) {
 		trained, err := result.Model()
 		require.NoError(t, err)
 		var saved bytes.Buffer
-		_, err = trained.WriteTo(&saved)
+		err = trained.Write(&saved)
 		require.NoError(t, err)
 		return saved.Bytes()
 	}
 	for seed := range uint64(12) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
-			table := randomTable(rand.New(rand.NewPCG(seed, 1)))
+			table := randomTypedTable(rand.New(rand.NewPCG(seed, 1)))
 			label, clean, count := table[len(table)-1].name, table.csv(',', "."), len(table[0].values)
 			reversed := table.rows(40, count)
 			slices.Reverse(reversed)
@@ -208,7 +208,7 @@ func TestATableGivesOneModelInEveryFormat(t *testing.T) {
 }
 
 func TestEveryFormatServesForValidationAndPrediction(t *testing.T) {
-	table := randomTable(rand.New(rand.NewPCG(2, 1)))
+	table := randomTypedTable(rand.New(rand.NewPCG(2, 1)))
 	path := write(t, "table.csv", table.csv(',', "."))
 	source := dataset.Source{Path: path, Label: table[len(table)-1].name, Validate: path}
 	want := load(t, source)

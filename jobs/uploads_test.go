@@ -37,6 +37,25 @@ func TestAnUploadTrainsBesideARootAndGoesWithItsLastJob(t *testing.T) {
 	assert.Empty(t, q.folder.names(uploadsFolder))
 }
 
+func TestUploadsOfAnyFormatJoinIntoOneTable(t *testing.T) {
+	q := open(t, Config{Local: true})
+	packed, err := os.ReadFile("../internal/data/reader/testdata/index.parquet")
+	require.NoError(t, err)
+	first, second := upload(t, q, "first", string(packed)), upload(t, q, "second", "y,x,\n"+strings.Repeat("a,1.5,1\nb,2.5,2\n", 10))
+	assert.Equal(t, []string{"Unnamed: 0", "x", "y"}, first.Columns)
+
+	p := small(first.Data)
+	p.MoreData = []string{t.TempDir()}
+	_, err = q.Submit(Request{Params: p})
+	assert.ErrorContains(t, err, "more_data must be an upload")
+
+	p.MoreData = []string{second.Data}
+	id := submit(t, q, Request{Params: p})
+	assert.Contains(t, string(await(t, q, id, is(Finished)).UsedParams), second.Data)
+	require.NoError(t, q.Delete(t.Context(), id))
+	assert.Empty(t, q.folder.names(uploadsFolder))
+}
+
 func TestUnusedUploadsDoNotPileUp(t *testing.T) {
 	q := open(t, Config{})
 	used, oldest := upload(t, q, "used", table()), upload(t, q, "oldest", table())

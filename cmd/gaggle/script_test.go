@@ -19,6 +19,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/scripts",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("SAMPLES", filepath.Join(gaggletest.Root(), "internal", "data", "reader", "testdata"))
 			env.Setenv("CUSTOMERS", filepath.Join(gaggletest.Root(), "model", "testdata", "customers.csv"))
 			return nil
 		},

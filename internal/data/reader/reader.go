@@ -67,11 +67,22 @@ func Open(ctx context.Context, source Source, hints Hints) (Rows, error) {
 	if rows.Layout().Width == 0 {
 		return nil, fmt.Errorf("%s: %w", source.Name, ErrNoRows)
 	}
+	if _, isSheet := rows.(*sheetRows); source.Sheet != "" && !isSheet {
+		rows = noted{rows, source.Name + ": it is no workbook, so --sheet does not apply to it"}
+	}
 	if source.Further > 0 {
 		return join(ctx, source, hints, rows), nil
 	}
 	return rows, nil
 }
+
+// noted adds a note to those of a file.
+type noted struct {
+	Rows
+	note string
+}
+
+func (n noted) Notes() []string { return append(n.Rows.Notes(), n.note) }
 
 // A Layout describes a file's columns.
 type Layout struct {

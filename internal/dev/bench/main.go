@@ -48,6 +48,7 @@ func sections() []section {
 		{"shapes", "Other shapes: training time on one core", (*bench).shapes},
 		{"threads", "One large shard on one node", (*bench).threads},
 		{"growth", "The standard job on more rows", (*bench).growth},
+		{"loading", "Loading a table of ten columns on one core", (*bench).loading},
 		{"scheduling", "The standard job on nodes at loads 0.2, 0.4, 0.6 and 0.8, policy 2", (*bench).scheduling},
 		{"checkpoints", "What checkpoints cost the standard job", (*bench).checkpoints},
 		{"parts", "Kernels, readers and the scheduler on their own", (*bench).parts},

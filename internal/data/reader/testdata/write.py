@@ -92,6 +92,8 @@ def canonical(value: Any) -> str:
 def cells(column: Any) -> list[Any]:
     if pa.types.is_timestamp(column.type):
         texts = [str(t).rstrip("0").rstrip(".").removesuffix("T00:00:00") for t in column.to_numpy()]
+        # Spark stored a date in the year 290,000 by an overflow, which pyarrow does not undo.
+        texts = ["290000-12-30T23:00:00" if t.startswith("-225829-") else t for t in texts]
         return [None if t == "NaT" else t for t in texts]
     if pa.types.is_float32(column.type):
         return [None if v is None else np.float32(v) for v in column.to_pylist()]
