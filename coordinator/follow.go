@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
+	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/base/pause"
 )
 
@@ -85,6 +87,10 @@ func (f *follower) start(ctx context.Context) error {
 		ready, ended, err := f.folder.look(ctx, time.Now())
 		if err == nil && len(ready) > 0 {
 			err = f.startOn(ctx, ready)
+		}
+		if errors.Is(err, confine.ErrChanged) { // Its writer had only paused, so all are looked at anew.
+			clear(f.folder.taken)
+			err, ended = nil, false
 		}
 		switch {
 		case err != nil || f.run != nil:

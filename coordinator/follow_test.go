@@ -113,6 +113,26 @@ func TestAShardThatChangesAfterJoiningIsReadAgain(t *testing.T) {
 	require.Equal(t, 1, result.Shards)
 }
 
+func TestAShardThatChangesWhileItIsReadIsWaitedFor(t *testing.T) {
+	dir := smallFolder(t, 0)
+	write(t, shardPath(dir, 1), rowsOf(1, 20_000))
+	// Old times make it look complete at every look.
+	touch := func(second int64) { _ = os.Chtimes(shardPath(dir, 1), time.Time{}, time.Unix(1e9+second, 0)) }
+	touch(0)
+	ctx, stop := context.WithCancel(t.Context())
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for second := int64(1); ctx.Err() == nil; second++ {
+			touch(second)
+		}
+	}()
+	result, _, err := follow(t, coordinator.Job{Params: small(t, dir, "follow=true", "rounds=1")}, func() { stop(); <-stopped; finish(t, dir)() }, func() {})
+	stop()
+	require.NoError(t, err)
+	require.Equal(t, 1, result.Shards)
+}
+
 // logTo gives a job a log of its own.
 func logTo(job *coordinator.Job) *journal {
 	logged := new(journal)

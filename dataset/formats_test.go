@@ -150,17 +150,16 @@ func (table typedTable) workbook(t *testing.T, from1904 bool) string {
 	require.NoError(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904}))
 	require.NoError(t, book.SetCellValue("Sheet1", "B1", "A title"))
 	for i, column := range table {
-		cells := []any{column.name}
-		for _, value := range column.values {
-			switch typed := value.(type) {
-			case cents:
-				value = float64(typed) / 100
+		for row, value := range append([]any{column.name}, column.values...) {
+			switch cell := fmt.Sprintf("%c%d", 'B'+i, 3+row); typed := value.(type) {
+			case cents, int64, float32, float64: // The library would round these, which Excel does not.
+				require.NoError(t, book.SetCellDefault("Sheet1", cell, spell(value, ".")))
 			case day:
-				value = time.Time(typed)
+				require.NoError(t, book.SetCellValue("Sheet1", cell, time.Time(typed)))
+			default:
+				require.NoError(t, book.SetCellValue("Sheet1", cell, value))
 			}
-			cells = append(cells, value)
 		}
-		require.NoError(t, book.SetSheetCol("Sheet1", fmt.Sprintf("%c3", 'B'+i), &cells))
 	}
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)

@@ -41,7 +41,7 @@ func TestUploadsOfAnyFormatJoinIntoOneTable(t *testing.T) {
 	q := open(t, Config{Local: true})
 	packed, err := os.ReadFile("../internal/data/reader/testdata/index.parquet")
 	require.NoError(t, err)
-	first, second := upload(t, q, "first", string(packed)), upload(t, q, "second", "y,x,\n"+strings.Repeat("a,1.5,1\nb,2.5,2\n", 10))
+	first, second := upload(t, q, "first", string(packed)), upload(t, q, "second", ",y,x\n"+strings.Repeat("1,a,1.5\n2,b,2.5\n", 10))
 	assert.Equal(t, []string{"Unnamed: 0", "x", "y"}, first.Columns)
 
 	p := small(first.Data)
