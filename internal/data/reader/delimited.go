@@ -38,7 +38,7 @@ func (d delimited) Number(column int) (float64, bool) {
 	return d.Table.Numbers.Parse(d.Cells[column])
 }
 
-func (d delimited) Text(column int) []byte {
-	d.Cut()
-	return d.Cells[column]
-}
+func (d delimited) Text(column int) []byte { return d.Cell(column) }
+
+// DecimalMark is what a later file is to be read with, under [Hints].
+func (d delimited) DecimalMark() string { return d.Table.Numbers.DecimalMark() }

@@ -19,7 +19,7 @@ func (s *Schema) Encode(cells []string, features []float64) error {
 	features = features[:0]
 	for i := range s.Columns {
 		c, cell := &s.Columns[i], text.Clean(cells[i])
-		value, isNumber := text.ParseAlone(cell)
+		value, isNumber := text.ParseAlone(cell, "")
 		switch missing := text.IsMissing(cell); {
 		case missing:
 			features = c.appendMissing(features)

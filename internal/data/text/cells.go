@@ -112,7 +112,7 @@ func IsMissing(cell []byte) bool {
 	return false
 }
 
-// isComment reports whether a line is a comment whatever the table's width, which
+// isComment reports whether a line is spelled as a comment, which
 // "#1,2,3" is not. hash says whether it starts like one.
 func isComment(line []byte) (certain, hash bool) {
 	line = trim(line)

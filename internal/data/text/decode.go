@@ -18,30 +18,29 @@ const (
 
 const gzipMagic = "\x1f\x8b"
 
-// decode returns r unpacked and, but for lines in Windows-1252, in UTF-8. wrapping
-// says what it had to undo.
-func decode(ctx context.Context, r io.Reader, maxBytes int64) (decoded io.Reader, wrapping string, err error) {
+// unwrap has l read r unpacked, and in UTF-8 if it was in UTF-16 or UTF-32.
+func (l *Lines) unwrap(ctx context.Context, r io.Reader, maxBytes int64) error {
 	raw := &meter{ctx: ctx, r: r, limit: maxBytes}
 	head, r, err := peek(raw)
 	if err == nil && bytes.HasPrefix(head, []byte(gzipMagic)) {
-		wrapping = "it is compressed"
+		l.Wrapping = "it is compressed"
 		if r, err = gzip.NewReader(r); err == nil {
 			head, r, err = peek(&meter{ctx: ctx, r: r, limit: maxBytes, packed: raw})
 		}
 	}
 	if err != nil {
-		return nil, "", err
+		return err
 	}
 	if format := otherFormat(head); format != "" {
-		return nil, "", fmt.Errorf("it is %s; save or unpack it as CSV text", format)
+		return fmt.Errorf("it is %s; save or unpack it as CSV text", format)
 	}
+	l.r, l.unicode = r, bytes.HasPrefix(head, []byte(utf8Mark))
 	if wide := WideEncoding(head); wide != nil {
-		return wide.NewDecoder().Reader(r), "it is in UTF-16 or UTF-32", nil
+		l.r, l.unicode, l.Wrapping = wide.NewDecoder().Reader(r), true, "it is in UTF-16 or UTF-32"
+	} else if l.unicode && l.Wrapping == "" {
+		l.Wrapping = "it has a byte-order mark"
 	}
-	if wrapping == "" && bytes.HasPrefix(head, []byte(utf8Mark)) {
-		wrapping = "it has a byte-order mark"
-	}
-	return r, wrapping, nil
+	return nil
 }
 
 // peek returns the first bytes of r, and a reader that still holds them.

@@ -2,10 +2,13 @@ package text
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/unicode/norm"
@@ -51,4 +54,48 @@ func toUTF8(line []byte) []byte {
 	}
 	decoded, _ := charmap.Windows1252.NewDecoder().Bytes(line) // Every byte has a reading.
 	return decoded
+}
+
+// EncodingName returns the standard name of an encoding, such as windows-1250 for cp1250.
+func EncodingName(name string) (string, error) {
+	named, err := htmlindex.Get(name)
+	if err != nil || named == encoding.Replacement {
+		return "", fmt.Errorf("must be the name of an encoding, such as windows-1250, shift_jis or utf-8, not %.40q", name)
+	}
+	return htmlindex.Name(named)
+}
+
+// useEncoding is called before the first line is read. A byte-order mark outranks the name. A name
+// that is only remembered from another file waits for a line that is not UTF-8.
+func (l *Lines) useEncoding(name string, remembered bool) error {
+	name, err := EncodingName(name)
+	if err != nil {
+		return fmt.Errorf("the encoding %w", err)
+	}
+	named, _ := htmlindex.Get(name)
+	switch inLines := !strings.HasPrefix(name, "utf-16") && name != "iso-2022-jp"; {
+	case l.unicode:
+	case inLines:
+		l.named, l.decodeAll = named, !remembered
+	case !remembered:
+		l.r = named.NewDecoder().Reader(l.r)
+	}
+	return nil
+}
+
+// decodeLine is toUTF8, but for the encoding that the user has named.
+func (l *Lines) decodeLine(line []byte) []byte {
+	if isASCII(line) {
+		return line
+	}
+	if l.named == nil {
+		if l.assumedOn == 0 && !utf8.Valid(line) {
+			l.assumedOn = l.at.line
+		}
+		return toUTF8(line)
+	}
+	if l.decodeAll = l.decodeAll || !utf8.Valid(line); l.decodeAll {
+		line, _ = l.named.NewDecoder().Bytes(line) // A byte without a reading becomes U+FFFD.
+	}
+	return toUTF8(line)
 }

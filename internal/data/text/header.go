@@ -53,6 +53,9 @@ func findHead(s sample, comment []string, options Options) head {
 	if len(comment) == h.width && !options.NumbersOnly && len(h.titles) == 0 {
 		if names, sure := h.asHeader(record{cells: comment}, s.records, options); sure && s.separator != ' ' {
 			h.names = names
+			if !options.AsReleased && startsName(names[0], s.records) {
+				h.names = slices.Concat([]string{"# " + names[0]}, names[1:])
+			}
 		}
 	}
 	return h
@@ -124,6 +127,9 @@ func (h *head) asHeader(r record, body []record, options Options) (names []strin
 	if isHeader, sure := looksLikeHeader(names, body, options); isHeader {
 		return names, sure
 	}
+	if !options.AsReleased && !options.NumbersOnly && (namesYears(names, body) || hasNumberName(names, options)) {
+		return names, false
+	}
 	return nil, false
 }
 
@@ -188,6 +194,38 @@ func namesAreNumbered(names []string, body []record, options Options) bool {
 	return n == len(names) && (n >= 6 || n >= 3 && hasFractions(body))
 }
 
+// namesYears recognises years in a row, rising or falling by even steps, above columns that hold no years.
+func namesYears(names []string, body []record) bool {
+	yearOf := func(cell string) int {
+		if year, err := strconv.Atoi(cell); err == nil && year >= 1900 && year <= 2100 {
+			return year
+		}
+		return 0
+	}
+	var years []int
+	for column, name := range names {
+		if !IsNumber(name) {
+			continue
+		}
+		cells := columnOf(body, column)
+		if yearOf(name) == 0 || 4*len(slices.DeleteFunc(cells, func(cell string) bool { return yearOf(cell) == 0 })) > len(body) {
+			return false
+		}
+		years = append(years, yearOf(name))
+	}
+	for i := 1; i < len(years); i++ {
+		if step := years[i] - years[i-1]; step != years[1]-years[0] || step == 0 || max(step, -step) > 10 {
+			return false
+		}
+	}
+	return len(years) > 1 && len(body) > 1
+}
+
+func hasNumberName(names []string, options Options) bool {
+	position, err := strconv.Atoi(options.NumberName)
+	return options.NumberName != "" && (err != nil || position > len(names)) && slices.Contains(names, options.NumberName)
+}
+
 // countKinds counts the words and the numbers among cells.
 func countKinds(cells []string) (words, numbers int) {
 	for _, cell := range cells {
@@ -234,11 +272,11 @@ func distinct(cells []string) int { return len(slices.Compact(slices.Sorted(slic
 func onlyKnown(names []string, options Options) []string {
 	expected := make(map[string]bool, len(options.Names))
 	for _, name := range options.Names {
-		expected[Fold(name)] = true
+		expected[FoldName(name)] = true
 	}
 	known := make([]string, len(names))
 	for column, name := range names {
-		if expected[Fold(name)] {
+		if expected[FoldName(name)] {
 			known[column] = name
 		}
 	}

@@ -25,7 +25,11 @@ func shortIntegers(line []byte, separator byte, values []float64) (column, start
 			if uint(length-1) >= 8 || last != (end == len(line)) || !last && padded[end] != separator {
 				return column, start
 			}
-			values[column] = eightDigits(binary.LittleEndian.Uint64(padded[start:]), length)
+			word := binary.LittleEndian.Uint64(padded[start:])
+			if bits.RotateLeft16(uint16(word)^('0'<<8|'0'), 8) <= 9 {
+				return column, start // A zero and another digit: the caller takes note of that.
+			}
+			values[column] = eightDigits(word, length)
 			if column, start = column+1, end+1; last {
 				return column, start
 			}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding"
 )
 
 // MaxLineBytes bounds a line, and a row whose quoted cells span lines.
@@ -32,17 +34,22 @@ type Lines struct {
 	// What buf holds, found once a refill instead of once a line.
 	hasCR, ascii bool
 	nextLF       int // no line feed lies between at and this offset
+
+	unicode   bool              // the first bytes have shown the encoding
+	named     encoding.Encoding // the user's, or nil
+	decodeAll bool              // named also holds for lines that would pass for UTF-8
+	assumedOn int               // the first line that was taken for Windows-1252
 }
 
 type place struct{ offset, line int }
 
 // NewLines reads r, which messages call name. maxBytes bounds its unpacked size; 0 is no bound.
 func NewLines(ctx context.Context, r io.Reader, name string, maxBytes int64) (*Lines, error) {
-	decoded, wrapping, err := decode(ctx, r, maxBytes)
-	if err != nil {
+	l := &Lines{Name: name, buf: make([]byte, 0, firstBuffer)}
+	if err := l.unwrap(ctx, r, maxBytes); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Lines{Name: name, Wrapping: wrapping, r: decoded, buf: make([]byte, 0, firstBuffer)}, nil
+	return l, nil
 }
 
 // Line is the number of the line that Next last returned, from 1.
@@ -76,7 +83,7 @@ func (l *Lines) Next() ([]byte, bool) {
 		}
 		l.at = place{l.at.offset + length, l.at.line + 1}
 		if !l.ascii {
-			line = toUTF8(line)
+			line = l.decodeLine(line)
 		}
 		return line, true
 	}

@@ -12,6 +12,9 @@ func Fold(name string) string {
 	return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
 }
 
+// FoldName is Fold without the # that may start a header, which may or may not belong to the first name.
+func FoldName(name string) string { return strings.TrimPrefix(Fold(name), "# ") }
+
 // matching counts the names that are among cells.
 func matching(cells, names []string) int {
 	if len(names) == 0 {
@@ -19,11 +22,11 @@ func matching(cells, names []string) int {
 	}
 	present := make(map[string]bool, len(cells))
 	for _, cell := range UniqueNames(cells) {
-		present[Fold(cell)] = true
+		present[FoldName(cell)] = true
 	}
 	count := 0
 	for _, name := range names {
-		if present[Fold(name)] {
+		if present[FoldName(name)] {
 			count++
 		}
 	}

@@ -21,10 +21,16 @@ type Numbers struct {
 	groups         [2]bool   // the reading in force: this mark groups thousands
 	decimal        [2]bool   // the mark was seen where it can only be a decimal mark
 	doubtful       [2]string // the first cell in which the mark could be either
+	remembered     string    // the decimal mark of the training data, or ""
+	sawPadded      bool      // a number such as 007 was read
+	asReleased     bool
 }
 
 // readings says which marks group thousands, by all that was seen so far.
 func (n *Numbers) readings() [2]bool {
+	if n.remembered != "" && n.decimal == [2]bool{} {
+		return [2]bool{point: n.remembered == ",", comma: n.remembered == "."}
+	}
 	return [2]bool{
 		point: n.decimal[comma] && !n.decimal[point],
 		comma: !n.decimal[comma] && (n.decimal[point] || n.commaSeparated),
@@ -36,7 +42,7 @@ func (n *Numbers) settle() { n.groups = n.readings() }
 
 // contradicted returns a cell whose reading the rest of the file has put in doubt.
 func (n *Numbers) contradicted() string {
-	if n.doubtful[comma] == "" && !n.decimal[comma] {
+	if n.doubtful[comma] == "" && !n.decimal[comma] && !n.groups[point] {
 		return ""
 	}
 	for m, groups := range n.readings() {
@@ -50,6 +56,26 @@ func (n *Numbers) contradicted() string {
 	return ""
 }
 
+// DecimalMark is "," or "." if some cell was read in a way that another file need not show, and else "".
+func (n *Numbers) DecimalMark() string {
+	switch {
+	case n.doubtful[comma] != "" && n.groups[comma]:
+		return "."
+	case n.doubtful[comma] != "", n.doubtful[point] != "" && n.groups[point]:
+		return ","
+	}
+	return ""
+}
+
+// IsPadded reports whether a number's cell is all digits and has a zero that the value does not need, as a code may.
+func IsPadded(cell []byte) bool {
+	if len(cell) < 2 || cell[0] != '0' {
+		return false
+	}
+	_, end := digits(cell, 0, 0)
+	return end == len(cell)
+}
+
 // Parse reads a finite number. Hexadecimal, "Inf" and "NaN" are not numbers.
 func (n *Numbers) Parse(cell []byte) (float64, bool) {
 	if value, end, _ := n.scan(cell, 0); end == len(cell) {
@@ -59,10 +85,12 @@ func (n *Numbers) Parse(cell []byte) (float64, bool) {
 }
 
 // ParseAlone reads a number with no file round it to say whether the comma in 1,234 groups thousands.
-func ParseAlone(cell []byte) (float64, bool) {
-	var n Numbers
+// decimalMark is what [Numbers.DecimalMark] gave in training.
+func ParseAlone(cell []byte, decimalMark string) (float64, bool) {
+	n := Numbers{remembered: decimalMark}
+	n.settle()
 	value, ok := n.Parse(cell)
-	return value, ok && n.doubtful[comma] == ""
+	return value, ok && (n.doubtful[comma] == "" || decimalMark != "")
 }
 
 // IsNumber reports whether a cell is a number in some country's spelling.
@@ -124,6 +152,8 @@ func (n *Numbers) scan(b []byte, start int) (value float64, end int, integer boo
 	if hasPoint {
 		mantissa, i = digits(b, i+1, mantissa)
 		fraction = i - first - whole - 1
+	} else if whole > 1 && b[first] == '0' {
+		n.sawPadded = true
 	}
 	if whole+fraction == 0 {
 		return 0, -1, false

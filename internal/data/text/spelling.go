@@ -16,7 +16,17 @@ func (n *Numbers) parseRare(cell []byte) (float64, bool) {
 	if len(cell) == 0 || len(cell) > longestSpelling || cell[0]|0x20 >= 'a' && cell[0]|0x20 <= 'z' {
 		return 0, false
 	}
-	body, negative, percent := undecorate(cell)
+	bare := cell
+	if rest := trim(bytes.TrimFunc(cell, isCurrency)); len(rest) < len(cell) && !n.asReleased {
+		// Excel's Accounting format writes 0 as $- and a debt as $(979.72).
+		switch {
+		case string(rest) == "-" || string(rest) == "–":
+			return 0, true
+		case bytes.HasPrefix(rest, []byte("(")):
+			bare = rest
+		}
+	}
+	body, negative, percent := undecorate(bare)
 	var buffer [longestSpelling + 8]byte
 	spelled, ok := n.unmark(buffer[:0], body, cell)
 	if !ok {
@@ -32,6 +42,8 @@ func (n *Numbers) parseRare(cell []byte) (float64, bool) {
 	return value, err == nil
 }
 
+func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
+
 func undecorate(cell []byte) (body []byte, negative, percent bool) {
 	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
 		cell, negative = cell[1:len(cell)-1], true
@@ -42,13 +54,13 @@ func undecorate(cell []byte) (body []byte, negative, percent bool) {
 		switch {
 		case !signed && (r == '-' || r == '−' || r == '–' || r == '+'):
 			signed, negative, cell = true, r != '+', cell[size:]
-		case !priced && unicode.Is(unicode.Sc, r):
+		case !priced && isCurrency(r):
 			priced, cell = true, trim(cell[size:])
 		default:
 			return cell, negative, false
 		}
 	}
-	if r, size := utf8.DecodeLastRune(cell); !priced && (r == '%' || unicode.Is(unicode.Sc, r)) {
+	if r, size := utf8.DecodeLastRune(cell); !priced && (r == '%' || isCurrency(r)) {
 		cell, percent = trim(cell[:len(cell)-size]), r == '%'
 	}
 	return cell, negative, percent

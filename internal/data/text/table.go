@@ -19,6 +19,16 @@ type Options struct {
 	IsValue func(string) bool
 	// Separator is 0 unless it is known.
 	Separator byte
+	// NumberName is a number that is expected among the names, unless it could be a column's position.
+	NumberName string
+
+	// Encoding names that of the file, or if Remembered that of the training data.
+	Encoding   string
+	Remembered bool
+	// DecimalMark is the training data's, which holds unless the file shows otherwise.
+	DecimalMark string
+	// AsReleased keeps the first release's readings where they were later corrected.
+	AsReleased bool
 }
 
 // A Table reads the rows of a file, past its titles, header, comments and blank lines.
@@ -32,7 +42,7 @@ type Table struct {
 	// counts the empty cells that end every row.
 	Width, Padded int
 
-	// Values holds the present row if it was all numbers in their usual spelling, and Cells is
+	// Values holds the present row if it was all numbers in their usual spelling, which 007 is not, and Cells is
 	// then nil. Integers says that they were all spelled as such, in 15 digits at most.
 	Values   []float64
 	Integers bool
@@ -50,15 +60,23 @@ type Table struct {
 	textRows                  int // rows in a run that were not all numbers
 	comments, repeated, empty int
 	firstEmptyLine            int
+	hashes                    hashLines
+	// swallowing counts the rows whose quoted cell holds what look like further rows.
+	swallowing, firstSwallowingLine int
 }
 
 // NewTable finds out how lines are laid out, and stops before the first row.
 func NewTable(lines *Lines, options Options) (*Table, error) {
 	t := &Table{Lines: lines, Separator: options.Separator, options: options}
+	if options.Encoding != "" {
+		if err := lines.useEncoding(options.Encoding, options.Remembered); err != nil {
+			return nil, err
+		}
+	}
 	if options.NumbersOnly && t.startsPlain() {
 		return t, nil
 	}
-	comment := t.skipPreamble()
+	comments := t.skipPreamble()
 	if t.Separator == 0 {
 		t.Separator = findSeparator(lines, options)
 	}
@@ -71,7 +89,10 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 		return nil, lines.Err()
 	}
 	t.splitter = splitter{lines: lines, separator: t.Separator}
-	commentCells, _ := Split(nil, comment, t.Separator)
+	var commentCells [][]byte
+	if len(comments) > 0 {
+		commentCells, _ = Split(nil, comments[len(comments)-1].text[1:], t.Separator)
+	}
 	t.head = findHead(s, copyCells(commentCells), options)
 	t.Width, t.Padded = t.head.width, t.head.padded
 	if t.Width == 0 && len(s.records) > 0 {
@@ -79,7 +100,7 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	}
 	t.Widen(t.Width)
 
-	t.Numbers.commaSeparated = t.Separator == ','
+	t.Numbers = Numbers{commaSeparated: t.Separator == ',', remembered: options.DecimalMark, asReleased: options.AsReleased}
 	for _, r := range s.records {
 		if r.line > t.head.above {
 			if !options.NumbersOnly {
@@ -92,6 +113,7 @@ func NewTable(lines *Lines, options Options) (*Table, error) {
 	}
 	t.Numbers.settle()
 	t.Numbers.doubtful = [2]string{}
+	t.expectHashRows(comments)
 
 	for lines.Line() < t.head.above {
 		line, ok := lines.Next()
@@ -145,8 +167,8 @@ func (t *Table) Repeats(column int) int {
 	return slices.Index(t.head.names[:column], t.head.names[column])
 }
 
-// skipPreamble passes blank lines, comments and Excel's "sep=;", and returns the last comment.
-func (t *Table) skipPreamble() (comment []byte) {
+// skipPreamble passes blank lines, comments and Excel's "sep=;", and returns the comments.
+func (t *Table) skipPreamble() (comments []comment) {
 	for {
 		t.hold()
 		line, ok := t.Lines.Next()
@@ -154,12 +176,12 @@ func (t *Table) skipPreamble() (comment []byte) {
 		bare := bytes.Trim(line, `"`)
 		switch {
 		case certain:
-			comment = append(comment[:0], trim(line)[1:]...)
+			comments = keepComment(comments, comment{t.Line(), trim(line)})
 		case len(bare) == 5 && bytes.HasPrefix(bare, []byte("sep=")) && bytes.ContainsAny(bare[4:], ",;:|\t "):
 			t.Separator = bare[4]
 		case !ok || len(trim(bytes.Trim(line, ",;\t "))) > 0:
 			t.rewind()
-			return comment
+			return comments
 		}
 	}
 }
@@ -171,6 +193,10 @@ func (t *Table) Next() bool {
 			t.err = ErrorAt(t.Name, t.RowLine, "points and commas are both in use by now, so %s has two readings; save the numbers without thousands marks", Quote(cell))
 			break
 		}
+		if waiting := t.hashes.waiting; len(waiting) > 0 {
+			t.Raw, t.RowLine, t.hashes.waiting = waiting[0].text, waiting[0].line, waiting[1:]
+			return t.cut(t.Raw)
+		}
 		line, ok := t.Lines.Next()
 		if !ok {
 			t.err = t.Lines.Err()
@@ -179,7 +205,8 @@ func (t *Table) Next() bool {
 		t.Raw, t.RowLine, t.Cells = line, t.Line(), nil
 		// A table with words would otherwise be parsed twice.
 		if t.textRows < 8 || t.textRows%64 == 0 {
-			if ok, t.Integers = t.Numbers.Row(line, t.Separator, t.Values); ok {
+			t.Numbers.sawPadded = false
+			if ok, t.Integers = t.Numbers.Row(line, t.Separator, t.Values); ok && (!t.Numbers.sawPadded || t.options.NumbersOnly) {
 				t.textRows = 0
 				return true
 			}
@@ -199,12 +226,28 @@ func (t *Table) Cut() {
 	}
 }
 
+// Cell returns one cell of the row. The first and the last, where labels are, cost no cutting.
+func (t *Table) Cell(column int) []byte {
+	if t.Cells == nil && t.Separator != ' ' && t.Width > 1 {
+		switch column {
+		case 0:
+			return trim(t.Raw[:bytes.IndexByte(t.Raw, t.Separator)])
+		case t.Width - 1:
+			return trim(t.Raw[bytes.LastIndexByte(t.Raw, t.Separator)+1:])
+		}
+	}
+	t.Cut()
+	return t.Cells[column]
+}
+
 // cut fills Cells, unless the line is no row or is faulty.
 func (t *Table) cut(line []byte) bool {
 	certain, hash := isComment(line)
 	if hash && !certain && !t.options.NumbersOnly {
 		cells, _ := Split(t.splitter.cells[:0], line, t.Separator)
 		hash = len(cells) < t.Width || filled(cells) > t.Width
+	} else if certain && t.isHashRow(line) {
+		hash, t.hashes.rows, t.hashes.firstLine = false, t.hashes.rows+1, cmp.Or(t.hashes.firstLine, t.RowLine)
 	}
 	if hash {
 		t.comments++
@@ -229,8 +272,18 @@ func (t *Table) cut(line []byte) bool {
 		t.repeated++
 		return false
 	}
+	if t.Line() > t.RowLine && slices.ContainsFunc(cells, t.holdsRows) {
+		t.swallowing, t.firstSwallowingLine = t.swallowing+1, cmp.Or(t.firstSwallowingLine, t.RowLine)
+	}
 	t.Cells = cells[:t.Width]
 	return true
+}
+
+// holdsRows reports whether a cell has as many separators as its lines would have as rows, which is
+// what two stray quotes make of the rows between them.
+func (t *Table) holdsRows(cell []byte) bool {
+	ends := bytes.Count(cell, []byte{'\n'})
+	return ends > 0 && t.Width > 1 && bytes.Count(cell, []byte{t.Separator}) >= ends*(t.Width-1)
 }
 
 func (t *Table) repeatsHeader(cells [][]byte) bool {
@@ -253,6 +306,16 @@ func (t *Table) Notes() []string {
 	}
 	if t.comments > 0 {
 		note("skipped %s among the rows", Count(t.comments, "# comment"))
+	}
+	if t.hashes.rows > 0 {
+		note("took %s starting with # for rows, not for comments, from line %d", Count(t.hashes.rows, "line"), t.hashes.firstLine)
+	}
+	if t.swallowing > 0 {
+		note("the quote on line %d is closed only on a later line, and what lies between looks like rows but is read as one cell (%s in all); if the quote is stray, remove it",
+			t.firstSwallowingLine, Count(t.swallowing, "such cell"))
+	}
+	if t.assumedOn > 0 && !t.options.NumbersOnly {
+		note("line %d is not UTF-8, so Windows-1252 was assumed; --encoding names another", t.assumedOn)
 	}
 	if t.empty > 0 {
 		note("skipped %s of only separators, from line %d", Count(t.empty, "row"), t.firstEmptyLine)
