@@ -49,7 +49,12 @@ func (c *Coordinator) Load(ctx context.Context, p params.Params) (*dataset.Set, 
 }
 
 func (c *Coordinator) source(p params.Params) dataset.Source {
+	rules, _ := p.ColumnRules() // Check has refused what cannot be read.
 	return dataset.Source{
+		Ignore:    rules.Ignore,
+		Types:     rules.Types,
+		Missing:   rules.Missing,
+		Encoding:  rules.Encoding,
 		Path:      p.Data,
 		MorePaths: p.MoreData,
 		Sheet:     p.Sheet(),

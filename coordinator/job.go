@@ -113,24 +113,11 @@ func (c *Coordinator) Train(ctx context.Context, job Job) (*Result, error) {
 	if job.Params.Follow {
 		return c.follow(ctx, job)
 	}
-	if job.Data == nil {
-		if job.Data, err = c.config.Files.Load(ctx, c.sourceFor(job)); err != nil {
-			return nil, err
-		}
-	}
-
-	r, err := c.newRun(job)
+	r, saved, err := c.openRun(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	if err := r.prepareOnNodes(ctx); err != nil {
-		return nil, err
-	}
-	saved, err := r.findCheckpoint()
-	if err != nil {
-		return nil, err
-	}
 	if err := r.begin(ctx, saved); err != nil {
 		return nil, err
 	}

@@ -2,10 +2,12 @@ package coordinator
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,7 +15,10 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
+	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/cluster/work"
+	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
@@ -101,11 +106,74 @@ func (r *run) findCheckpoint() (*checkpoint.State, error) {
 	if r.job.Checkpoints == nil || r.job.Checkpoints.store.Empty() {
 		return nil, nil
 	}
-	saved, err := r.job.Checkpoints.store.Latest(checkpointKey(r.job.Params, r.identity), r.canResume, r.job.Log)
-	if saved == nil && err == nil {
-		r.job.warnNoCheckpointFits()
+	return r.job.Checkpoints.store.Latest(checkpointKey(r.job.Params, r.identity), r.canResume, r.job.Log)
+}
+
+// openRun reads the job's data, and returns the checkpoint to go on from, or nil.
+func (c *Coordinator) openRun(ctx context.Context, job Job) (*run, *checkpoint.State, error) {
+	r, saved, err := c.loadRun(ctx, job)
+	if saved != nil || job.Checkpoints == nil || job.Checkpoints.store.Empty() {
+		return r, saved, err
 	}
-	return saved, err
+	// The first release read some tables otherwise and had other defaults, and its jobs must end as they began.
+	if job.Data == nil && !job.AsReleased && c.mayBeReleased(job.Params) {
+		quiet := job
+		quiet.AsReleased, quiet.Log = true, slog.New(slog.DiscardHandler)
+		if old, saved, _ := c.loadRun(ctx, quiet); saved != nil {
+			job.Log.Warn("the checkpoint is from the first release, so the job keeps that release's defaults and its reading of the table, "+
+				"whatever was noted above; to train by today's, name another folder", "folder", job.Checkpoints.store.Dir())
+			job.AsReleased, job.Data = true, old.data
+			return c.loadRun(ctx, job)
+		}
+	}
+	if err == nil {
+		job.warnNoCheckpointFits()
+	}
+	return r, nil, err
+}
+
+func (c *Coordinator) loadRun(ctx context.Context, job Job) (r *run, saved *checkpoint.State, err error) {
+	if job.Data == nil {
+		source := c.sourceFor(job)
+		source.AsReleased = job.AsReleased
+		if job.Data, err = c.config.Files.Load(ctx, source); err != nil {
+			return nil, nil, err
+		}
+	}
+	if r, err = c.newRun(job); err != nil {
+		return nil, nil, err
+	}
+	if err = r.prepareOnNodes(ctx); err == nil {
+		saved, err = r.findCheckpoint()
+	}
+	if err != nil {
+		r.close()
+		return nil, nil, err
+	}
+	return r, saved, nil
+}
+
+// mayBeReleased reports whether the first release could have begun a job with these checked
+// parameters, and may have trained it otherwise than today's does.
+func (c *Coordinator) mayBeReleased(p params.Params) bool {
+	f, err := families.Named(p.Model)
+	if err != nil || !f.FirstFormat || f.Encoding.AsReleased || p.Data == "" || confine.Files(c.config.Files).IsStdin(p.Data) {
+		return false
+	}
+	info, err := c.config.Files.Stat(p.Data)
+	return err == nil && !info.IsDir()
+}
+
+// LoadAsReleased is [Coordinator.Load] by the first release's rules for tables, for a job that sets AsReleased.
+// It returns no set for data that those rules do not concern.
+func (c *Coordinator) LoadAsReleased(ctx context.Context, p params.Params) (*dataset.Set, error) {
+	p, err := c.Check(p)
+	if err != nil || !c.mayBeReleased(p) {
+		return nil, err
+	}
+	source := c.source(p)
+	source.AsReleased = true
+	return c.config.Files.Load(ctx, source)
 }
 
 func (j Job) warnNoCheckpointFits() {

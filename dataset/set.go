@@ -48,6 +48,14 @@ type Source struct {
 
 	// Label is a table's label column, by name or by position from 1; "" chooses one.
 	Label string
+	// Ignore lists columns to leave out, and Types has entries such as zip=category.
+	Ignore, Types []string
+	// Missing replaces the usual markers of a missing value, unless it is nil.
+	Missing []string
+	// Encoding names that of a text file, such as windows-1250.
+	Encoding string
+	// AsReleased reads a table as the first release did, for a job that it began.
+	AsReleased bool
 	// Task is "classification" or "regression"; "" goes by the label's values.
 	Task table.Task
 	// Holdout is the share of a table's rows that is kept for validation; 0 is the default.

@@ -45,10 +45,10 @@ func standardise(ctx context.Context, schema *Schema, training []*loadedShard) e
 	at := 0
 	for i := range schema.Columns {
 		column := &schema.Columns[i]
-		if len(column.Values) == 0 {
+		if table.FixedFeatures(*column) == 0 {
 			column.Mean, column.Scale = features[at].Mean(), features[at].Scale(rows)
 		}
-		at += max(1, len(column.Values))
+		at += max(1, table.FixedFeatures(*column))
 	}
 	return nil
 }
@@ -64,10 +64,10 @@ type shardEncoder struct {
 func newShardEncoder(schema *Schema, encoding family.Encoding, seed uint64) *shardEncoder {
 	e := &shardEncoder{encoding: encoding, seed: seed, classes: map[int]int{}}
 	for _, column := range schema.Columns {
-		if len(column.Values) == 0 {
+		if table.FixedFeatures(column) == 0 {
 			e.means, e.scales = append(e.means, column.Mean), append(e.scales, column.Scale)
 		}
-		for range column.Values {
+		for range table.FixedFeatures(column) {
 			e.means, e.scales = append(e.means, 0), append(e.scales, 1)
 		}
 	}

@@ -42,8 +42,12 @@ func (r Reader) Split(ctx context.Context, source Source, dir string) (*Set, err
 	if source.NoHoldout && source.Validate == "" {
 		return nil, errors.New("a folder of shards needs validation rows, so some must be held out")
 	}
-	source.Model = classicfamily.Family.Name // These are the files that Python nodes read.
-	set, err := r.Load(ctx, source)
+	// These are the files that Python nodes read. Any model may train on them, so the table gets today's rules.
+	load, encoding := r.loadTable, classicfamily.Family.Encoding
+	if encoding.AsReleased = false; source.Path == "" {
+		load = r.loadFolder
+	}
+	set, err := load(ctx, source, encoding)
 	if err != nil {
 		return nil, err
 	}

@@ -112,12 +112,12 @@ func TestOwnShardsUnderAnotherName(t *testing.T) {
 		require.NoError(t, err)
 		return set.Schema, read(t, dir, validation)
 	}
-	fromOne := table("a,b,y", 30, func(i int) string { return fmt.Sprint(i+10, ",", i%7, ",", i%3+1) })
+	fromOne := table("a,b,y", 30, func(i int) string { return fmt.Sprint(i%11+10, ",", i%7, ",", i%3+1) })
 	for contents, label := range map[string]string{
 		customers(30): "",
 		fromOne:       "",
-		table("y,a,b", 30, func(i int) string { return fmt.Sprint(i%3, ",", i+10, ",", i%7) }): "y",
-		table("a,b,y", 30, func(i int) string { return fmt.Sprint(i+10, ",", i%7, ",", i%3) }): "",
+		table("y,a,b", 30, func(i int) string { return fmt.Sprint(i%3, ",", i%11+10, ",", i%7) }): "y",
+		table("a,b,y", 30, func(i int) string { return fmt.Sprint(i%11+10, ",", i%7, ",", i%3) }): "",
 	} {
 		schema, shard := split(contents, label)
 		want, _, err := tryScan(schema, validation, shard)

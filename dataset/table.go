@@ -13,6 +13,7 @@ import (
 	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
@@ -35,15 +36,7 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 		return nil, err
 	}
 
-	if err := r.checkTableFiles(source); err != nil {
-		return nil, err
-	}
-
-	var whole *table.Table
-	err = r.withTable(source.tablePaths(), source.Sheet, func(file reader.Source) (err error) {
-		whole, err = table.Read(ctx, file, source.Label, source.threads())
-		return err
-	})
+	whole, err := r.readTable(ctx, source, encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +50,47 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 	return set, nil
 }
 
+func (r Reader) readTable(ctx context.Context, source Source, encoding family.Encoding) (whole *table.Table, err error) {
+	if err := r.checkTableFiles(source); err != nil {
+		return nil, err
+	}
+	rules := table.Rules{
+		Label: source.Label, Ignore: source.Ignore, Types: source.Types, Missing: source.Missing, Encoding: source.Encoding,
+		AsReleased: source.AsReleased || encoding.AsReleased,
+	}
+	err = r.withTable(source.tablePaths(), source.Sheet, func(file reader.Source) (err error) {
+		whole, err = table.Read(ctx, file, rules, source.threads())
+		return err
+	})
+	return whole, err
+}
+
+func (s Source) options(encoding family.Encoding) table.Options {
+	return table.Options{
+		Holdout: s.Holdout, Seed: s.Seed, Task: s.Task, Standardise: encoding.Standardise,
+		Regression: encoding.Regression, WholeNumbers: encoding.WholeNumbers, Hashed: encoding.Hashed, Coded: encoding.Coded,
+	}
+}
+
+// An Inspection says what training would make of each column of a table.
+type Inspection = table.Inspection
+
+// Inspect reads a table as [Reader.Load] does. What would stop training is among its faults, and no error.
+func (r Reader) Inspect(ctx context.Context, source Source) (Inspection, error) {
+	f, err := families.Named(cmp.Or(source.Model, families.ForTable))
+	if err != nil {
+		return Inspection{}, err
+	}
+	whole, err := r.readTable(ctx, source, f.Encoding)
+	if err != nil {
+		return Inspection{}, err
+	}
+	return whole.Inspect(source.options(f.Encoding)), nil
+}
+
 // encodeTable cuts a table into shards and, if source has a Holdout, validation rows.
 func (r Reader) encodeTable(ctx context.Context, whole *table.Table, source Source, encoding family.Encoding) (*Set, error) {
-	split, err := whole.Split(table.Options{
-		Holdout: source.Holdout, Seed: source.Seed, Task: source.Task, Standardise: encoding.Standardise,
-		Regression: encoding.Regression, WholeNumbers: encoding.WholeNumbers, Hashed: encoding.Hashed, Coded: encoding.Coded,
-	})
+	split, err := whole.Split(source.options(encoding))
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +135,7 @@ func byName(a, b Shard) int { return strings.Compare(a.Name, b.Name) }
 func checkSize(rows, features int, maxBytes int64) error {
 	switch {
 	case features == 0:
-		return errors.New("no column is left to learn from, as all but the label are ids, free text or empty")
+		return errors.New("no column is left to learn from, as all but the label are ids, free text or empty; 'gaggle inspect' shows why")
 	case features > text.MaxColumns:
 		return fmt.Errorf("its columns give %d features, more than the limit of %d", features, text.MaxColumns)
 	case int64(rows)*int64(features) > maxBytes/2:

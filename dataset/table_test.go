@@ -47,9 +47,9 @@ func TestLabelsAndColumns(t *testing.T) {
 			[]string{"кот", "猫"}, []int{2, 3}, "the label is column 1 “kind”, since the last cannot be one"},
 		"first as in UCI's letters": {"", "", func(i int) string { return fmt.Sprintf("%s,%d,%d,%d,%d", pick(i, "B", "A"), i%9, i%8, i*3%10, i%7) },
 			[]string{"A", "B"}, []int{2, 3, 4, 5}, "the label is column 1, since"},
-		"by name in another case": {"a,Kind,b", "kind", func(i int) string { return fmt.Sprintf("%d,%s,%d", i, pick(i, "100", "20", "30"), i%2) },
+		"by name in another case": {"a,Kind,b", "kind", func(i int) string { return fmt.Sprintf("%d,%s,%d", i%7, pick(i, "100", "20", "30"), i%2) },
 			[]string{"20", "30", "100"}, []int{1, 3}, ""},
-		"by position": {"", "2", func(i int) string { return fmt.Sprintf("%d.5,%s,%d", i, pick(i, "+1", "-1", "007", "7.0"), i%2) },
+		"by position": {"", "2", func(i int) string { return fmt.Sprintf("%d.5,%s,%d", i, pick(i, "+1", "-1", "007", "-1.0"), i%2) },
 			[]string{"-1", "+1", "007"}, []int{1, 3}, ""},
 		"formulas and markup": {"x,y", "", func(i int) string {
 			return fmt.Sprint(i, ",", pick(i, "=1+1", "@a", "-x", "<script>", `"a,""b""`+"\n\nc\""))
@@ -75,7 +75,7 @@ func TestLabelsAndColumns(t *testing.T) {
 			[]string{"a", "b"}, []int{1, 2, 3}, "took line 1 for the header"},
 		"a first row that counts": {"", "", func(i int) string { return fmt.Sprintf("%d,%d,%d,%s", i, i+1, i+2, pick(i, "a", "b")) },
 			[]string{"a", "b"}, []int{1, 2, 3}, ""},
-		"a first row with a class of its own": {"", "", func(i int) string { return fmt.Sprintf("7,%d,%s", i, pick(min(i, 1), "odd", "usual")) },
+		"a first row with a class of its own": {"", "", func(i int) string { return fmt.Sprintf("7,%d,%s", i%9, pick(min(i, 1), "odd", "usual")) },
 			[]string{"odd", "usual"}, []int{1, 2}, "only the first row has the label “odd”"},
 		"only words": {"cap,smell,class", "", func(i int) string { return pick(i, "x,n,e", "b,f,p", "x,f,p") },
 			[]string{"e", "p"}, []int{1, 2}, "took line 1 for the header"},
@@ -83,7 +83,7 @@ func TestLabelsAndColumns(t *testing.T) {
 			[]string{"e", "p"}, []int{1, 2}, ""},
 		"choices with numbers": {"", "", func(i int) string { return fmt.Sprint(pick(i, "5more", "2", "3", "4"), ",", pick(i, "a", "b", "c")) },
 			[]string{"a", "b", "c"}, []int{1}, "has words such as “5more” among its numbers"},
-		"constant and empty columns": {"a,b,c,y", "", func(i int) string { return fmt.Sprintf("0.1,,%d,%d", i, i%2) },
+		"constant and empty columns": {"a,b,c,y", "", func(i int) string { return fmt.Sprintf("0.1,,%d,%d", i%7, i%2) },
 			[]string{"0", "1"}, []int{1, 3}, "left out column 2 “b”, as it is empty"},
 		"tickets, some of them numbers": {"ticket,x,y", "", func(i int) string {
 			return fmt.Sprintf("%s%d,%d,%d", pick(i, "PC ", "", "", "", "", "", "", ""), 1700+i, i%5, i%2)
@@ -94,7 +94,7 @@ func TestLabelsAndColumns(t *testing.T) {
 		"a name that could be a position": {"0,1,2", "1", func(i int) string { return fmt.Sprintf("%d.5,%d,%d", i, i%2, i%3) },
 			[]string{"0", "1"}, []int{1, 3}, "the label is column 2 “1”; --label looks for a name before a position"},
 		"an id with no header": {"", "", func(i int) string { return fmt.Sprintf("%d,%d,%d", i+1, i%5, i/30) },
-			[]string{"0", "1"}, []int{1, 2}, "column 1 counts the rows"},
+			[]string{"0", "1"}, []int{2}, "left out column 1, as it counts the rows"},
 		"labels that differ in case": {"x,y", "", func(i int) string { return fmt.Sprint(i, ",", pick(i, "yes", "Yes")) },
 			[]string{"Yes", "yes"}, []int{1}, "“Yes” and “yes” count as different values"},
 	} {
@@ -197,7 +197,8 @@ func TestValidationRowsLeaveNoTrace(t *testing.T) {
 	for _, row := range rowsOf(load(t, dataset.Source{Path: original, Model: ml.Classic}).Validation.Block) {
 		held[int(row[0])] = true
 	}
-	want, got := load(t, dataset.Source{Path: original}), load(t, dataset.Source{Path: write(t, "t.csv", spell(held))})
+	keep := []string{"x=number"}
+	want, got := load(t, dataset.Source{Path: original, Types: keep}), load(t, dataset.Source{Path: write(t, "t.csv", spell(held))})
 	require.Equal(t, want.Schema, got.Schema)
 	require.Equal(t, trainingRows(want), trainingRows(got))
 }

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"encoding/csv"
 	"io"
 	"maps"
 	"slices"
@@ -67,7 +66,7 @@ func (s Status) WriteCSV(w io.Writer) error {
 		}
 		records = append(records, record)
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	return csvsafe.NewWriter(w).WriteAll(records)
 }
 
 func numberCell(value *float64) string {

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
+	"slices"
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
@@ -53,7 +56,7 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.Coordinator.Load(ctx, s.Job.Params)
+	all, err := s.load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +91,33 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	return result, err
 }
 
+// load reads the data by today's rules, unless the folder has a record of this sweep only under the first release's.
+func (s Sweep) load(ctx context.Context) (*dataset.Set, error) {
+	all, err := s.Coordinator.Load(ctx, s.Job.Params)
+	records, _ := fs.Glob(os.DirFS(s.Dir), "sweep-*.json")
+	if len(records) == 0 || err == nil && slices.Contains(records, s.recordOf(all)) {
+		return all, err
+	}
+	if old, _ := s.Coordinator.LoadAsReleased(ctx, s.Job.Params); old != nil && slices.Contains(records, s.recordOf(old)) {
+		s.Job.Log.Warn("the sweep was begun by the first release, so it keeps that release's reading of the table; to search by today's, name another folder", "folder", s.Dir)
+		return old, nil
+	}
+	return all, err
+}
+
+// recordOf names the sweep's journal on this data. It is "" for data that newSearch refuses.
+func (s Sweep) recordOf(all *dataset.Set) string {
+	ranking, err := newRanking(s.Spec.Metric, all)
+	trained, otherErr := all.HoldOut(heldOutShare, s.seed())
+	if err != nil || otherErr != nil {
+		return ""
+	}
+	name, _ := journalName(s.Job.Params, s.Spec.MaxRounds, ranking, trained)
+	return name
+}
+
+func (s Sweep) seed() uint64 { return uint64(*cmp.Or(s.Job.Params.Seed, new(param.DefaultSeed))) }
+
 // plainShards counts the shards that Python nodes can train on.
 func plainShards(data *dataset.Set) (n int) {
 	for _, shard := range data.Shards {
@@ -120,7 +150,7 @@ func (s *Sweep) prepare() (space, error) {
 }
 
 func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
-	seed := uint64(*cmp.Or(s.Job.Params.Seed, new(param.DefaultSeed)))
+	seed := s.seed()
 	ranking, err := newRanking(s.Spec.Metric, all)
 	if err != nil {
 		return nil, err

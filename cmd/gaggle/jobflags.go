@@ -28,12 +28,42 @@ func jobFlags(without ...string) []cli.Flag {
 		}
 		if d.Type == param.Boolean {
 			flags = append(flags, &cli.BoolFlag{Name: d.Flag(), Usage: d.Usage, Category: category, DisableDefaultText: true})
+		} else if d.List {
+			flags = append(flags, &cli.GenericFlag{Name: d.Flag(), Usage: d.Usage, Category: category, Value: new(listFlag)})
 		} else {
 			flags = append(flags, &cli.StringFlag{Name: d.Flag(), Usage: d.Usage, Category: category, DefaultText: d.DefaultText()})
 		}
 	}
 	return flags
 }
+
+// someJobFlags has only the named ones of jobFlags, and those about a table's columns.
+func someJobFlags(names ...string) []cli.Flag {
+	return jobFlags(otherParams(names...)...)
+}
+
+// otherParams lists the parameters that someJobFlags leaves out.
+func otherParams(names ...string) (others []string) {
+	for _, d := range params.OfColumns {
+		names = append(names, d.Name)
+	}
+	for _, d := range params.Definitions() {
+		if !slices.Contains(names, d.Name) {
+			others = append(others, d.Name)
+		}
+	}
+	return others
+}
+
+// A listFlag joins its repetitions with commas.
+type listFlag []string
+
+func (l *listFlag) Set(items string) error {
+	*l = append(*l, items)
+	return nil
+}
+
+func (l *listFlag) String() string { return strings.Join(*l, ",") }
 
 // jobParams reads the flags of jobFlags, and the data from the arguments.
 func jobParams(c *cli.Context, without ...string) (params.Params, error) {

@@ -32,6 +32,7 @@ func commands() []*cli.Command {
 		trainCommand(),
 		predictCommand(),
 		evalCommand(),
+		inspectCommand(),
 		splitCommand(),
 		sweepCommand(),
 		computeCommand(),

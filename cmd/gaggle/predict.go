@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/csv"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
@@ -50,7 +49,7 @@ func predict(c *cli.Context) error {
 	}
 
 	// The header waits for the first row, so that a refused file leaves no output.
-	out, record := csv.NewWriter(c.App.Writer), header
+	out, record := csvsafe.NewWriter(c.App.Writer), header
 	writeHeader := func() {
 		if header != nil {
 			_ = out.Write(header) // The writer keeps its error for the next row, or for Error.

@@ -21,7 +21,7 @@ standard job's shards of the UCI Letter Recognition data (David J. Slate, 1991).
 Examples:
    gaggle split --out letters
    gaggle split customers.csv --label churned --shards 8 --out shards`,
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "write into the folder `DIR`, which must hold no other shards"},
 			&cli.StringFlag{Name: "label", Usage: "the label's `COLUMN`, by name or by position from 1", DefaultText: "the last"},
 			&cli.Float64Flag{Name: "holdout", Value: dataset.DefaultHoldout, Usage: "keep this `SHARE` of the rows for validation"},
@@ -30,7 +30,7 @@ Examples:
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "shuffle by the seed `N`"},
 			sheetFlag(),
 			jsonFlag(),
-		},
+		}, someJobFlags()...),
 		Action: runSplit,
 	}
 }
@@ -48,16 +48,12 @@ func runSplit(c *cli.Context) error {
 	if err := checkSplitFlags(c); err != nil {
 		return err
 	}
-	set, err := ownFiles(c).Split(c.Context, dataset.Source{
-		Path:      c.Args().First(),
-		MorePaths: c.Args().Tail(),
-		Sheet:     c.String("sheet"),
-		Label:     c.String("label"),
-		Holdout:   c.Float64("holdout"),
-		Validate:  c.String("validate"),
-		Shards:    c.Int("shards"),
-		Seed:      c.Uint64("seed"),
-	}, c.String("out"))
+	source, err := tableSource(c, "label", "sheet")
+	if err != nil {
+		return err
+	}
+	source.Holdout, source.Validate, source.Shards, source.Seed = c.Float64("holdout"), c.String("validate"), c.Int("shards"), c.Uint64("seed")
+	set, err := ownFiles(c).Split(c.Context, source, c.String("out"))
 	if err != nil {
 		return err
 	}
@@ -77,7 +73,7 @@ func runSplit(c *cli.Context) error {
 }
 
 func checkSplitFlags(c *cli.Context) error {
-	for _, flag := range []string{"label", "sheet", "holdout", "validate", "shards", "seed"} {
+	for _, flag := range []string{"label", "sheet", "holdout", "validate", "shards", "seed", "ignore", "type", "missing", "encoding"} {
 		if c.IsSet(flag) && c.NArg() == 0 {
 			return misuse(c, "--%s needs a FILE, as the standard shards are fixed", flag)
 		}

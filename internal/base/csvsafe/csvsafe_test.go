@@ -1,6 +1,7 @@
 package csvsafe_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,4 +16,10 @@ func TestCell(t *testing.T) {
 	for _, text := range []string{"=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=A1", "-Inf", "-"} {
 		require.Equal(t, "'"+text, csvsafe.Cell(text))
 	}
+}
+
+func TestWriterQuotesWhereASpreadsheetMayCut(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, csvsafe.NewWriter(&out).WriteAll([][]string{{"a;=1+1", "b\t=1", "plain"}, {`say "hi"`, "x,y\nz", " lead"}}))
+	require.Equal(t, "\"a;=1+1\",\"b\t=1\",plain\n\"say \"\"hi\"\"\",\"x,y\nz\",\" lead\"\n", out.String())
 }

@@ -133,6 +133,27 @@ func (g *Grid) Row(index int, row []float64) {
 	}
 }
 
+// Cell returns one cell.
+func (g *Grid) Cell(index, column int) float64 {
+	c, start := g.locate(index)
+	return c.cell(start, column)
+}
+
+// Rewrite lets change alter each row, and drops those for which it returns false.
+func (g *Grid) Rewrite(change func(index int, row []float64) (keep bool)) {
+	changed := New(g.width)
+	for index, row := range g.All() {
+		if change(index, row) {
+			changed.Append(row)
+		}
+		if (index+1)%g.chunkRows == 0 {
+			g.chunks[index/g.chunkRows] = chunk{} // so that the table is never in memory twice
+		}
+	}
+	changed.Complete()
+	*g = *changed
+}
+
 // All yields each row with its index. The row is valid until the next, and may be changed.
 func (g *Grid) All() iter.Seq2[int, []float64] {
 	return func(yield func(int, []float64) bool) {

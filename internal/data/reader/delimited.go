@@ -40,5 +40,6 @@ func (d delimited) Number(column int) (float64, bool) {
 
 func (d delimited) Text(column int) []byte { return d.Cell(column) }
 
-// DecimalMark is what a later file is to be read with, under [Hints].
+func (d delimited) StoresNumbers(int) bool { return false }
+
 func (d delimited) DecimalMark() string { return d.Table.Numbers.DecimalMark() }

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,6 +25,8 @@ type joined struct {
 	numbers []float64
 	notes   []string
 	err     error
+	// decimalMark is that of the files before the present one.
+	decimalMark string
 }
 
 // A joinedFile numbers its lines on from those of the files before it.
@@ -73,6 +76,8 @@ func (j *joined) openNext() error {
 	if err != nil {
 		return err
 	}
+	j.decimalMark = j.DecimalMark()
+	j.hints.DecimalMark = j.decimalMark
 	rows, err := Open(j.ctx, source, j.hints)
 	if err != nil {
 		return err
@@ -144,6 +149,10 @@ func (j *joined) Numbers() []float64 {
 func (j *joined) Number(column int) (float64, bool) { return j.Rows.Number(j.place(column)) }
 
 func (j *joined) Text(column int) []byte { return j.Rows.Text(j.place(column)) }
+
+func (j *joined) StoresNumbers(column int) bool { return j.Rows.StoresNumbers(j.place(column)) }
+
+func (j *joined) DecimalMark() string { return cmp.Or(j.decimalMark, j.Rows.DecimalMark()) }
 
 func (j *joined) Err() error { return j.err }
 

@@ -157,9 +157,9 @@ func (p *parquetRows) nextBatch() error {
 	p.batch, p.mixed = resize(p.batch, rows*width), resize(p.mixed, rows)
 	clear(p.mixed)
 	for column, c := range p.columns {
-		batch, mixed := p.batch[column:], p.mixed
+		batch, mixed, isText := p.batch[column:], p.mixed, c.kind.spell == nil
 		for row, value := range c.numbers[c.at:][:rows] {
-			if batch[row*width] = value; math.IsNaN(value) {
+			if batch[row*width] = value; isText || math.IsNaN(value) {
 				mixed[row] = true
 			}
 		}
@@ -195,6 +195,10 @@ func (p *parquetRows) Number(column int) (float64, bool) {
 }
 
 func (p *parquetRows) Text(column int) []byte { return p.columns[column].text(p.row) }
+
+func (p *parquetRows) StoresNumbers(column int) bool { return p.columns[column].kind.spell != nil }
+
+func (p *parquetRows) DecimalMark() string { return "" }
 
 func (p *parquetRows) Err() error { return p.err }
 

@@ -31,13 +31,18 @@ type Rows interface {
 	Next() bool
 	// Line places the row, for messages: see [Layout.Locate]. In Parquet it counts the rows.
 	Line() int
-	// Numbers is the whole row if it is known to hold nothing else, which spares asking for each cell.
+	// Numbers is the whole row if it is known to hold nothing else, nor a code such as 007, which spares asking for each cell.
 	Numbers() []float64
 	// Number is a cell's value, if that is a finite number.
 	Number(column int) (float64, bool)
 	// Text is a cell as it is spelled. A typed date or time is in ISO 8601, a boolean is true or false, and a null is empty.
 	Text(column int) []byte
 
+	// StoresNumbers says that a column's numbers have no spelling of their own, so that Text tells nothing more.
+	StoresNumbers(column int) bool
+
+	// DecimalMark is what [text.Numbers.DecimalMark] gives for the rows so far.
+	DecimalMark() string
 	// Err is why Next returned false, or nil at the end of the file.
 	Err() error
 	// Notes tells what was passed over or guessed so far.

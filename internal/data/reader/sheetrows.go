@@ -108,7 +108,7 @@ func newSheetRows(ctx context.Context, csv *sheetLines, hints Hints) (Rows, erro
 	if err != nil {
 		return nil, err
 	}
-	hints.Separator = ','
+	hints.Separator, hints.Encoding, hints.DecimalMark = ',', "", ""
 	table, err := text.NewTable(lines, hints)
 	return &sheetRows{delimited: delimited{table}, sheet: csv.sheet}, err
 }

@@ -14,7 +14,7 @@ import (
 
 func split(t *testing.T, file string, options Options) *Split {
 	t.Helper()
-	table, err := Read(t.Context(), reader.Source{Reader: strings.NewReader(file), Name: "t"}, "y", 1)
+	table, err := Read(t.Context(), reader.Source{Reader: strings.NewReader(file), Name: "t"}, Rules{Label: "y"}, 1)
 	require.NoError(t, err)
 	s, err := table.Split(options)
 	require.NoError(t, err)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,44 +24,149 @@ const (
 	leftOut columnKind = iota
 	numberColumn
 	textColumn
+	dateColumn
 )
 
-// kindOf says how a column that is not the label is used, and why if it is left out.
-func (s *Summary) kindOf(column int) (kind columnKind, why string, err error) {
-	c := &s.Columns[column]
-	numbers, cells := c.NumberCells, c.NumberCells+c.WordCells
-	switch {
-	case s.isIndex(column):
-		return leftOut, "it numbers the rows", nil
-	case cells == 0:
-		return leftOut, "it is empty", nil
-	case c.WordCells == 0:
-		return numberColumn, "", nil
-	}
-
-	distinct := len(c.Words)
-	if numbers > 0 {
-		distinct += c.distinctNumbers()
-		// Words and numbers do mix in choices such as 2, 3, "4+", and in codes.
-		rare := c.WordCells == 1 || 20*c.WordCells <= cells
-		choices := !c.Fractional && c.distinctNumbers() <= fewValues && 2*c.distinctNumbers() <= numbers
-		codes := !c.Fractional && (len(c.Words) > fewValues/2 || len(c.Words) > 2 && 4*distinct > 3*cells && c.allWords(hasDigit))
-		if numbers >= c.WordCells && (rare || !choices && !codes) || c.allWords(isInfiniteWord) {
-			return leftOut, "", s.strayWord(column)
-		}
-	}
-	switch {
-	case distinct == cells && cells > 2:
-		return leftOut, "it is different text in every row", nil
-	case distinct > fewValues && c.allWords(dateOrTime().MatchString):
-		return leftOut, "it holds dates or times; turn them into numbers if they matter", nil
-	case distinct > maxDistinct || distinct > fewValues && 2*distinct > cells:
-		return leftOut, "it is text with too many different values", nil
-	}
-	return textColumn, "", nil
+// A use is what training makes of a column.
+type use struct {
+	kind columnKind
+	// why completes "left out, as", and note is a sentence about a column that is used.
+	why, note string
+	// err says that the table cannot be trained on with this column.
+	err error
+	// dayFirst is the order that a column of dates is read in. order and digits go into its [Column].
+	dayFirst, digits bool
+	order            Type
 }
 
-// dateOrTime matches 2024-03-01, 1.3.24, 1 Mar 2024, March 1, 2024 and 12:30, and a time after a date.
+func without(why string, args ...any) use { return use{why: fmt.Sprintf(why, args...)} }
+
+// chooseUses decides on every column but the label. coded is [Options.Coded].
+func (s *Summary) chooseUses(label int, coded bool) []use {
+	uses := make([]use, s.Width)
+	for column := range uses {
+		if column != label {
+			uses[column] = s.useOf(column, coded)
+		}
+	}
+	if slices.ContainsFunc(uses, func(u use) bool { return u.kind != leftOut || u.err != nil }) {
+		return uses
+	}
+	// In a table of x and y, the rising x is what its user means to learn from.
+	for column, u := range uses {
+		if column != label && s.types[column] == "" && !s.isID(column, coded) && s.countsRows(column, coded) && u.why != "" {
+			uses[column] = use{kind: numberColumn, note: s.Column(column) + " counts the rows, and is trained on only because no other column is left"}
+		}
+	}
+	return uses
+}
+
+func (s *Summary) useOf(column int, coded bool) use {
+	c, given := &s.Columns[column], s.types[column]
+	words := c.WordCells
+	if !s.asReleased {
+		words -= c.wordCellsWith(s.markers.isAmongNumbers)
+	}
+	switch {
+	case given == ignored:
+		return without("--ignore names it")
+	case given == "" && s.isID(column, coded):
+		return without("it numbers the rows")
+	case c.NumberCells+c.WordCells == 0, given == Number && c.NumberCells+words == 0:
+		return without("it is empty")
+	case given.isDate():
+		return s.useOfDates(column)
+	case given == Category && c.distinct() > maxWords:
+		return use{err: fmt.Errorf("%s: %s has more than the limit of %d different values for a category; leave it out with --ignore", s.Name, s.Column(column), maxWords)}
+	case given == Category:
+		return use{kind: textColumn}
+	case given == Number && words > 0:
+		return use{err: s.strayWord(column)}
+	case words == 0 && c.NumberCells > 0:
+		return s.useOfNumbers(column, coded)
+	case coded && c.holdsDates():
+		return s.useOfDates(column)
+	case c.NumberCells > 0 && !s.mixesOnPurpose(c):
+		return use{err: s.strayWord(column)}
+	}
+	return s.useOfWords(column, coded)
+}
+
+func (s *Summary) useOfNumbers(column int, coded bool) use {
+	c, u := &s.Columns[column], use{kind: numberColumn}
+	if c.WordCells > 0 {
+		u.note = fmt.Sprintf("in %s, %s among the numbers is read as missing", s.Column(column), quoteSome(sortedKeys(c.Words), 3))
+	}
+	switch counts := s.countsRows(column, coded); {
+	case s.types[column] == Number:
+	case counts && s.asReleased:
+		u.note = fmt.Sprintf("%s counts the rows and is trained on; if it is an id, leave it out with --ignore %s", s.Column(column), s.labelFlag(column))
+	case s.asReleased:
+	case counts:
+		return without("it counts the rows; %s keeps it", s.typeFlag(column, Number))
+	case c.isConstantButForRounding():
+		return without("it is constant but for rounding; %s keeps it", s.typeFlag(column, Number))
+	case c.holdsCodes() && c.repeatsEnough(coded):
+		return use{kind: textColumn, note: fmt.Sprintf("%s has leading zeros, so it is read as categories; %s reads it as amounts", s.Column(column), s.typeFlag(column, Number))}
+	case c.holdsCodes():
+		u.note = fmt.Sprintf("%s has leading zeros, but is read as amounts for its many different values; if they are codes, give %s or leave it out with --ignore",
+			s.Column(column), s.typeFlag(column, Category))
+	}
+	return u
+}
+
+func (s *Summary) useOfWords(column int, coded bool) use {
+	c := &s.Columns[column]
+	distinct, cells := len(c.Words)+c.distinctNumbers(), c.NumberCells+c.WordCells
+	switch {
+	case distinct > fewValues && (c.holdsDates() && !s.asReleased || c.allWords(dateOrTime().MatchString)) && (!coded || !c.repeatsEnough(coded)),
+		distinct == cells && cells > 2 && c.holdsDates():
+		return without("it holds dates or times; %s makes features of them", s.typeFlag(column, Date))
+	case distinct == cells && cells > 2:
+		return without("it is different text in every row")
+	case !c.repeatsEnough(coded):
+		return without("it is text with too many different values; %s keeps the commonest", s.typeFlag(column, Category))
+	case c.NumberCells > 0:
+		example := slices.Min(sortedKeys(c.Words))
+		return use{kind: textColumn, note: fmt.Sprintf("%s has words such as %s among its numbers, so all of it is read as text", s.Column(column), text.Quote(example))}
+	}
+	return use{kind: textColumn}
+}
+
+// repeatsEnough reports whether a model could learn something of each value.
+func (c *ColumnSummary) repeatsEnough(coded bool) bool {
+	distinct, most := c.distinct(), maxDistinct
+	if coded {
+		most = maxWords
+	} else if c.Thinning > 0 {
+		return false
+	}
+	return distinct <= fewValues || distinct <= most && 2*distinct <= c.NumberCells+c.WordCells
+}
+
+// mixesOnPurpose tells choices such as 2, 3 and "4+", and codes, from numbers with slips among them.
+func (s *Summary) mixesOnPurpose(c *ColumnSummary) bool {
+	numbers, cells, distinct := c.NumberCells, c.NumberCells+c.WordCells, len(c.Words)+c.distinctNumbers()
+	if c.allWords(isInfiniteWord) {
+		return false
+	}
+	rare := c.WordCells == 1 || 20*c.WordCells <= cells
+	few := c.distinctNumbers() <= fewValues && 2*c.distinctNumbers() <= numbers
+	manyCodes := len(c.Words) > fewValues/2 || len(c.Words) > 2 && 4*distinct > 3*cells && c.allWords(hasDigit)
+	if numbers < c.WordCells || !rare && !c.Fractional && (few || manyCodes) {
+		return true
+	}
+	// A slip does not come back, and is not spelled as a code is.
+	const often = 3
+	recur := c.WordCells >= often*len(c.Words)
+	codes := c.allWords(codeWord().MatchString) && (recur && 2*distinct <= cells || len(c.Words) >= often && !rare)
+	return !s.asReleased && (codes || few && recur && (!rare || !c.Fractional && c.allWords(hasDigit)))
+}
+
+// codeWord matches V45, E880.1, C-12 and 12B.
+var codeWord = text.Pattern(`^(\pL+[-_ ]?\d[\pL\d.-]*|\d+[A-Z]\d*)$`)
+
+// dateOrTime matches what looks like a date or a time, also with a month's name in another language.
 var dateOrTime = text.Pattern(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d\d?\.?[- ]\pL{3,}\.?[- ](\d\d){1,2}|\pL{3,}\.? \d\d?, \d{4}|\d\d?:\d\d(:\d\d)?)($|[T ,])`)
 
 func all[T any](items []T, holds func(T) bool) bool {
@@ -73,15 +179,32 @@ func isInfiniteWord(word string) bool { return text.IsInfinite(word) || text.IsN
 
 func (s *Summary) strayWord(column int) error {
 	c := &s.Columns[column]
-	cause := "is not a number, as the rest of the column is; correct it or leave the cell empty"
+	if c.FirstWord == "" {
+		return fmt.Errorf("%s: %s has %s among its numbers; empty such cells, or name them with --missing", s.Name, s.Column(column), quoteSome(sortedKeys(c.Words), 3))
+	}
+	// The column's name is the file's content, which an error may hold only in quotes.
+	cause := fmt.Sprintf("is not a number, as the rest of the column is; correct it or leave the cell empty, or else name it with --missing or give --type %d=category", column+1)
 	if isInfiniteWord(c.FirstWord) {
 		cause = "is infinite or too large to train on; correct it or leave the cell empty"
+	} else if s.types[column] == Number {
+		cause = "is not a number, as --type says the column is; correct it, or name it with --missing"
 	}
 	return s.CellError(c.FirstWordLine, column, c.FirstWord, cause)
 }
 
 func (s *Summary) isUnnamed(column int) bool {
 	return s.Header == nil || strings.HasPrefix(s.Header[column], "Unnamed: ")
+}
+
+// ends are the first and the last column that are not ignored.
+func (s *Summary) ends() (first, last int) {
+	for first < s.Width-1 && s.types[first] == ignored {
+		first++
+	}
+	for last = s.Width - 1; last > first && s.types[last] == ignored; {
+		last--
+	}
+	return first, last
 }
 
 var idName = text.Pattern(`^(?i:#|nr?\.?|no\.?|row|index|idx|id|.*[ _.-](id|index|no|number))$|[a-z](Id|ID|Number)$`)
@@ -102,30 +225,68 @@ func (s *Summary) isIndex(column int) bool {
 	return !c.Fractional && s.Rows > 2 && (c.Rising || c.distinctNumbers() == s.Rows && s.Rows > fewValues && strings.HasSuffix(text.Fold(s.Header[column]), "id"))
 }
 
-func (s *Summary) countsRows(column int) bool {
-	c := &s.Columns[column]
-	return s.Rows > fewValues && c.Rising && !c.Fractional && c.Highest-c.Lowest == float64(s.Rows-1)
+// isID is isIndex for a table of any length, and for a coded one whatever the order of its rows.
+func (s *Summary) isID(column int, coded bool) bool {
+	if s.isIndex(column) || s.Header == nil || s.asReleased {
+		return s.isIndex(column)
+	}
+	name := s.Header[column]
+	return idName().MatchString(name) && s.Columns[column].isUnique() && (coded && s.Rows > 2 || s.Rows > fewValues && strings.HasSuffix(text.Fold(name), "id"))
 }
 
-// describeColumns chooses the feature columns, with a note for each that is left out.
-func (s *Summary) describeColumns(label int) (kinds []columnKind, notes []string, err error) {
-	kinds = make([]columnKind, s.Width)
-	for column := range kinds {
-		if column == label {
-			continue
-		}
-		var why string
-		if kinds[column], why, err = s.kindOf(column); err != nil {
-			return nil, nil, err
-		}
-		if why != "" {
-			notes = append(notes, fmt.Sprintf("%s: left out %s, as %s", s.Name, s.Column(column), why))
-		} else if column == 0 && s.Header == nil && s.countsRows(column) {
-			notes = append(notes, fmt.Sprintf("%s: column 1 counts the rows and is trained on; if it is an id, remove it or add a header that names it id", s.Name))
-		} else if kinds[column] == textColumn && s.Columns[column].NumberCells > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %s has words such as %s among its numbers, so all of it is read as text",
-				s.Name, s.Column(column), text.Quote(s.Columns[column].FirstWord)))
+// countsRows recognises a counter under any name, also after some rows were taken out: whole numbers
+// so close together that a measurement would have given one of them twice.
+func (s *Summary) countsRows(column int, coded bool) bool {
+	const fewestRows, widestStep, expectedTwins, clockTime = 10, 4, 5, 1e9
+	c, rows := &s.Columns[column], float64(s.Rows)
+	span := c.Highest - c.Lowest + 1
+	if s.Rows < fewestRows || span > widestStep*rows || c.Lowest > clockTime || !c.isUnique() {
+		return false
+	}
+	if span == rows && (c.Lowest == 0 || c.Lowest == 1) && s.Rows > fewValues && !s.asReleased {
+		return true
+	}
+	return (coded || c.Rising) && rows*rows >= 2*expectedTwins*span
+}
+
+// isConstantButForRounding recognises 0.3 beside 0.30000000000000004, which scaling would blow up into
+// a feature. A few values may also differ as they do after a passage through 32 bits.
+func (c *ColumnSummary) isConstantButForRounding() bool {
+	span, size := c.Highest-c.Lowest, max(c.Highest, -c.Lowest)
+	few := c.distinctNumbers() <= fewValues/2
+	return c.Fractional && span > 0 && (span <= 1e-14*size || few && span <= 1.2e-7*size && size < 1e6 || c.distinctNumbers() <= fewValues && size < 1e-14 && c.Lowest <= 0 && c.Highest >= 0)
+}
+
+// holdsCodes recognises numbers that are nearly all padded with zeros to one length, as postal codes are.
+func (c *ColumnSummary) holdsCodes() bool {
+	length, padded := 0, 0
+	for _, n := range sortedKeys(c.Padded) {
+		if c.Padded[n] > padded {
+			length, padded = n, c.Padded[n]
 		}
 	}
-	return kinds, FewNotes(notes), nil
+	if padded == 0 || padded == 1 && c.NumberCells > fewValues {
+		return false
+	}
+	full := 0
+	for bits, cells := range c.Numbers {
+		if value := math.Float64frombits(bits); value >= math.Pow10(length-1) && value < math.Pow10(length) && value == math.Trunc(value) {
+			full += cells << c.Thinning
+		}
+	}
+	return 10*(padded+full) >= 9*c.NumberCells
+}
+
+// describeColumns has a note for each column that is left out or read in a way that could surprise.
+func (s *Summary) describeColumns(uses []use) (notes []string) {
+	for column, u := range uses {
+		switch {
+		case s.types[column] == ignored:
+		case u.why != "":
+			notes = append(notes, fmt.Sprintf("%s: left out %s, as %s", s.Name, s.Column(column), u.why))
+		case u.note != "":
+			notes = append(notes, s.Name+": "+u.note)
+		}
+	}
+	return FewNotes(notes)
 }

@@ -17,11 +17,12 @@ func (s *Schema) Encode(cells []string, features []float64) error {
 		return fmt.Errorf("there is room for %d features where the row gives %d", len(features), s.Features())
 	}
 	features = features[:0]
+	markers := newMarkers(s.Missing)
 	for i := range s.Columns {
 		c, cell := &s.Columns[i], text.Clean(cells[i])
-		value, isNumber := text.ParseAlone(cell, "")
-		switch missing := text.IsMissing(cell); {
-		case missing:
+		value, isNumber := text.ParseAlone(cell, s.DecimalMark)
+		switch {
+		case markers.isWord(cell), isNumber && markers.isNumber(value), !c.isText() && markers.isBlank(cell):
 			features = c.appendMissing(features)
 		case c.isText():
 			slot := slices.Index(c.Values, string(cell))
@@ -33,6 +34,12 @@ func (s *Schema) Encode(cells []string, features []float64) error {
 				seen = slot >= 0
 			}
 			features = c.appendValue(features, slot, seen)
+		case c.isDate():
+			seconds, open := c.readDate(cell)
+			if open {
+				return fmt.Errorf("%s: %s %s", c.describe(i), text.Quote(cells[i]), openDate)
+			}
+			features = c.appendDate(features, seconds)
 		case !isNumber:
 			return fmt.Errorf("%s: %s is not a finite number with one reading", c.describe(i), text.Quote(cells[i]))
 		case c.isTooFar(c.feature(value)):

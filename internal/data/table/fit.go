@@ -16,76 +16,118 @@ type columnEncoder struct {
 	*Column
 	// slots has the feature of each text cell, by its bits.
 	slots map[uint64]int
+	// A number outside of lowest and highest is taken as missing.
+	lowest, highest float64
 }
 
-// fit takes the statistics of the feature columns from the training rows alone.
-func (t *Table) fit(kinds []columnKind, training []bool, options Options) (encoders []columnEncoder, notes []string) {
-	sums, counts, rows := t.gather(kinds, training)
-	var gaps gapCount
-	for column, kind := range kinds {
-		c := &Column{Position: column + 1, Scale: 1, Coded: options.Coded}
+// fit takes the statistics of the feature columns from the training rows alone. It marks as left
+// out a column that gives no feature there.
+func (t *Table) fit(uses []use, training []bool, options Options) (encoders []columnEncoder, notes []string) {
+	for column, u := range uses {
+		if u.kind == leftOut {
+			continue
+		}
+		e := columnEncoder{Column: &Column{Position: column + 1, Scale: 1, Coded: options.Coded}, lowest: math.Inf(-1), highest: math.Inf(1)}
 		if t.Header != nil {
-			c.Name = t.Header[column]
+			e.Name = t.Header[column]
 		}
-		encoder := columnEncoder{Column: c}
-		switch {
-		case kind == leftOut:
-			continue
-		case kind == numberColumn && c.Coded:
-		case kind == numberColumn && options.Standardise:
-			c.Fill, c.Mean, c.Scale = sums[column].Mean(), sums[column].Mean(), sums[column].Scale(rows)
-		case kind == numberColumn:
-			c.Fill = sums[column].Mean()
-		case len(counts[column]) == 0:
-			notes = append(notes, fmt.Sprintf("%s: left out %s, as it is empty in the training rows", t.Name, t.Column(column)))
-			continue
-		default:
-			encoder.slots = t.fitText(c, counts[column])
-			notes = append(notes, t.caseNote(column, c.Values)...)
-			if len(counts[column]) > len(c.Values) {
-				notes = append(notes, fmt.Sprintf("%s: of the %d values in %s, only the %d commonest are told apart", t.Name, len(counts[column]), t.Column(column), len(c.Values)))
+		if u.kind == textColumn {
+			e.slots = map[uint64]int{}
+		}
+		encoders = append(encoders, e)
+	}
+	if options.Standardise && !options.Coded && !t.asReleased {
+		notes = t.guardScales(encoders, uses, training)
+	}
+
+	sums, rows := t.gather(encoders, training, options.Coded)
+	var gaps gapCount
+	encoders = slices.DeleteFunc(encoders, func(e columnEncoder) bool {
+		column, why := e.Position-1, ""
+		switch u := uses[column]; {
+		case u.kind == numberColumn:
+			t.fitNumbers(e.Column, &sums[column], rows, options.Standardise)
+		case u.kind == dateColumn:
+			if e.Parts, e.DateOrder, e.DigitDates = t.fitDates(column, training, e.Coded), u.order, u.digits; !e.isDate() {
+				why = "its dates do not vary"
 			}
+		case len(e.slots) == 0:
+			why = "it is empty in the training rows"
+		default:
+			notes = append(notes, t.fitText(e)...)
 		}
-		if missing := t.Columns[column].Missing; !c.Coded && len(c.Values) == 1 && missing > 0 {
+
+		switch missing := t.Columns[column].Missing; {
+		case why != "":
+			uses[column], notes = use{why: why}, append(notes, fmt.Sprintf("%s: left out %s, as %s", t.Name, t.Column(column), why))
+		case !e.Coded && len(e.Values) == 1 && missing > 0:
 			// The mean of a column that is checked or blank is "checked", which would leave nothing to learn from.
-			c.Shares[0] = 0
-			notes = append(notes, fmt.Sprintf("%s: %s is either %s or missing, which are read as 1 and 0", t.Name, t.Column(column), text.Quote(c.Values[0])))
-		} else {
+			e.Shares[0] = 0
+			notes = append(notes, fmt.Sprintf("%s: %s is either %s or missing, which are read as 1 and 0", t.Name, t.Column(column), text.Quote(e.Values[0])))
+		default:
 			gaps.add(t.Column(column), missing)
 		}
-		encoders = append(encoders, encoder)
-	}
+		return why != ""
+	})
 	if options.Coded {
 		slices.SortStableFunc(encoders, func(a, b columnEncoder) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return encoders, append(FewNotes(notes), gaps.missingNote(t.Name, options.Coded)...)
 }
 
-func (t *Table) gather(kinds []columnKind, training []bool) (sums []Moments, counts []map[uint64]int, rows int) {
-	sums, counts = make([]Moments, t.Width), make([]map[uint64]int, t.Width)
-	for column, kind := range kinds {
-		if kind == textColumn {
-			counts[column] = map[uint64]int{}
-		}
+// gather adds up the numbers of the training rows, and counts the cells of each text column in its slots.
+func (t *Table) gather(encoders []columnEncoder, training []bool, coded bool) (sums []Moments, rows int) {
+	sums = make([]Moments, t.Width)
+	if coded && !slices.ContainsFunc(encoders, func(e columnEncoder) bool { return e.slots != nil }) {
+		return sums, 0
 	}
 	for index, row := range t.cells.All() {
 		if !training[index] {
 			continue
 		}
 		rows++
-		for column, cell := range row {
-			if kinds[column] == numberColumn && grid.IsNumber(cell) {
-				sums[column].Add(cell)
-			} else if bits := math.Float64bits(cell); kinds[column] == textColumn && bits != math.Float64bits(grid.Missing()) {
-				counts[column][bits]++
+		for i := range encoders {
+			e := &encoders[i]
+			cell := row[e.Position-1]
+			if e.slots == nil && cell >= e.lowest && cell <= e.highest {
+				sums[e.Position-1].Add(cell)
+			} else if bits := math.Float64bits(cell); e.slots != nil && bits != math.Float64bits(grid.Missing()) {
+				e.slots[bits]++
 			}
 		}
 	}
-	return sums, counts, rows
+	return sums, rows
 }
 
-func (t *Table) fitText(c *Column, counts map[uint64]int) (slots map[uint64]int) {
-	column, total := c.Position-1, 0
+func (t *Table) fitNumbers(c *Column, sum *Moments, rows int, standardise bool) {
+	switch {
+	case c.Coded:
+		bulk := t.Columns[c.Position-1].bulk()
+		c.Mean, c.Scale = bulk.median, bulk.spread()
+	case c.Squash > 0:
+	case standardise:
+		c.Fill, c.Mean, c.Scale = sum.Mean(), sum.Mean(), sum.Scale(rows)
+	default:
+		c.Fill = sum.Mean()
+	}
+}
+
+// formatNotes say what keeps a model of a released family from format 1.
+func (t *Table) formatNotes(schema *Schema) []string {
+	const rest = "so the model gets format 2, which older releases and the NumPy function for format 1 cannot read"
+	switch i := slices.IndexFunc(schema.Columns, func(c Column) bool { return c.isExtended() }); {
+	case i >= 0 && schema.Columns[i].Coded:
+	case i >= 0:
+		return []string{fmt.Sprintf("%s: %s needs more than a mean and a scale, %s", t.Name, t.Column(schema.Columns[i].Position-1), rest)}
+	case schema.Reading.isExtended():
+		return []string{fmt.Sprintf("%s: the markers of --missing are kept for new rows, %s", t.Name, rest)}
+	}
+	return nil
+}
+
+// fitText replaces the counts in the encoder's slots.
+func (t *Table) fitText(e columnEncoder) (notes []string) {
+	c, column, counts, total := e.Column, e.Position-1, maps.Clone(e.slots), 0
 	for _, count := range counts {
 		total += count
 	}
@@ -100,23 +142,28 @@ func (t *Table) fitText(c *Column, counts map[uint64]int) (slots map[uint64]int)
 		})
 		cells = cells[:min(len(cells), most)]
 	}
-	slots = map[uint64]int{}
+	clear(e.slots)
 	for slot, cell := range cells {
 		bits := math.Float64bits(cell)
-		slots[bits] = slot
+		e.slots[bits] = slot
 		if c.Values = append(c.Values, t.spell(column, cell)); !c.Coded {
 			c.Shares = append(c.Shares, float64(counts[bits])/float64(total))
 		}
 	}
-	return slots
+	if notes = t.caseNote(column, c.Values); len(counts) > most {
+		notes = append(notes, fmt.Sprintf("%s: of the %d values in %s, only the %d commonest are told apart", t.Name, len(counts), t.Column(column), most))
+	}
+	return notes
 }
 
 // encode appends the features of a cell.
-func (e columnEncoder) encode(features []float64, cell float64) []float64 {
+func (e *columnEncoder) encode(features []float64, cell float64) []float64 {
 	missing := math.Float64bits(cell) == math.Float64bits(grid.Missing())
 	switch {
-	case missing:
+	case missing, cell < e.lowest, cell > e.highest:
 		return e.appendMissing(features)
+	case e.isDate():
+		return e.appendDate(features, cell)
 	case e.slots == nil:
 		return append(features, e.feature(cell))
 	}

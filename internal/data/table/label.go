@@ -39,8 +39,8 @@ func (s *Summary) chooseLabel(named int, insisted bool) (column int, note string
 
 // labelEnds passes over a first column that is an index, and a last one that is empty.
 func (s *Summary) labelEnds() (first, last int) {
-	first, last = 0, s.Width-1
-	if s.isIndex(first) {
+	first, last = s.ends()
+	if s.isIndex(first) && first < s.Width-1 {
 		first++
 	}
 	if s.Columns[last].Missing == s.Rows && last > first && s.isUnnamed(last) {
@@ -153,7 +153,7 @@ func (s *Summary) findColumn(label string) (int, error) {
 	if label == "" {
 		return -1, nil
 	}
-	if column := newNameIndex(s.Header).find(label); column >= 0 {
+	if column := newNameIndex(s.Header).findName(label); column >= 0 {
 		return column, nil
 	}
 	position, err := strconv.Atoi(label)

@@ -11,14 +11,17 @@ import (
 // hints let a reader tell a header from a row even in a file of one line.
 func (s *Schema) hints() reader.Hints {
 	words := map[string]bool{}
-	hints := reader.Hints{Complete: true, IsValue: func(cell string) bool { return words[cell] }}
+	hints := reader.Hints{
+		Complete: true, IsValue: func(cell string) bool { return words[cell] },
+		Encoding: s.Encoding, Remembered: true, DecimalMark: s.DecimalMark,
+	}
 	values := slices.Clone(s.Labels)
 	for _, column := range s.Columns {
 		if values = append(values, column.Values...); column.Name != "" {
 			hints.Names = append(hints.Names, column.Name)
 		}
 	}
-	for _, value := range values {
+	for _, value := range append(values, s.Missing...) {
 		words[value] = !text.IsNumber(value)
 	}
 	return hints
@@ -26,12 +29,12 @@ func (s *Schema) hints() reader.Hints {
 
 func (s *Scanner) matchByName(schema *Schema) error {
 	header := newNameIndex(s.layout.Header)
-	s.labelAt = header.find(schema.Label)
+	s.labelAt = header.findName(schema.Label)
 	used := map[int]bool{}
 	var absent []string
 	for i := range s.columns {
 		c := &s.columns[i]
-		if c.at = header.find(c.Name); c.at < 0 || used[c.at] {
+		if c.at = header.findName(c.Name); c.at < 0 || used[c.at] {
 			absent = append(absent, c.Name)
 		}
 		used[c.at] = true

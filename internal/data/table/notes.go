@@ -1,7 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,6 +56,8 @@ func UnlabelledNote(name string, rows int) []string {
 	}
 	return []string{fmt.Sprintf("%s: skipped %s with no label", name, text.Count(rows, "row"))}
 }
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
 
 func quoteSome(contents []string, most int) string {
 	quotes := slices.Clone(contents[:min(len(contents), most)])

@@ -37,7 +37,7 @@ func (s *Schema) isOwnShard(file reader.Layout) (bool, error) {
 
 // isInShardForm reports whether the table and its shards have the same columns and labels.
 func (s *Schema) isInShardForm() bool {
-	return s.LabelPosition == s.Width && len(s.Columns) == s.Width-1 && !slices.ContainsFunc(s.Columns, func(c Column) bool { return c.isText() }) &&
+	return s.LabelPosition == s.Width && len(s.Columns) == s.Width-1 && !slices.ContainsFunc(s.Columns, func(c Column) bool { return FixedFeatures(c) > 0 }) &&
 		slices.Equal(s.Labels, s.shardForm().Labels)
 }
 
@@ -50,7 +50,9 @@ func (s *Schema) couldBeShard(rows [][]string) bool {
 
 // couldBeTable reports whether rows of only numbers could be the table's, with or without their labels.
 func (s *Schema) couldBeTable(rows [][]string, width int) bool {
-	if slices.ContainsFunc(s.Columns, func(c Column) bool { return c.isText() && !slices.ContainsFunc(c.Values, text.IsNumber) }) {
+	if slices.ContainsFunc(s.Columns, func(c Column) bool {
+		return c.isText() && !slices.ContainsFunc(c.Values, text.IsNumber) || c.isDate() && !c.DigitDates
+	}) {
 		return false
 	}
 	if width != s.Width {
@@ -69,10 +71,10 @@ func (s *Schema) shardForm() *Schema {
 	width := s.Features() + 1
 	form := &Schema{Version: SchemaVersion, Width: width, LabelPosition: width}
 	for _, column := range s.Columns {
-		if !column.isText() {
+		if FixedFeatures(column) == 0 {
 			form.Columns = append(form.Columns, Column{Position: len(form.Columns) + 1, Mean: column.Mean, Scale: column.Scale, Fill: column.Fill})
 		}
-		for _, share := range column.Shares {
+		for _, share := range slices.Concat(column.Shares, make([]float64, len(column.Parts))) {
 			form.Columns = append(form.Columns, Column{Position: len(form.Columns) + 1, Scale: 1, Fill: share})
 		}
 	}

@@ -21,6 +21,7 @@ type Scanner struct {
 	labels  []string
 	classes vocabulary
 	notes   []string
+	markers markers
 	// recased is the first word that was found in another case.
 	recased string
 	// regression makes the label a number, which is kept in target.
@@ -41,6 +42,7 @@ type scannedColumn struct {
 	values          vocabulary
 	missing, unseen int
 	firstUnseen     string
+	drift           drift
 }
 
 // Scan starts to read r, which messages call name. Columns are matched by name if the
@@ -58,11 +60,11 @@ func Scan(ctx context.Context, s *Schema, source reader.Source) (*Scanner, error
 	if err != nil {
 		return nil, err
 	}
-	scanner := &Scanner{rows: rows, layout: rows.Layout(), labels: s.Labels, regression: s.Task == Regression}
+	scanner := &Scanner{rows: rows, layout: rows.Layout(), labels: s.Labels, regression: s.Task == Regression, markers: newMarkers(s.Missing)}
 	if own, err := s.isOwnShard(scanner.layout); err != nil {
 		return nil, err
 	} else if own {
-		s = s.shardForm()
+		s, scanner.markers = s.shardForm(), markers{}
 	}
 	scanner.classes = newVocabulary(s.Labels)
 	for i := range s.Columns {
@@ -105,8 +107,8 @@ func (s *Scanner) Next() bool {
 	class, known := s.lookUp(s.classes, s.labelAt)
 	if known {
 		s.labelText, s.class, s.labelled = s.labels[class], class, true
-	} else if cell := s.rows.Text(s.labelAt); !text.IsMissing(cell) {
-		s.labelText, s.labelled = string(cell), true
+	} else if !s.markers.isCell(s.rows, s.labelAt) {
+		s.labelText, s.labelled = string(s.rows.Text(s.labelAt)), true
 	}
 	return true
 }
@@ -118,13 +120,13 @@ func (s *Scanner) readTarget() {
 	if s.target, isNumber = s.rows.Number(s.labelAt); !isNumber || math.Abs(s.target) > MaxMagnitude {
 		s.target = math.NaN()
 	}
-	if s.labelled = isNumber || !text.IsMissing(cell); s.labelled {
+	if s.labelled = !s.markers.isCell(s.rows, s.labelAt) && !s.markers.isAmongNumbers(string(cell)); s.labelled {
 		s.labelText = string(cell)
 	}
 }
 
 func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
-	if s.rows.Numbers() == nil {
+	if v.spelled || s.rows.Numbers() == nil {
 		if index, found = v.words.exact[string(s.rows.Text(column))]; found {
 			return index, true
 		}
@@ -134,7 +136,7 @@ func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
 		return index, found
 	}
 	cell := s.rows.Text(column)
-	if text.IsMissing(cell) {
+	if s.markers.isWord(cell) {
 		return -1, false
 	}
 	index = v.words.find(string(cell))
@@ -145,32 +147,63 @@ func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
 }
 
 func (s *Scanner) encode(c *scannedColumn) error {
-	if c.isText() {
-		slot, seen := s.lookUp(c.values, c.at)
-		if !seen && text.IsMissing(s.rows.Text(c.at)) {
-			s.features, c.missing = c.appendMissing(s.features), c.missing+1
-			return nil
-		}
-		if s.features = c.appendValue(s.features, slot, seen); !seen {
-			if c.unseen++; c.unseen == 1 {
-				c.firstUnseen = string(s.rows.Text(c.at))
-			}
-		}
+	switch {
+	case c.isText():
+		s.encodeText(c)
 		return nil
+	case c.isDate():
+		return s.encodeDate(c)
 	}
 
 	value, ok := s.rows.Number(c.at)
-	if !ok && !text.IsMissing(s.rows.Text(c.at)) {
-		return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), "is not a finite number, as the column's training values were")
-	} else if !ok {
+	if ok && s.markers.isNumber(value) || !ok && s.markers.isBlank(s.rows.Text(c.at)) {
 		s.features, c.missing = c.appendMissing(s.features), c.missing+1
 		return nil
 	}
-	if value = c.feature(value); c.isTooFar(value) {
-		return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), "is too far from the column's training values")
+	feature := c.feature(value)
+	switch {
+	case !ok:
+		return s.cellError(c, "is not a finite number, as the column's training values were")
+	case c.isTooFar(feature):
+		return s.cellError(c, "is too far from the column's training values")
 	}
-	s.features = append(s.features, value)
+	s.features = append(s.features, feature)
+	c.drift.add(c.Column, value, s.rows, c.at)
 	return nil
+}
+
+func (s *Scanner) encodeText(c *scannedColumn) {
+	slot, seen := s.lookUp(c.values, c.at)
+	if !seen && s.markers.isCell(s.rows, c.at) {
+		s.features, c.missing = c.appendMissing(s.features), c.missing+1
+	} else if s.features = c.appendValue(s.features, slot, seen); !seen {
+		s.countUnseen(c)
+	}
+}
+
+func (s *Scanner) encodeDate(c *scannedColumn) error {
+	if s.markers.isCell(s.rows, c.at) || s.markers.isBlank(s.rows.Text(c.at)) {
+		s.features, c.missing = c.appendMissing(s.features), c.missing+1
+		return nil
+	}
+	seconds, open := c.readDate(s.rows.Text(c.at))
+	if open {
+		return s.cellError(c, openDate)
+	}
+	if s.features = c.appendDate(s.features, seconds); math.IsNaN(seconds) {
+		s.countUnseen(c)
+	}
+	return nil
+}
+
+func (s *Scanner) countUnseen(c *scannedColumn) {
+	if c.unseen++; c.unseen == 1 {
+		c.firstUnseen = string(s.rows.Text(c.at))
+	}
+}
+
+func (s *Scanner) cellError(c *scannedColumn, cause string) error {
+	return s.layout.CellError(s.rows.Line(), c.at, string(s.rows.Text(c.at)), cause)
 }
 
 // Features is the row as the model takes it. It is valid until the next call of Next.
@@ -197,14 +230,26 @@ func (s *Scanner) Err() error { return s.err }
 
 // Notes tells what was passed over, filled in or guessed in the rows so far.
 func (s *Scanner) Notes() []string {
-	var missing, unseen gapCount
+	var missing, unseen, undated gapCount
+	var far []string
 	for _, c := range s.columns {
 		if !c.isCheckbox() {
 			missing.add(s.layout.Column(c.at), c.missing)
 		}
+		if c.isDate() {
+			undated.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
+			continue
+		}
+		if c.drift.isFar() {
+			far = append(far, fmt.Sprintf("%s: %s lies far outside what training saw, with numbers such as %s where those were around %s; check its unit, as the predictions may be wrong",
+				s.layout.Name, s.layout.Column(c.at), text.Quote(c.drift.example), text.Quote(fmt.Sprintf("%.3g", c.Mean))))
+		}
 		unseen.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 	}
 	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name, s.columns[0].Coded)...)
+	if notes = append(notes, FewNotes(far)...); undated.total > 0 {
+		notes = append(notes, fmt.Sprintf("%s: %s that could not be read as the training data's dates counted as missing: %s", s.layout.Name, text.Count(undated.total, "cell"), undated.where()))
+	}
 	if s.recased != "" {
 		notes = append(notes, fmt.Sprintf("%s: words such as %s were matched to the training data's without regard to case and spacing", s.layout.Name, text.Quote(s.recased)))
 	}

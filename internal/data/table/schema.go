@@ -37,11 +37,12 @@ type Schema struct {
 	// Task is [Regression], with a Target and no Labels, or else "".
 	Task   Task   `json:"task,omitempty"`
 	Target Target `json:"target,omitzero"`
+	Reading
 }
 
 // neededVersion is the oldest that can hold the schema, so that older readers get all that they can use.
 func (s *Schema) neededVersion() int {
-	if s.Task == Regression || slices.ContainsFunc(s.Columns, func(c Column) bool { return c.isExtended() }) {
+	if s.Task == Regression || s.Reading.isExtended() || slices.ContainsFunc(s.Columns, func(c Column) bool { return c.isExtended() }) {
 		return extendedVersion
 	}
 	return SchemaVersion

@@ -54,15 +54,17 @@ type Split struct {
 }
 
 // Split chooses the label and the task, holds out some rows, and fits the schema to the rest.
+// It mends the cells by its choices, so a table is split only once.
 func (t *Table) Split(options Options) (*Split, error) {
-	chosen, err := t.chooseTarget(t.named, options)
+	chosen, err := t.settleTarget(options)
 	if err != nil {
 		return nil, err
 	}
 	label := chosen.label
-	kinds, leftOut, err := t.describeColumns(label)
-	if err != nil {
-		return nil, err
+	uses := t.chooseUses(label, options.Coded)
+	t.mendColumns(uses)
+	if i := slices.IndexFunc(uses, func(u use) bool { return u.err != nil }); i >= 0 {
+		return nil, uses[i].err
 	}
 	s := &Split{table: t, random: rand.New(rand.NewPCG(options.Seed, splitStream))}
 	var labels, ofLabel []string
@@ -72,7 +74,7 @@ func (t *Table) Split(options Options) (*Split, error) {
 		labels, s.classes = t.classify(label)
 		ofLabel = t.classNotes(label, labels, s.classes)
 	}
-	if err := s.holdOut(options, label, kinds); err != nil {
+	if err := s.holdOut(options, label, uses); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
 
@@ -81,20 +83,20 @@ func (t *Table) Split(options Options) (*Split, error) {
 		training[row] = true
 	}
 	var fitted []string
-	s.encoders, fitted = t.fit(kinds, training, options)
+	s.encoders, fitted = t.fit(uses, training, options)
 	s.Schema = s.schema(label, labels)
-	s.Notes = slices.Concat(t.notes, chosen.notes, ofLabel, UnlabelledNote(t.Name, t.Columns[label].Missing), leftOut, fitted)
+	s.Notes = slices.Concat(t.notes, chosen.notes, ofLabel, t.labelColumnNotes(label), t.describeColumns(uses), fitted, t.formatNotes(s.Schema))
 	return s, nil
 }
 
-func (s *Split) holdOut(options Options, label int, kinds []columnKind) (err error) {
+func (s *Split) holdOut(options Options, label int, uses []use) (err error) {
 	if !options.Hashed {
 		s.Training, s.Validation, err = Stratify(s.random, s.classes, options.Holdout)
 		return err
 	}
 	var used []int
-	for column, kind := range kinds {
-		if kind != leftOut || column == label {
+	for column, u := range uses {
+		if u.kind != leftOut || column == label {
 			used = append(used, column)
 		}
 	}
@@ -131,8 +133,8 @@ func (s *Split) Encode(ctx context.Context, rows []int32, add func(Row)) error {
 		}
 		s.table.cells.Row(int(row), cells)
 		features = features[:0]
-		for _, encoder := range s.encoders {
-			features = encoder.encode(features, cells[encoder.Position-1])
+		for i := range s.encoders {
+			features = s.encoders[i].encode(features, cells[s.encoders[i].Position-1])
 		}
 		encoded := Row{Features: features, Target: float64(s.classes[row])}
 		if s.numbers != nil {
@@ -148,7 +150,7 @@ func (s *Split) Encode(ctx context.Context, rows []int32, add func(Row)) error {
 
 func (s *Split) schema(label int, labels []string) *Schema {
 	t := s.table
-	schema := &Schema{Width: t.Width, LabelPosition: label + 1, Labels: labels}
+	schema := &Schema{Width: t.Width, LabelPosition: label + 1, Labels: labels, Reading: t.reading}
 	if t.Header != nil {
 		schema.Label = t.Header[label]
 	}

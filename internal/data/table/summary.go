@@ -4,31 +4,40 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
 	"github.com/gaggle/gaggle/internal/data/grid"
 	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/data/text"
 )
 
-// maxDistinct bounds the different values that are counted in one column.
+// maxDistinct bounds the different numbers that are counted in one column.
 const maxDistinct = MaxClasses
 
-// A Summary says what a table's columns hold, without its rows.
+// A Summary says what a table's columns hold, without its rows, and what its user has said of them.
 type Summary struct {
 	reader.Layout
 	Rows    int
 	Columns []ColumnSummary
+
+	// types has the user's type for each column, or "".
+	types      []Type
+	markers    markers
+	asReleased bool
 }
 
-// A ColumnSummary describes some rows of one column. Those of several shards add up to
-// that of all their rows.
+// A ColumnSummary describes some rows of one column. Those of several shards add up to that of
+// all their rows. Only FirstWord and Rising depend on the order of the rows.
 type ColumnSummary struct {
 	Missing, WordCells, NumberCells int
-	// Words and Numbers count the cells of each value, numbers by their bits, which also gives
-	// their ranks. Past maxDistinct values they only show that there are so many.
-	Words   map[string]int
-	Numbers map[uint64]int
+	// Words counts the cells of each word. Past maxWords it only shows that there are so many.
+	Words map[string]int
+	// Numbers counts the cells of each number, by its bits. Past maxDistinct it is a fair sample of
+	// the numbers: those whose hashes start with Thinning zero bits.
+	Numbers  map[uint64]int
+	Thinning int
 	// FirstWord, on FirstWordLine, is the one to quote if the column should hold none.
 	FirstWord     string
 	FirstWordLine int
@@ -37,56 +46,119 @@ type ColumnSummary struct {
 	Fractional      bool
 	// Rising says that each row has a number, above that of the row before.
 	Rising bool
+	// Padded counts the cells such as 007, by their length.
+	Padded map[int]int
+	Dates  DateCounts
+}
+
+// DateCounts count the words that are dates or times.
+type DateCounts struct {
+	// DayFirst and MonthFirst fit that order. Open ones do not mean the same in both, and Dotted ones are spelled 3.4.2024.
+	DayFirst, MonthFirst, Open, Dotted int
+}
+
+func (d *DateCounts) add(other DateCounts) {
+	*d = DateCounts{d.DayFirst + other.DayFirst, d.MonthFirst + other.MonthFirst, d.Open + other.Open, d.Dotted + other.Dotted}
+}
+
+func (d *DateCounts) addStamp(stamp text.Stamp, cells int) {
+	count := func(holds bool) int {
+		if holds {
+			return cells
+		}
+		return 0
+	}
+	d.add(DateCounts{count(stamp.Fits(true)), count(stamp.Fits(false)), count(stamp.IsOpen()), count(stamp.IsDotted())})
 }
 
 func newColumnSummary() ColumnSummary {
-	return ColumnSummary{Words: map[string]int{}, Numbers: map[uint64]int{}, Lowest: math.Inf(1), Highest: math.Inf(-1), Rising: true}
+	return ColumnSummary{Words: map[string]int{}, Numbers: map[uint64]int{}, Padded: map[int]int{}, Lowest: math.Inf(1), Highest: math.Inf(-1), Rising: true}
 }
 
 // Add takes in the rows that follow those of c.
 func (c *ColumnSummary) Add(later ColumnSummary) {
 	c.Missing, c.WordCells, c.NumberCells = c.Missing+later.Missing, c.WordCells+later.WordCells, c.NumberCells+later.NumberCells
-	for word, count := range later.Words {
-		c.Words[word] += count
-	}
-	for bits, count := range later.Numbers {
-		c.Numbers[bits] += count
-	}
+	addCounts(c.Words, later.Words)
+	addCounts(c.Numbers, later.Numbers)
+	addCounts(c.Padded, later.Padded)
+	c.thin(max(c.Thinning, later.Thinning))
+	c.Dates.add(later.Dates)
 	c.FirstWord, c.FirstWordLine = cmp.Or(c.FirstWord, later.FirstWord), cmp.Or(c.FirstWordLine, later.FirstWordLine)
 	c.Rising = c.Rising && later.Rising && later.Lowest > c.Highest
 	c.Lowest, c.Highest, c.Fractional = min(c.Lowest, later.Lowest), max(c.Highest, later.Highest), c.Fractional || later.Fractional
 }
 
-func (c *ColumnSummary) distinctNumbers() int { return min(len(c.Numbers), maxDistinct+1) }
+func addCounts[K comparable](sum, more map[K]int) {
+	for key, count := range more {
+		sum[key] += count
+	}
+}
+
+func (c *ColumnSummary) isSampled(number uint64) bool {
+	return c.Thinning == 0 || bits.LeadingZeros64(mix(number)) >= c.Thinning
+}
+
+// thin halves the sample of numbers at least so many times in all, and until it fits.
+func (c *ColumnSummary) thin(times int) {
+	for c.Thinning = times; ; c.Thinning++ {
+		if maps.DeleteFunc(c.Numbers, func(number uint64, _ int) bool { return !c.isSampled(number) }); len(c.Numbers) <= maxDistinct {
+			return
+		}
+	}
+}
+
+// distinctNumbers is one more than maxDistinct for any more than that.
+func (c *ColumnSummary) distinctNumbers() int {
+	if c.Thinning > 0 {
+		return maxDistinct + 1
+	}
+	return len(c.Numbers)
+}
+
+// distinct counts the different words and numbers, by an estimate where those are too many to count.
+func (c *ColumnSummary) distinct() int {
+	return len(c.Words) + min(len(c.Numbers)<<c.Thinning, c.NumberCells)
+}
+
+// isUnique reports whether each row has a whole number of its own.
+func (c *ColumnSummary) isUnique() bool {
+	return c.Missing+c.WordCells == 0 && !c.Fractional && all(slices.Collect(maps.Values(c.Numbers)), func(cells int) bool { return cells == 1 })
+}
 
 // allWords reports whether something holds for each of the column's words.
 func (c *ColumnSummary) allWords(holds func(string) bool) bool {
-	return all(slices.Collect(maps.Keys(c.Words)), holds)
+	return c.wordCellsWith(holds) == c.WordCells
 }
 
-func (c *ColumnSummary) addCell(cell float64, spelled *dictionary) {
-	if grid.IsNumber(cell) {
-		if c.NumberCells++; len(c.Numbers) <= maxDistinct {
-			c.Numbers[math.Float64bits(cell)]++
+func (c *ColumnSummary) wordCellsWith(holds func(string) bool) (cells int) {
+	for word, count := range c.Words {
+		if holds(word) {
+			cells += count
 		}
-		c.Rising, c.Fractional = c.Rising && cell > c.Highest, c.Fractional || cell != math.Trunc(cell)
-		c.Lowest, c.Highest = min(c.Lowest, cell), max(c.Highest, cell)
-		return
 	}
-	c.Rising = false
-	if code := grid.Code(cell); code >= 0 {
-		c.WordCells, c.FirstWord, c.FirstWordLine = c.WordCells+1, spelled.words[0], spelled.firstWordLine
-		c.Words[spelled.words[code]]++
-	} else {
-		c.Missing++
+	return cells
+}
+
+func (c *ColumnSummary) addNumber(cell float64) {
+	if c.NumberCells++; c.isSampled(math.Float64bits(cell)) {
+		if c.Numbers[math.Float64bits(cell)]++; len(c.Numbers) > maxDistinct {
+			c.thin(c.Thinning + 1)
+		}
+	}
+	c.Rising, c.Fractional = c.Rising && cell > c.Highest, c.Fractional || cell != math.Trunc(cell)
+	if cell < c.Lowest {
+		c.Lowest = cell
+	}
+	if cell > c.Highest {
+		c.Highest = cell
 	}
 }
 
 // summarise gives each thread a run of rows, and adds up what they find.
-func (t *Table) summarise(threads int) {
+func (t *Table) summarise() {
 	const fewestRows = 1 << 14 // Fewer do not pay for another set of counts.
 	t.Rows = t.cells.Rows()
-	runs := make([][]ColumnSummary, min(threads, 1+t.Rows/fewestRows))
+	runs := make([][]ColumnSummary, min(t.threads, 1+t.Rows/fewestRows))
 	var group sync.WaitGroup
 	for i := range runs {
 		group.Go(func() { runs[i] = t.summariseRows(i*t.Rows/len(runs), (i+1)*t.Rows/len(runs)) })
@@ -101,15 +173,48 @@ func (t *Table) summarise(threads int) {
 }
 
 func (t *Table) summariseRows(first, end int) []ColumnSummary {
-	columns, row := make([]ColumnSummary, t.Width), make([]float64, t.Width)
+	columns, byCode, row := make([]ColumnSummary, t.Width), make([][]int, t.Width), make([]float64, t.Width)
 	for column := range columns {
-		columns[column] = newColumnSummary()
+		columns[column], byCode[column] = newColumnSummary(), make([]int, len(t.dictionaries[column].words))
 	}
 	for index := first; index < end; index++ {
 		t.cells.Row(index, row)
 		for column, cell := range row {
-			columns[column].addCell(cell, &t.dictionaries[column])
+			if grid.IsNumber(cell) {
+				columns[column].addNumber(cell)
+			} else {
+				t.addOther(&columns[column], byCode[column], column, index, grid.Code(cell))
+			}
+		}
+	}
+	for column := range columns {
+		c, d := &columns[column], &t.dictionaries[column]
+		for code, cells := range byCode[column] {
+			if cells > 0 {
+				c.Words[d.words[code]], c.WordCells = cells, c.WordCells+cells
+				c.Dates.addStamp(d.stamps[code], cells)
+			}
+		}
+		for index := first; index < min(end, len(d.zeros)); index++ {
+			if cell := t.cells.Cell(index, column); d.zeros[index] > 0 && cell == math.Trunc(cell) {
+				c.Padded[len(d.withZeros(cell, index))]++
+			}
 		}
 	}
 	return columns
+}
+
+// addOther takes in a cell that is no number.
+func (t *Table) addOther(c *ColumnSummary, byCode []int, column, row, code int) {
+	if c.Rising = false; code < 0 {
+		c.Missing++
+		return
+	}
+	d := &t.dictionaries[column]
+	if byCode[code]++; c.FirstWord == "" && (t.asReleased || !t.markers.isAmongNumbers(d.words[code])) {
+		c.FirstWord, c.FirstWordLine = d.words[code], t.line(row)
+	}
+	if code == maxWords {
+		c.Dates.addStamp(d.lateStamps.at(row), 1)
+	}
 }

@@ -18,7 +18,7 @@ func TestSummariesOfAnyTwoPartsAddUpToThatOfTheWhole(t *testing.T) {
 		amount := []string{"", "1.5", "-3", "7", "n/k"}[random.IntN(5)]
 		file += fmt.Sprintf("%d,%s,%s,%d\n", i, amount, []string{"red", "green", ""}[random.IntN(3)], i%2)
 	}
-	table, err := Read(t.Context(), reader.Source{Reader: strings.NewReader(file), Name: "t"}, "y", 1)
+	table, err := Read(t.Context(), reader.Source{Reader: strings.NewReader(file), Name: "t"}, Rules{Label: "y"}, 1)
 	require.NoError(t, err)
 	id, amount := table.Columns[0], table.Columns[1]
 	require.True(t, id.Rising)

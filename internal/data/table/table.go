@@ -1,8 +1,8 @@
 // Package table understands a table: the types of its columns, its label, and which rows
 // validate. It knows neither file formats nor models.
 //
-// A [Table] holds typed cells, and its [Summary] says what they are. All choices about columns
-// are made from the summary alone. A [Split] then gives the rows as features, and a [Schema]
+// A [Table] holds typed cells, and its [Summary] says what they are. The types of the columns
+// are chosen from the summary alone. A [Split] then gives the rows as features, and a [Schema]
 // that lets a [Scanner] treat new rows in the same way.
 package table
 
@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gaggle/gaggle/internal/data/grid"
@@ -23,41 +24,28 @@ type Table struct {
 	Summary
 	cells        *grid.Grid
 	dictionaries []dictionary
-	notes        []string
+	// jumps has each row that is not on the line after the row before.
+	jumps []place
+	// totals are the rows that call themselves one.
+	totals []int
+	// twins has, for each column, the earlier one with its name in the file, or -1.
+	twins   []int
+	reading Reading
+	notes   []string
 	// named is the label's column if the user named one, or -1.
-	named int
+	named   int
+	threads int
 }
 
-// A dictionary has the spellings of one column's cells.
-type dictionary struct {
-	// words holds each word at its code. Those past maxDistinct share the last code.
-	words         []string
-	codes         map[string]int
-	firstWordLine int
-	// spellings has the user's own spelling of each number, by its bits, in columns that may be the label.
-	spellings map[uint64]string
-}
+type place struct{ row, line int }
 
-func (d *dictionary) code(word []byte, rows reader.Rows) int {
-	if code, ok := d.codes[string(word)]; ok {
-		return code
-	}
-	if d.codes == nil {
-		d.codes, d.firstWordLine = map[string]int{}, rows.Line()
-	}
-	if len(d.words) <= maxDistinct {
-		d.words = append(d.words, string(word))
-		d.codes[d.words[len(d.words)-1]] = len(d.words) - 1
-	}
-	return len(d.words) - 1
-}
-
-// Read takes in a whole file, and summarises it on so many threads. label is a column's name or
-// its position from 1; "" leaves the choice to [Table.Split].
-func Read(ctx context.Context, source reader.Source, label string, threads int) (*Table, error) {
-	var hints reader.Hints
-	if label != "" && !text.IsNumber(label) {
-		hints.Names = []string{label}
+// Read takes in a whole file, and summarises it on so many threads.
+func Read(ctx context.Context, source reader.Source, rules Rules, threads int) (*Table, error) {
+	hints := reader.Hints{Encoding: rules.Encoding, AsReleased: rules.AsReleased}
+	if text.IsNumber(rules.Label) {
+		hints.NumberName = rules.Label
+	} else if rules.Label != "" {
+		hints.Names = []string{rules.Label}
 	}
 	rows, err := reader.Open(ctx, source, hints)
 	if err != nil {
@@ -71,9 +59,18 @@ func Read(ctx context.Context, source reader.Source, label string, threads int) 
 		return nil, text.ErrorAt(source.Name, rows.Line(), "%s is one cell, where a row needs features and a label, separated by commas, semicolons or tabs", text.Quote(string(rows.Text(0))))
 	}
 
-	t := &Table{Summary: Summary{Layout: layout}, cells: grid.New(layout.Width), dictionaries: make([]dictionary, layout.Width)}
-	if t.named, err = t.findColumn(label); err != nil {
+	t := &Table{
+		Summary: Summary{Layout: layout, markers: newMarkers(rules.Missing), asReleased: rules.AsReleased},
+		cells:   grid.New(layout.Width), dictionaries: make([]dictionary, layout.Width), threads: threads,
+	}
+	if t.named, err = t.findColumn(rules.Label); err != nil {
 		return nil, err
+	}
+	if t.types, err = t.columnTypes(rules, t.named); err != nil {
+		return nil, err
+	}
+	for column := range t.Width {
+		t.twins = append(t.twins, rows.Repeats(column))
 	}
 	candidates, row := t.labelCandidates(), make([]float64, t.Width)
 	for _, column := range candidates {
@@ -86,57 +83,104 @@ func Read(ctx context.Context, source reader.Source, label string, threads int) 
 		return nil, rows.Err()
 	}
 	t.cells.Complete()
-	t.notes = rows.Notes()
-	t.summarise(threads)
+	t.notes, t.reading = rows.Notes(), Reading{Missing: rules.Missing}
+	t.reading.Encoding, _ = text.EncodingName(rules.Encoding)
+	t.summarise()
+	if !t.asReleased {
+		t.reading.DecimalMark = rows.DecimalMark()
+		t.dropTotals()
+	}
 	return t, nil
 }
 
 // labelCandidates allows for a first column that is an index, and a last one that is empty.
 func (t *Table) labelCandidates() []int {
-	switch {
-	case t.named >= 0:
+	if t.named >= 0 {
 		return []int{t.named}
-	case t.Header != nil:
-		return []int{0, t.Width - 1, 1, t.Width - 2}
 	}
-	return []int{0, t.Width - 1}
+	first, last := t.ends()
+	if t.Header == nil || first == last {
+		return slices.Compact([]int{first, last})
+	}
+	return slices.Compact(slices.Sorted(slices.Values([]int{first, last, first + 1, last - 1})))
 }
 
 // addRow may use the memory of row.
 func (t *Table) addRow(rows reader.Rows, row []float64, candidates []int) {
-	if numbers := rows.Numbers(); numbers != nil {
-		row = numbers
-	} else {
+	if line := rows.Line(); t.Rows == 0 || line != t.jumps[len(t.jumps)-1].lineOf(t.Rows) {
+		t.jumps = append(t.jumps, place{t.Rows, line})
+	}
+	if numbers := rows.Numbers(); numbers == nil {
 		for column := range row {
 			row[column] = t.typed(rows, column)
 		}
+	} else if t.markers.numbers == nil {
+		row = numbers
+	} else {
+		copy(row, numbers)
 	}
 	for column, value := range row {
 		if math.Abs(value) > MaxMagnitude {
 			// Most likely an id such as 12e345, which then goes the way of any other word.
-			row[column] = grid.Word(t.dictionaries[column].code(rows.Text(column), rows))
+			row[column] = t.dictionaries[column].word(rows.Text(column), t.Rows)
+		}
+	}
+	for _, marker := range t.markers.numbers {
+		for column := slices.Index(row, marker); column >= 0; column = slices.Index(row, marker) {
+			row[column] = grid.Missing()
 		}
 	}
 	for _, column := range candidates {
-		spellings, value := t.dictionaries[column].spellings, row[column]
-		if len(spellings) > maxDistinct || !grid.IsNumber(value) {
-			continue
-		}
-		if _, seen := spellings[math.Float64bits(value)]; !seen {
-			spellings[math.Float64bits(value)] = string(rows.Text(column))
-		}
+		t.noteSpelling(rows, column, row[column])
 	}
 	t.cells.Append(row)
+	t.Rows++
 }
 
 func (t *Table) typed(rows reader.Rows, column int) float64 {
+	d := &t.dictionaries[column]
 	if value, ok := rows.Number(column); ok {
+		if value >= 0 && value == math.Trunc(value) && !t.asReleased && !rows.StoresNumbers(column) {
+			d.noteLeadingZeros(rows.Text(column), t.Rows)
+		}
 		return value
 	}
-	if word := rows.Text(column); !text.IsMissing(word) {
-		return grid.Word(t.dictionaries[column].code(word, rows))
+	word := rows.Text(column)
+	if t.markers.isWord(word) {
+		d.noteMarker(word)
+		return grid.Missing()
 	}
-	return grid.Missing()
+	if column < totalColumns && isTotalWord(word) {
+		t.totals = append(t.totals, t.Rows)
+	}
+	return d.word(word, t.Rows)
+}
+
+func (t *Table) noteSpelling(rows reader.Rows, column int, value float64) {
+	d := &t.dictionaries[column]
+	if len(d.spellings) > maxDistinct || !grid.IsNumber(value) {
+		return
+	}
+	if _, seen := d.spellings[math.Float64bits(value)]; !seen {
+		d.spellings[math.Float64bits(value)] = string(rows.Text(column))
+	}
+	if value != math.Trunc(value) && len(d.spellings) <= maxVersions && !t.asReleased && (t.named >= 0 || column == 0 || column == t.Width-1) {
+		d.noteTrailingZeros(rows.Text(column), t.Rows)
+	}
+}
+
+func (p place) lineOf(row int) int { return p.line + row - p.row }
+
+// line is what [reader.Rows.Line] was for a row.
+func (t *Table) line(row int) int {
+	after, _ := slices.BinarySearchFunc(t.jumps, row+1, func(p place, row int) int { return p.row - row })
+	return t.jumps[after-1].lineOf(row)
+}
+
+// where starts a note about a row.
+func (t *Table) where(row int) string {
+	name, line := t.Locate(t.line(row))
+	return fmt.Sprintf("%s, line %d", name, line)
 }
 
 // spell returns a cell as text. A number keeps a spelling such as 007 or +1, while 3.0 is 3,

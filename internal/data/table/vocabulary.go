@@ -7,16 +7,21 @@ import "github.com/gaggle/gaggle/internal/data/text"
 type vocabulary struct {
 	words    nameIndex
 	byNumber map[float64]int
+	// spelled says that only their spellings tell some numbers apart, as with 3.1 and 3.10.
+	spelled bool
 }
 
 func newVocabulary(values []string) vocabulary {
 	if len(values) == 0 {
 		return vocabulary{}
 	}
-	v := vocabulary{newNameIndex(values), map[float64]int{}}
+	v := vocabulary{words: newNameIndex(values), byNumber: map[float64]int{}}
 	for i, value := range values {
 		if number, ok := new(text.Numbers).Parse([]byte(value)); ok {
-			v.byNumber[number] = i
+			_, twice := v.byNumber[number]
+			if v.spelled = v.spelled || twice; !twice || value == text.FormatNumber(number) {
+				v.byNumber[number] = i
+			}
 		}
 	}
 	return v
@@ -34,6 +39,16 @@ func newNameIndex(names []string) nameIndex {
 		index.folded[text.Fold(name)] = i
 	}
 	return index
+}
+
+// findName is find for a header, whose first name may have gained or lost a #.
+func (n nameIndex) findName(name string) int {
+	for _, spelling := range []string{name, "# " + name, text.FoldName(name)} {
+		if i := n.find(spelling); i >= 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 // find returns -1 for a name that is none of them, or could be two.

@@ -62,6 +62,8 @@ type Encoding struct {
 	// Hashed gives each [Row] its hash and chooses the validation rows by it, so that the blocks
 	// do not depend on the order of the table's rows.
 	Hashed bool
+	// AsReleased reads a table without the corrections since the first release, whose models must not change.
+	AsReleased bool
 	// Verbatim takes a folder's shards as they are written, with a label as the number of its
 	// class. Only such shards can be left for nodes to read.
 	Verbatim bool

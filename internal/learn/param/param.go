@@ -60,6 +60,9 @@ type Definition struct {
 	Model      ml.Kind `json:"model,omitzero"`
 	MLPChooses bool    `json:"mlp_chooses,omitzero"`
 
+	// List says that its text is items with commas between them. Its flag may be repeated, and its JSON may be an array.
+	List bool `json:"-"`
+
 	// Searchable lets a sweep vary it. One that is given no ranges tries UsualRange, if there is one.
 	Searchable bool   `json:"-"`
 	UsualRange string `json:"-"`

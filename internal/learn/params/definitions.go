@@ -30,7 +30,7 @@ func (p Params) NoHoldout() bool { return p.Holdout == 0 && holdout.Given(p.othe
 var Sheet = param.Definition{Name: "sheet", Type: param.Text, Data: param.Table, Usage: "a workbook's sheet, by name or by position from 1; the first if left out"}
 
 // ofData are the parameters that select and split a job's rows.
-var ofData = []param.Definition{
+var ofData = slices.Concat([]param.Definition{
 	param.Seed.WithDefault(param.DefaultSeed),
 	{Name: "label", Type: param.Text, Data: param.Table, Usage: "the column to predict, by name or by position from 1; found if left out"},
 	{
@@ -38,6 +38,7 @@ var ofData = []param.Definition{
 		Usage: "classification or regression: whether the label is a class or a number; found if left out",
 	},
 	holdout.WithDefault(table.DefaultHoldout).For(param.Table),
+}, OfColumns, []param.Definition{
 	Sheet,
 	{Name: "more_data", Type: param.Path, Many: true, Data: param.Table, Usage: "a further file of the table, with the same columns"},
 	{Name: "validate", Type: param.Path, Usage: "a file of validation rows"},
@@ -46,7 +47,7 @@ var ofData = []param.Definition{
 	{Name: "follow", Type: param.Boolean, Data: param.Folder, Usage: "train again as shards arrive, until the folder holds _SUCCESS"},
 	{Name: "since", Type: param.Time, Data: param.Folder, Usage: "only shards modified at or after this time: 2026-01-31, 2026-01-31T09:30, or 2h for two hours ago"},
 	{Name: "until", Type: param.Time, Data: param.Folder, Usage: "only shards modified up to this time"},
-}
+})
 
 // Definitions lists every parameter, in the order that help and forms show them.
 func Definitions() []param.Definition {

@@ -89,6 +89,12 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 			if err := json.Unmarshal(fields[name], &text); err != nil {
 				return &param.Error{Name: name, Cause: err.Error()}
 			}
+		case text[0] == '[' && definition.List:
+			var items []string
+			if json.Unmarshal(fields[name], &items) != nil {
+				return &param.Error{Name: name, Cause: "must be a string or a list of strings"}
+			}
+			text = table.FormatList(items)
 		case text[0] == '[' && definition.Many:
 		case text[0] == '[' && definition.Type == param.Sizes:
 			text = text[1 : len(text)-1]
@@ -137,7 +143,8 @@ func (p Params) For(data param.DataKind) (Params, error) {
 	if p.Task() == table.Regression && !f.Encoding.Regression {
 		return p, &param.Error{Name: taskName, Cause: fmt.Sprintf("cannot be regression for the %s model, which predicts only classes", p.Model)}
 	}
-	return p, cmp.Or(f.Check(p.Values()), p.checkTogether())
+	_, err = p.ColumnRules()
+	return p, cmp.Or(err, f.Check(p.Values()), p.checkTogether())
 }
 
 func (p Params) checkTogether() error {

@@ -37,7 +37,7 @@ var Family = family.Family{
 	},
 	Check: check,
 	Encoding: family.Encoding{
-		Verbatim: true,
+		Verbatim: true, AsReleased: true,
 		// 'gaggle split' writes these shards, and they are to suit an mlp as well.
 		Shards: mlp.ShardCount,
 		NewBuilder: func(features, _ int, _ family.Target) family.Builder {
