@@ -7,7 +7,8 @@
 //	PEERS        the folder of the peer programs (default ../shared/peers)
 //	PYTHON       an interpreter with NumPy and scikit-learn (default /usr/bin/python3)
 //	JAX_PYTHON   an interpreter with JAX; that peer is left out without it
-//	TABLES_ROOT  where the public tables' packages are unpacked (default /)
+//	TABLES       the folder of the public tables and their peer-scores.json (default ../shared/tables)
+//	MODELS       the models to measure on them, with spaces between (default all that take every table)
 package main
 
 import (
@@ -31,6 +32,7 @@ import (
 type bench struct {
 	ctx                     context.Context
 	gaggle, peers, python   string
+	publicTables            string
 	scratch, standardShards string
 	out                     *tabwriter.Writer
 	servers                 []*server
@@ -53,7 +55,7 @@ func sections() []section {
 		{"checkpoints", "What checkpoints cost the standard job", (*bench).checkpoints},
 		{"parts", "Kernels, readers and the scheduler on their own", (*bench).parts},
 		{"mlp", "The mlp on the standard shards", (*bench).mlp},
-		{"tables", "The mlp's defaults on public tables", (*bench).tables},
+		{"tables", "Test scores of the defaults on public tables", (*bench).tables},
 		{"million", "The mlp on a million rows", (*bench).million},
 		{"sweeps", "Validation error of sweeps over --eta 1e-5..1e-2 --hidden 64/128/256", (*bench).sweeps},
 	}
@@ -84,9 +86,10 @@ func run(names []string) error {
 	defer os.RemoveAll(scratch)
 	b := &bench{
 		ctx: ctx, gaggle: "bin/gaggle", scratch: scratch, standardShards: filepath.Join(scratch, "letters"),
-		peers:  cmp.Or(os.Getenv("PEERS"), "../shared/peers"),
-		python: cmp.Or(os.Getenv("PYTHON"), "/usr/bin/python3"),
-		out:    tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0),
+		peers:        cmp.Or(os.Getenv("PEERS"), "../shared/peers"),
+		publicTables: cmp.Or(os.Getenv("TABLES"), "../shared/tables"),
+		python:       cmp.Or(os.Getenv("PYTHON"), "/usr/bin/python3"),
+		out:          tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0),
 	}
 	if _, err := os.Stat(b.peers); err != nil {
 		return fmt.Errorf("set PEERS to the folder that holds classic_numpy.py: %w", err)

@@ -3,11 +3,6 @@
 package main
 
 import (
-	"cmp"
-	"encoding/json"
-	"maps"
-	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,43 +22,6 @@ func (b *bench) mlp() {
 	for _, threads := range []int{1, 2} {
 		peer := b.peer(b.python, threads, "mlp_sklearn.py", b.standardShards)
 		b.row("mlp_sklearn.py, BLAS threads: %d\t%.2f%%\t%.2f\t%.2f", threads, 100*peer.ValidationError, peer.Seconds, ours/peer.Seconds)
-	}
-}
-
-// publicTables is what tables.py prints.
-type publicTables struct {
-	Tables []struct {
-		Name, Train, Test string
-		Features, Classes int
-		TrainRows         int       `json:"train_rows"`
-		TestRows          int       `json:"test_rows"`
-		Errors            []float64 `json:"sklearn_errors"`
-	}
-	Skipped map[string]string
-}
-
-func (b *bench) tables() {
-	const seeds = 3
-	scored := b.command(twoCores, b.python, "-B", "internal/dev/bench/tables.py", filepath.Join(b.scratch, "tables"),
-		"--seeds", strconv.Itoa(seeds), "--root", cmp.Or(os.Getenv("TABLES_ROOT"), "/"))
-	var public publicTables
-	b.fail(json.Unmarshal(scored.stdout, &public))
-
-	b.row("table\ttraining rows\tcolumns\tclasses\tgaggle\tscikit-learn\tstandard error")
-	for _, table := range public.Tables {
-		var errors []float64
-		for seed := 1; seed <= seeds; seed++ {
-			errors = append(errors, b.train(twoCores, table.Train, "--validate", table.Test, "--seed", strconv.Itoa(seed)).ValidationError)
-		}
-		theirs := stat.Mean(table.Errors, nil)
-		// A test set with no error still leaves the doubt of one row.
-		rate := max(theirs, 1/float64(table.TestRows))
-		noise := stat.StdErr(math.Sqrt(rate*(1-rate)), float64(table.TestRows))
-		b.row("%s\t%d\t%d\t%d\t%.2f%%\t%.2f%%\t%.2f",
-			table.Name, table.TrainRows, table.Features, table.Classes, 100*stat.Mean(errors, nil), 100*theirs, 100*noise)
-	}
-	if len(public.Skipped) > 0 {
-		b.row("Left out, for want of their packages: %v", slices.Sorted(maps.Keys(public.Skipped)))
 	}
 }
 
