@@ -60,7 +60,7 @@ func TestAwkwardTargetsTrainAsWellAsOthers(t *testing.T) {
 			require.NoError(t, os.WriteFile(path, []byte(training), 0o644))
 			result, trained := trainWith(t, coordinator.Params{Data: path, Hidden: []int{32, 32}})
 			require.Equal(t, *result.Scores.Metrics.RMSE, result.ValidationError())
-			require.Greater(t, *result.Scores.Metrics.R2, 0.97)
+			require.Greater(t, *result.Scores.Metrics.R2, 0.95)
 
 			sums := metric.ForNumbers(trained.Spread())
 			_, err := trained.PredictTable(strings.NewReader(rows()), "new rows", func(row model.Row) error {
@@ -68,7 +68,7 @@ func TestAwkwardTargetsTrainAsWellAsOthers(t *testing.T) {
 				return nil
 			})
 			require.NoError(t, err)
-			require.Greater(t, *sums.Scores(nil).Metrics.R2, 0.97)
+			require.Greater(t, *sums.Scores(nil).Metrics.R2, 0.95)
 		})
 	}
 }

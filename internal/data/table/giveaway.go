@@ -35,7 +35,7 @@ func (s *Schema) GiveAway(sample []Row) string {
 		slices.SortStableFunc(cells, func(a, b cell) int { return cmp.Compare(a.value, b.value) })
 		ordered, pairs, sum := !s.Columns[i].isText(), 0.0, 0.0
 		for r := 1; r < len(cells); r++ {
-			if ordered || cells[r].value == cells[r-1].value {
+			if ordered || cmp.Compare(cells[r].value, cells[r-1].value) == 0 {
 				pairs, sum = pairs+1, sum+differ(cells[r].target, cells[r-1].target)
 			}
 		}
