@@ -35,7 +35,7 @@ type Source struct {
 	Path string
 	// MorePaths are further files of a table, with the same columns in any order and any format.
 	MorePaths []string
-	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first with any cells.
+	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first that holds a table.
 	Sheet string
 	// Model is the model that the blocks are for; "" is mlp for a table and classic otherwise.
 	Model ml.Kind

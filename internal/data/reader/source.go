@@ -23,7 +23,7 @@ type Source struct {
 	Name string
 	// MaxBytes bounds its unpacked size; 0 is no bound.
 	MaxBytes int64
-	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first with any cells.
+	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first that holds a table.
 	Sheet string
 
 	// Further is the number of files that continue this one's table, and OpenFurther opens one

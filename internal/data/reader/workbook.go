@@ -123,7 +123,8 @@ func (w *workbook) weigh(part io.Reader) (io.Reader, error) {
 	return bytes.NewReader(contents), w.file.spend(bytesPerTag*int64(bytes.Count(contents, []byte("<"))), 0)
 }
 
-// choose opens the wanted sheet, or else the first that is visible and has any cells.
+// choose opens the wanted sheet, or else the first visible one that has two rows and two columns,
+// which a cover seldom has, or else the first with any cells.
 func (w *workbook) choose(wanted string) (*sheetLines, error) {
 	names := w.about.GetSheetList()
 	if wanted != "" {
@@ -136,6 +137,8 @@ func (w *workbook) choose(wanted string) (*sheetLines, error) {
 		}
 		return w.openSheet(names[at])
 	}
+	var chosen *sheetLines
+	var at int
 	for i, name := range names {
 		if visible, _ := w.about.GetSheetVisible(name); !visible {
 			continue
@@ -144,15 +147,22 @@ func (w *workbook) choose(wanted string) (*sheetLines, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(lines.ahead) == 0 {
-			continue
+		isTable := len(lines.ahead) > 1 && lines.end-lines.first > 1
+		if isTable || chosen == nil && len(lines.ahead) > 0 {
+			chosen, at = lines, i
 		}
-		if others := slices.Delete(names, i, i+1); len(others) > 0 {
-			w.notes = append(w.notes, fmt.Sprintf("%s: read the sheet %s; --sheet can choose %s", w.file.name, text.Quote(name), quoteAll(others)))
+		if isTable {
+			break
 		}
-		return lines, nil
 	}
-	return nil, refusal{ErrNoRows}
+	if chosen == nil {
+		return nil, refusal{ErrNoRows}
+	}
+	if len(names) > 1 {
+		others := slices.Concat(names[:at], names[at+1:])
+		w.notes = append(w.notes, fmt.Sprintf("%s: read the sheet %s; --sheet can choose %s", w.file.name, text.Quote(names[at]), quoteAll(others)))
+	}
+	return chosen, nil
 }
 
 func (w *workbook) openSheet(name string) (*sheetLines, error) {

@@ -97,7 +97,8 @@ func TestATypedNumberKeepsItsValueBesideTextWithCommas(t *testing.T) {
 }
 
 func TestTheTableIsFoundAmongSheetsTitlesAndEmptyRows(t *testing.T) {
-	book := excelize.NewFile() // Its first sheet stays empty.
+	book := excelize.NewFile()
+	require.NoError(t, book.SetCellValue("Sheet1", "A1", "A cover"))
 	for _, name := range []string{"Hidden", "Sales", "Costs"} {
 		_, err := book.NewSheet(name)
 		require.NoError(t, err)
@@ -121,7 +122,7 @@ func TestTheTableIsFoundAmongSheetsTitlesAndEmptyRows(t *testing.T) {
 	require.Equal(t, "Costs", mustRead(t, on("costs")).rows[0][1])
 	require.Equal(t, "Hidden", mustRead(t, on("2")).rows[0][1])
 	requireRefused(t, on("5"), `it has no sheet "5"; --sheet can be “Sheet1”, “Hidden”, “Sales”, “Costs”`)
-	requireRefused(t, on("Sheet1"), "it has no rows")
+	requireRefused(t, sourceOf(bookOf(t, "")), "f: it has no rows")
 }
 
 func TestDamagedAndExpandingWorkbooksAreRefused(t *testing.T) {
