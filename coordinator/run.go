@@ -199,6 +199,9 @@ func (r *run) result(ctx context.Context) (*Result, error) {
 	if result.Scores, err = result.Judge(ctx, r.data, log); err != nil {
 		return nil, err
 	}
+	if r.tasks != nil && r.tasks.UsedOtherRows() {
+		result.Scores.TrainingRows = 0 // Only the nodes know.
+	}
 	return result, nil
 }
 

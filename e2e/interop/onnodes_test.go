@@ -36,6 +36,7 @@ func TestStubsAtTheCoordinator(t *testing.T) {
 	require.Equal(t, want, alone.Result().Errors)
 	require.Regexp(t, `node 127\S+ for train_letters\d+.txt .*is wrong, or has other rows.*--data-on-nodes`, alone.Output())
 	require.NotContains(t, alone.Output(), "left out")
+	require.NotContains(t, alone.Output(), `"training_rows":55`, "the stubs' rows are not what it trained on")
 
 	t.Log("a Go node says that it has other rows")
 	head.List(gopher)

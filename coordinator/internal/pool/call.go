@@ -25,6 +25,7 @@ type call struct {
 	answer      family.Answer
 	start, end  time.Duration
 	compareRows bool
+	refuted     bool
 	reference   func() (*family.Reference, error) // nil until it may be needed
 }
 
@@ -63,6 +64,9 @@ func (p *Pool) perform(a sched.Action, now time.Duration) {
 	case sched.Ended:
 		c := p.calls[a.Call]
 		p.timeline.add(c, p.epoch, a.Outcome)
+		if c.refuted && a.Outcome == sched.Counted {
+			c.exchange.job.otherRows.Store(true)
+		}
 		c.exchange.receive(a.Shard, c.answer, a.Outcome == sched.Counted)
 		p.endCall(c)
 	case sched.Done:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
 	"github.com/gaggle/gaggle/dataset"
@@ -39,6 +40,8 @@ type Job struct {
 	shards []*remote.Shard
 
 	members bool // it trains on the pool's members
+
+	otherRows atomic.Bool
 
 	// Only the goroutine in Exchange uses these.
 	kind      ml.Kind
@@ -82,6 +85,9 @@ func (j *Job) Close() {
 		j.spares = nil
 	}
 }
+
+// UsedOtherRows reports whether an answer has counted that this process's rows do not give.
+func (j *Job) UsedOtherRows() bool { return j.otherRows.Load() }
 
 // Exchange is a [family.Exchange] of the given round. It calls fold on the caller's
 // goroutine, as soon as all earlier shards have been folded.

@@ -42,6 +42,7 @@ func (p *Pool) verify(c *call) sched.Verified {
 		return event
 	}
 	e := c.exchange
+	c.refuted = true
 	event.Verdict, event.Size = sched.Refuted, family.Size(e.task.Task, reference.Answer)
 
 	p.mu.Lock()

@@ -41,9 +41,10 @@ func (j *job) dissents(b *binding) bool {
 	})
 }
 
-// sendsRows reports whether a node that trains on this process's rows has been up during the job.
+// sendsRows reports whether a node that trains on this process's rows has been up during the
+// job, or this process has stood in for one.
 func (j *job) sendsRows() bool {
-	return slices.ContainsFunc(j.groups, func(g *group) bool { return g.served && !g.readsFiles && len(j.fitOf(g).shards) > 0 })
+	return j.trainedHere || slices.ContainsFunc(j.groups, func(g *group) bool { return g.served && !g.readsFiles && len(j.fitOf(g).shards) > 0 })
 }
 
 // errMixedRows is nil unless the job's model would come from two sets of rows.

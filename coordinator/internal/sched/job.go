@@ -30,6 +30,7 @@ type job struct {
 	// otherRows is the evidence that nodes have other rows than this process, and
 	// believed names the first answer that was counted against this process's own.
 	otherRows, believed error
+	trainedHere         bool // Self has been given a task
 
 	typical float64 // nanoseconds for a row; 0 before the first timing
 	timedBy float64 // typical, when the tasks last got their deadlines

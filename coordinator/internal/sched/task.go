@@ -13,6 +13,7 @@ func (m *Machine) startTask(c *call, b *binding, sh *shard) {
 	c.index, j.tasks = len(j.tasks), append(j.tasks, c)
 	c.charge()
 	b.tasks++
+	j.trainedHere = j.trainedHere || n.id == Self
 	if n.tasks++; n.tasks == 1 {
 		n.busySince = m.now
 	}
