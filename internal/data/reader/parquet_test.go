@@ -156,7 +156,8 @@ func TestTextInParquetHoldsNumbersAsInCSV(t *testing.T) {
 	require.NoError(t, err)
 	for _, want := range []float64{1234, 2.5} {
 		require.True(t, rows.Next())
-		require.Equal(t, []float64{want}, rows.Numbers())
+		value, _ := rows.Number(0)
+		require.Equal(t, want, value)
 	}
 	late := append(slices.Repeat([]row{{"1.234"}}, 1500), row{"2,5"})
 	requireRefused(t, sourceOf(parquetOf(t, late)), "“1.234” has two readings")
