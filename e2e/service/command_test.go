@@ -45,6 +45,9 @@ func TestTheJobsCommand(t *testing.T) {
 	here, err := os.ReadFile(filepath.Join(c.dir, "here.npz"))
 	require.NoError(t, err)
 	assert.Equal(t, here, served)
+	require.NoError(t, os.Truncate(filepath.Join(c.dir, "state", "models", "1.npz"), int64(len(served)/2)))
+	assert.Contains(t, run(1, "model", "1").Stderr, "the stored model of job 1 is damaged")
+	assert.NoFileExists(t, filepath.Join(c.dir, "model-1.npz"))
 
 	assert.Contains(t, run(1, "submit", name, "--upload", "--label", "nope", "--wait").Stderr, "job 2 failed: cus?[2J?tomers.csv has no column")
 	assert.Contains(t, run(1, "wait", "2", "--json").Stdout, `"state":"failed"`)
@@ -80,7 +83,7 @@ func TestAServiceThatCannotStartSaysWhy(t *testing.T) {
 	}{
 		{1, "in use by another process", []string{"--http", "0", "--state", "state"}},
 		{1, "opening the HTTP port", []string{"--http", c.http, "--state", "other"}},
-		{1, "missing.txt", []string{"--http", "0", "--state", "other", "--nodes", "missing.txt"}},
+		{2, "missing.txt", []string{"--http", "0", "--state", "other", "--nodes", "missing.txt"}},
 		{2, "needs --token", []string{"--http", "0.0.0.0:0", "--state", "other"}},
 		{2, "--http needs --state", []string{"--http", "0"}},
 		{2, "--local needs --http", []string{"--local"}},
