@@ -21,6 +21,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("SAMPLES", filepath.Join(gaggletest.Root(), "internal", "data", "reader", "testdata"))
 			env.Setenv("CUSTOMERS", filepath.Join(gaggletest.Root(), "model", "testdata", "customers.csv"))
+			env.Setenv("HARD", filepath.Join(gaggletest.Root(), "cmd", "gaggle", "testdata", "hard-tables"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

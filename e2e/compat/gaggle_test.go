@@ -56,6 +56,13 @@ func (g gaggle) withData() gaggle {
 		fmt.Fprintf(&table, "%d,%.2f,%s,%s\n", age, spend, []string{"basic", "silver", "gold"}[plan], churned)
 	}
 	g.Write("table.csv", table.String())
+
+	// Today's rules would leave out its counter and its outlier, read its codes as such, and name its first column otherwise.
+	hard := "# of row,zip,x,y\n"
+	for i := range 200 {
+		hard += fmt.Sprintf("%d,%05d,%.2f,%d\n", i+1, 2134+random.IntN(4), float64(i%2)+random.NormFloat64(), i%2)
+	}
+	g.Write("hard.csv", hard+"201,02134,999999,0\n")
 	return g
 }
 
@@ -63,6 +70,7 @@ func (g gaggle) withData() gaggle {
 var smallJobs = map[string][]string{
 	"classic on a folder": {"small", "--model", "classic", "--epochs", "2"},
 	"classic on a table":  {"table.csv", "--model", "classic", "--epochs", "2", "--shards", "2"},
+	"mlp on a hard table": {"hard.csv", "--model", "mlp", "--epochs", "1", "--hidden", "8", "--shards", "2"},
 	"mlp on a folder":     {"small", "--model", "mlp", "--epochs", "1", "--hidden", "8"},
 	"mlp on a table":      {"table.csv", "--model", "mlp", "--epochs", "1", "--hidden", "8", "--shards", "2", "--ensemble", "2"},
 }

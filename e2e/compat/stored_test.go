@@ -27,7 +27,7 @@ func TestAReleasedModelPredictsTheSame(t *testing.T) {
 	forSmallJobs(t, func(t *testing.T, job []string) {
 		g := release(t).withData()
 		g.train(job, "--rounds", "3")
-		rows := map[string]string{"small": "small/validate_letters.txt", "table.csv": "table.csv"}[job[0]]
+		rows := map[string]string{"small": "small/validate_letters.txt", "table.csv": "table.csv", "hard.csv": "hard.csv"}[job[0]]
 		predict := []string{"predict", "model.npz", rows, "--probabilities"}
 		assert.Equal(t, g.run(predict...), g.upgraded().run(predict...))
 	})
@@ -104,7 +104,7 @@ func TestAReleasedStateFolderGoesOn(t *testing.T) {
 	fill := func(s service) {
 		s.submit(smallJobs["classic on a table"], "--rounds", "1", "--wait")
 		s.submit(smallJobs["classic on a folder"], long...)
-		s.submit(smallJobs["mlp on a table"], append([]string{"--upload"}, long...)...)
+		s.submit(smallJobs["mlp on a hard table"], append([]string{"--upload"}, long...)...)
 		submitted := s.call(http.MethodPost, "/api/sweeps",
 			`{"parameters": {"data": "small", "epochs": 1}, "ranges": {"eta": "1e-4..1e-2"}, "max_rounds": 27}`)
 		require.Equal(t, http.StatusCreated, submitted.status, submitted.body)

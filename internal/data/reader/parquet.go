@@ -159,7 +159,7 @@ func (p *parquetRows) nextBatch() error {
 	for column, c := range p.columns {
 		batch, mixed, isText := p.batch[column:], p.mixed, c.kind.spell == nil
 		for row, value := range c.numbers[c.at:][:rows] {
-			if batch[row*width] = value; isText || math.IsNaN(value) {
+			if batch[row*width] = value; math.IsNaN(value) || isText && text.IsPadded(c.text(row)) {
 				mixed[row] = true
 			}
 		}
