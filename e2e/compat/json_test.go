@@ -19,6 +19,9 @@ import (
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
+// uncalibrated fixes the two defaults of a table's mlp that were changed to calibrate its probabilities.
+const uncalibrated = "--smoothing 0.08 --weight-decay 0.01"
+
 // A session uses one program, and keeps what it answered.
 type session struct {
 	service
@@ -68,12 +71,13 @@ func commandsSession(g gaggle) facts {
 		"split table.csv --out shards",
 		"train small --rounds 2 --checkpoint saved",
 		"train small --rounds 3 --checkpoint saved",
-		"train table.csv --rounds 2 --out model.npz",
+		"train table.csv --rounds 2 --out model.npz " + uncalibrated,
 		"train small --rounds 2 --nodes nodes.txt --coordinator COORDINATOR",
 		"eval model.npz table.csv",
 		"sweep --dry-run",
 		"sweep small --max-rounds 3",
-		"sweep table.csv --max-rounds 3 --hidden 4/8 --server URL",
+		// It has one trial, since ties are now settled by the log loss.
+		"sweep table.csv --min-rounds 3 --max-rounds 3 --hidden 4/8 --server URL " + uncalibrated,
 		"doctor nodes.txt --data small",
 		"nodes list nodes.txt",
 		"nodes ping NODE",
@@ -132,7 +136,8 @@ func httpSession(g gaggle) facts {
 	s.awaitJob("1", `"waiting_for":"nodes"`)
 	var upload struct{ Data string }
 	require.NoError(g.t, json.Unmarshal([]byte(s.request(post, "/api/uploads?name=table.csv", g.Read("table.csv")+"40,1.5,gold,\n")), &upload))
-	s.request(post, "/api/jobs", `{"data": "`+upload.Data+`", "rounds": 2, "hidden": [8, 4], "label": "churned", "seed": null}`)
+	s.request(post, "/api/jobs", `{"data": "`+upload.Data+`", "rounds": 2, "hidden": [8, 4], "label": "churned", "seed": null,
+		"smoothing": 0.08, "weight_decay": 0.01}`)
 	s.request(post, "/api/sweeps", `{"parameters": {"data": "small"}, "ranges": {"eta": "0.001/1000"},
 		"min_rounds": 1, "max_rounds": 4, "factor": 2, "parallel": 1, "random": false}`)
 	s.request(post, "/api/jobs?to-cancel", `{}`)
@@ -192,5 +197,6 @@ func TestEveryRouteGivesTheReleasesAnswer(t *testing.T) {
 			assert.True(t, released.has("^"+route+"($|[? ])"), "the session leaves out %s", route)
 		}
 	}
+	released["GET /api/schema: .parameters[holdout].min"] = "0" // Its range has grown.
 	assert.Empty(t, lost(released, httpSession(today(t))))
 }

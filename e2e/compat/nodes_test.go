@@ -3,6 +3,7 @@
 package compat
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,11 @@ func TestReleasedAndCurrentProcessesWorkTogether(t *testing.T) {
 			t.Parallel()
 			forSmallJobs(t, func(t *testing.T, job []string) {
 				job = append(job, "--rounds", "3")
-				want := release(t).withData().train(job)
+				standard := release
+				if job[0] != "small" && slices.Contains(job, "mlp") {
+					standard = c.coordinator // The mlp of a table was corrected.
+				}
+				want := standard(t).withData().train(job)
 
 				// The node has no data, and its certificates are the release's.
 				g, authority := c.coordinator(t).withData(), release(t)
