@@ -77,7 +77,7 @@ func ParseStamp(cell []byte) Stamp {
 }
 
 // ParseDigitStamp reads what is a date only if the user says so: 2024, 202403, 20240301,
-// 20240301143000, and seconds or milliseconds since 1970.
+// 20240301143000, a spreadsheet's count of days, and seconds or milliseconds since 1970.
 func ParseDigitStamp(cell []byte) Stamp {
 	count, err := strconv.ParseInt(string(cell), 10, 64)
 	if err != nil || count < 0 {
@@ -85,6 +85,8 @@ func ParseDigitStamp(cell []byte) Stamp {
 	}
 	var at time.Time
 	switch layout := "20060102150405"; len(cell) {
+	case 5:
+		at = time.Date(1899, time.December, 30+int(count), 0, 0, 0, 0, time.UTC)
 	case 9, 10:
 		at = time.Unix(count, 0).UTC()
 	case 12, 13:
