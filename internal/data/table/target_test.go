@@ -25,7 +25,7 @@ func linesOf(rows int, line func(i int, random *rand.Rand) string) (lines []stri
 func splitLines(t *testing.T, header string, lines []string, options table.Options) (*table.Split, error) {
 	t.Helper()
 	source := reader.Source{Reader: strings.NewReader(header + "\n" + strings.Join(lines, "\n") + "\n"), Name: "t.csv"}
-	whole, err := table.Read(t.Context(), source, "", 1)
+	whole, err := table.Read(t.Context(), source, table.Rules{}, 1)
 	require.NoError(t, err)
 	return whole.Split(options)
 }
