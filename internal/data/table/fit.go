@@ -119,7 +119,7 @@ func (t *Table) formatNotes(schema *Schema) []string {
 	case i >= 0 && schema.Columns[i].Coded:
 	case i >= 0:
 		return []string{fmt.Sprintf("%s: %s needs more than a mean and a scale, %s", t.Name, t.Column(schema.Columns[i].Position-1), rest)}
-	case schema.Reading.isExtended():
+	case schema.hasOwnMarkers():
 		return []string{fmt.Sprintf("%s: the markers of --missing are kept for new rows, %s", t.Name, rest)}
 	}
 	return nil

@@ -17,8 +17,8 @@ type Reading struct {
 	DecimalMark string `json:"decimal_mark,omitempty"`
 }
 
-// isExtended reports whether a reader of version 1 would take a missing cell for a value.
-func (r Reading) isExtended() bool {
+// hasOwnMarkers reports whether a reader of version 1 would take a missing cell for a value.
+func (r Reading) hasOwnMarkers() bool {
 	return slices.ContainsFunc(r.Missing, func(marker string) bool { return !text.IsMissing([]byte(marker)) })
 }
 

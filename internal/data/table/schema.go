@@ -42,7 +42,7 @@ type Schema struct {
 
 // neededVersion is the oldest that can hold the schema, so that older readers get all that they can use.
 func (s *Schema) neededVersion() int {
-	if s.Task == Regression || s.Reading.isExtended() || slices.ContainsFunc(s.Columns, func(c Column) bool { return c.isExtended() }) {
+	if s.Task == Regression || s.hasOwnMarkers() || slices.ContainsFunc(s.Columns, func(c Column) bool { return c.isExtended() }) {
 		return extendedVersion
 	}
 	return SchemaVersion
