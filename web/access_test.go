@@ -61,7 +61,7 @@ func TestATokenGuardsEveryRoute(t *testing.T) {
 	s := serve(t, web.Config{Token: "sesame"}, jobs.Config{})
 	for _, route := range []string{
 		"GET /api/jobs", "POST /api/jobs", "GET /api/jobs/1", "DELETE /api/jobs/1", "POST /api/jobs/1/cancel", "GET /api/jobs/1/model",
-		"POST /api/uploads", "GET /api/schema", "GET /api/nodes", "POST /api/nodes/shutdown", "GET /api/timeline", "GET /api/events",
+		"POST /api/uploads", "POST /api/columns", "GET /api/schema", "GET /api/nodes", "POST /api/nodes/shutdown", "GET /api/timeline", "GET /api/events",
 		"POST /api/sweeps", "GET /api/sweeps/1/trials", "GET /api/server", "GET /metrics", "GET /api/other",
 	} {
 		assert.Equal(t, http.StatusUnauthorized, s.ask(route, "{}").status, route)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
@@ -112,9 +113,10 @@ func (s *Server) downloadModel(w http.ResponseWriter, r *http.Request) error {
 
 func schema(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, struct {
-		Parameters    []param.Definition         `json:"parameters"`
-		DefaultModels map[param.DataKind]ml.Kind `json:"default_models"`
-	}{params.Definitions(), params.DefaultModels})
+		Parameters      []param.Definition         `json:"parameters"`
+		DefaultModels   map[param.DataKind]ml.Kind `json:"default_models"`
+		SuggestedModels map[param.DataKind]ml.Kind `json:"suggested_models"`
+	}{params.Definitions(), params.DefaultModels, families.Suggested()})
 }
 
 func (s *Server) describe(w http.ResponseWriter, _ *http.Request) error {

@@ -31,6 +31,7 @@ func (s *Server) routes() http.Handler {
 		"/api/sweeps":             {post: s.submitSweep},
 		"/api/sweeps/{id}/trials": {get: s.downloadTrials},
 		"/api/uploads":            {post: s.upload},
+		"/api/columns":            {post: s.columns},
 		"/api/schema":             {get: schema},
 		"/api/nodes":              {get: s.listNodes},
 		"/api/nodes/shutdown":     {post: s.shutDownNodes},

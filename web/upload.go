@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/watched"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 // formOverhead allows for what a multipart form adds to its file.
@@ -37,6 +38,21 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, http.StatusCreated, upload)
+}
+
+// columns reads an upload's header again, as a job with the given parameters would.
+func (s *Server) columns(w http.ResponseWriter, r *http.Request) error {
+	var p params.Params
+	if err := readJSON(w, r, &p); err != nil {
+		return err
+	}
+	columns, err := s.queue.Columns(r.Context(), p)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, struct {
+		Columns []string `json:"columns,omitzero"`
+	}{columns})
 }
 
 // tableIn finds a form's first file. Any other body is the table itself.

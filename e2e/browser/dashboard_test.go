@@ -25,6 +25,8 @@ func TestDashboard(t *testing.T) {
 		{"CancelledSweep", cancelledSweep},
 		{"WideSweep", wideSweep},
 		{"MendedFiles", mendedFiles},
+		{"Regression", regression},
+		{"ParquetAndWorkbooks", parquetAndWorkbooks},
 		{"DoubleClick", doubleClick},
 		{"LostNode", lostNode},
 		{"LinksAndBack", linksAndBack},

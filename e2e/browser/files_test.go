@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -19,18 +20,22 @@ import (
 type savedFile struct {
 	b           *tab
 	field, path string
+	saved       time.Time
 }
 
-func (b *tab) newFile(field, name string) savedFile {
-	return savedFile{b, field, filepath.Join(b.t.TempDir(), name)}
+func (b *tab) newFile(field, name string) *savedFile {
+	return &savedFile{b, field, filepath.Join(b.t.TempDir(), name), time.Now().Add(-time.Hour)}
 }
 
-func (f savedFile) save(content string) {
+// save lets a minute pass between two versions, since Chromium overlooks a change within a second.
+func (f *savedFile) save(content string) {
 	f.b.t.Helper()
 	require.NoError(f.b.t, os.WriteFile(f.path, []byte(content), 0o644))
+	f.saved = f.saved.Add(time.Minute)
+	require.NoError(f.b.t, os.Chtimes(f.path, f.saved, f.saved))
 }
 
-func (f savedFile) choose() {
+func (f *savedFile) choose() {
 	f.b.t.Helper()
 	f.b.do(chromedp.SetUploadFiles(chromedp.CSS(f.field), []string{f.path}))
 }
@@ -67,8 +72,7 @@ func mendedFiles(chromium context.Context, t *testing.T) {
 	b := openTab(chromium, t, c.url())
 	b.expectComplaint("status of 400|ERR_FILE_NOT_FOUND")
 	b.awaitText("#connection", "Live")
-	b.click("#settings summary")
-	b.do(chromedp.SendKeys(chromedp.CSS("#field-rounds"), "12"), chromedp.SendKeys(chromedp.CSS("#field-hidden"), "16"))
+	b.openSettings()
 	named := func(left string) string { return strings.ReplaceAll(sides(), "left", left) }
 
 	table := b.newFile("#file-data", "sides.csv")

@@ -46,9 +46,9 @@ func uploadTrainDownloadDelete(chromium context.Context, t *testing.T) {
 
 	b.chooseFile(markupFile, sides())
 	b.awaitText("#file-data-hint", "3 columns")
+	b.awaitText("#field-column", markupLabel)
 	b.do(chromedp.SendKeys(chromedp.CSS("#field-column"), kb.ArrowDown+kb.ArrowDown))
-	b.click("#settings summary")
-	b.do(chromedp.SendKeys(chromedp.CSS("#field-rounds"), "12"), chromedp.SendKeys(chromedp.CSS("#field-hidden"), "16"))
+	b.openSettings()
 	b.click("#submit")
 
 	// With no node the job cannot leave round 0, so the curve is certain to be seen moving.

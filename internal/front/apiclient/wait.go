@@ -9,6 +9,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/base/pause"
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/jobs"
 )
 
@@ -61,11 +62,18 @@ func showChanges(screen *console.Console, last, job jobs.Job) {
 	if job.Round != last.Round {
 		text := fmt.Sprintf("round %d/%d", job.Round, job.Rounds)
 		if job.LatestError != nil {
-			text += fmt.Sprintf("  error %.4f", *job.LatestError)
+			text += latestError(job)
 		}
 		screen.Progress(job.Round, job.Rounds, text)
 	}
 	if job.Waiting != "" && job.Waiting != last.Waiting {
 		screen.Say(job.Waiting)
 	}
+}
+
+func latestError(job jobs.Job) string {
+	if job.Task == metric.Regression {
+		return fmt.Sprintf("  RMSE %.4g", *job.LatestError)
+	}
+	return fmt.Sprintf("  error %.4f", *job.LatestError)
 }

@@ -86,7 +86,7 @@ export const trialsAddress = (id) => `api/sweeps/${id}/trials`;
 /** @returns {Promise<Server>} */
 export const server = () => call("GET", "server");
 
-/** @returns {Promise<{parameters: Parameter[], default_models: Record<string, string>}>} */
+/** @returns {Promise<{parameters: Parameter[], default_models: Record<string, string>, suggested_models: Record<string, string>}>} */
 export const schema = () => call("GET", "schema");
 
 /** @param {string} id @param {number} errorsFrom @returns {Promise<Job & Partial<History>>} */
@@ -94,6 +94,9 @@ export const job = (id, errorsFrom) => call("GET", `jobs/${id}?errors_from=${err
 
 /** @param {Record<string, string>} parameters @param {string} key @returns {Promise<Job>} */
 export const submit = (parameters, key) => call("POST", "jobs", parameters, { "Idempotency-Key": key });
+
+/** @param {Record<string, string>} parameters an upload, and how to read it @returns {Promise<{columns?: string[]}>} */
+export const columns = (parameters) => call("POST", "columns", parameters);
 
 /** @param {string} id @returns {Promise<Job>} */
 export const cancel = (id) => call("POST", `jobs/${id}/cancel`);
@@ -116,7 +119,7 @@ export const logout = () => call("POST", "logout");
 
 /**
  * Uses XMLHttpRequest because fetch does not report an upload's progress. It sends a form because
- * Chromium then reads the file as it is now, and refuses a bare File that was saved after it was chosen.
+ * Chromium refuses a bare File that was saved after it was chosen, even a fresh copy.
  * @param {File} file
  * @param {(sent: number, total: number) => void} onProgress
  * @param {AbortSignal} signal

@@ -1,7 +1,8 @@
-// A uPlot chart of error by round that follows its box's width and the colour scheme.
+// A uPlot chart of error or RMSE by round that follows its box's width and the colour scheme.
 
 import uPlot from "../third_party/uplot/uPlot.esm.js";
-import { count, percent } from "./format.js";
+import { amount, count } from "./format.js";
+/** @import { Measure } from "./measures.js" */
 
 /**
  * @typedef {object} Line
@@ -15,18 +16,24 @@ export const COLOURS = 6;
 const HEIGHT = 250;
 const WHOLE_STEPS = Array.from({ length: 8 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
 
-/** @type {uPlot.Scale} */
-const LINEAR_SCALE = { range: (_, _least, most) => [0, most ? Math.min(1, 1.05 * most) : 1] };
+/** @param {Measure} measure @returns {uPlot.Scale} */
+const linearScale = ({ share }) => ({ range: (_, _least, most) => [0, most ? Math.min(share ? 1 : Infinity, 1.05 * most) : 1] });
 
-/** An error of zero has no place on it, and is drawn along the bottom. @type {uPlot.Scale} */
-const LOG_SCALE = {
+/** An error of zero has no place on it, and is drawn along the bottom. @param {Measure} measure @returns {uPlot.Scale} */
+const logScale = ({ share }) => ({
   distr: 3,
-  range: (_, least) => [least > 0 && least <= 1 ? 10 ** Math.floor(Math.log10(0.99 * least)) : 0.01, 1],
+  range(_, least, most) {
+    const top = share || !(most > 0) ? 1 : 10 ** Math.ceil(Math.log10(most));
+    return [least > 0 && least <= top ? 10 ** Math.floor(Math.log10(0.99 * least)) : top / 100, top];
+  },
   clamp: (_, _error, bottom) => bottom,
-};
+});
 
-/** @param {number | null} tick @param {boolean} orLess */
-const errorLabel = (tick, orLess) => (tick == null ? "" : `${orLess ? "≤" : ""}${+(100 * tick).toPrecision(3)}%`);
+/** @param {Measure} measure @param {number | null} tick @param {boolean} orLess */
+function tickLabel({ share }, tick, orLess) {
+  if (tick == null) return "";
+  return (orLess ? "≤" : "") + (share ? `${+(100 * tick).toPrecision(3)}%` : amount(tick, 3));
+}
 
 export class Chart {
   #box;
@@ -48,11 +55,11 @@ export class Chart {
     if (width > 0 && width !== this.#plot?.width) this.#plot?.setSize({ width, height: HEIGHT });
   }
 
-  /** @param {Line[]} lines @param {number} lastRound where the axis ends @param {boolean} logarithmic */
-  draw(lines, lastRound, logarithmic) {
+  /** @param {Line[]} lines @param {number} lastRound where the axis ends @param {boolean} logarithmic @param {Measure} measure */
+  draw(lines, lastRound, logarithmic, measure) {
     const rounds = Array.from({ length: Math.max(...lines.map((line) => line.errors.length)) }, (_, round) => round);
     const columns = lines.map(({ errors }) => rounds.map((round) => errors[round] ?? null));
-    const shape = JSON.stringify([lines.map((line) => [line.label, line.colour]), logarithmic]);
+    const shape = JSON.stringify([lines.map((line) => [line.label, line.colour]), logarithmic, measure.key]);
     this.#lastRound = Math.max(1, lastRound);
     if (this.#plot && shape === this.#shape) {
       this.#plot.setData([rounds, ...columns]);
@@ -60,11 +67,11 @@ export class Chart {
     }
     this.#shape = shape;
     this.#plot?.destroy();
-    this.#plot = new uPlot(this.#options(lines, logarithmic), [rounds, ...columns], this.#box);
+    this.#plot = new uPlot(this.#options(lines, logarithmic, measure), [rounds, ...columns], this.#box);
   }
 
-  /** @param {Line[]} lines @param {boolean} logarithmic @returns {uPlot.Options} */
-  #options(lines, logarithmic) {
+  /** @param {Line[]} lines @param {boolean} logarithmic @param {Measure} measure @returns {uPlot.Options} */
+  #options(lines, logarithmic, measure) {
     const style = getComputedStyle(this.#box);
     /** @param {string} name @param {string} [alpha] two hex digits */
     const themed = (name, alpha = "") => () => style.getPropertyValue(name).trim() + alpha;
@@ -76,11 +83,11 @@ export class Chart {
       cursor: { y: false, drag: { x: false, y: false } },
       scales: {
         x: { time: false, range: () => [0, this.#lastRound] },
-        y: logarithmic ? LOG_SCALE : LINEAR_SCALE,
+        y: logarithmic ? logScale(measure) : linearScale(measure),
       },
       axes: [
         { ...axis, size: 28, space: 64, incrs: WHOLE_STEPS, values: (_, ticks) => ticks.map((tick) => count(tick)) },
-        { ...axis, size: 52, values: (_, ticks) => ticks.map((tick, i) => errorLabel(tick, logarithmic && i === 0)) },
+        { ...axis, size: measure.share ? 52 : 76, values: (_, ticks) => ticks.map((tick, i) => tickLabel(measure, tick, logarithmic && i === 0)) },
       ],
       series: [
         { label: "Round", value: (_, round) => (round == null ? "–" : count(round)) },
@@ -91,7 +98,7 @@ export class Chart {
           width: 2,
           points: { size: 5, space: 14, fill: themed(`--series-${line.colour}`) },
           // Away from the pointer, the legend gives the latest error.
-          value: (plot, error, series, round) => percent(round == null ? Array.from(plot.data[series]).findLast((e) => e != null) : error),
+          value: (plot, error, series, round) => measure.format(round == null ? Array.from(plot.data[series]).findLast((e) => e != null) : error),
         })),
       ],
     };

@@ -14,6 +14,9 @@ import { UploadField } from "./upload.js";
 
 /** @typedef {{parameter: Parameter, field: Field}} Entry */
 
+/** The parameters that decide which names a table's columns have. */
+const READING = ["sheet", "encoding"];
+
 export class TrainForm {
   #store;
   #form = byId("train", HTMLFormElement);
@@ -23,6 +26,14 @@ export class TrainForm {
   #uploads;
   /** The model of a job that names none, by its kind of data. @type {Record<string, string>} */
   #defaultModels = {};
+  /** The model that the form starts on, by the kind of data. @type {Record<string, string>} */
+  #suggestedModels = {};
+  /** Once the user has chosen a model, a change of source leaves it alone. */
+  #modelChosen = false;
+  /** The upload's header, as the form's settings read it. @type {string[] | undefined} */
+  #columns;
+  /** Settles when #columns is up to date. */
+  #readingColumns = Promise.resolve();
   #busy = false;
   /** A request that got no answer. Sent again under its key, it cannot make a second job. */
   #unanswered = { body: "", key: "" };
@@ -49,14 +60,12 @@ export class TrainForm {
   /** Builds the fields once, so that a reconnection loses nothing typed. */
   async load() {
     if (this.#entries.length > 0) return;
-    const { parameters, default_models } = await api.schema();
+    const { parameters, default_models, suggested_models } = await api.schema();
+    this.#suggestedModels = suggested_models;
     this.#defaultModels = default_models;
     const limit = () => this.#store.server?.max_upload_bytes ?? Infinity;
     const column = new ColumnField("field-column", "Column to predict");
-    const table = new UploadField("file-data", "Table", "A CSV file with one example a row; gzip is fine too.", limit, () => {
-      if (table.upload?.columns) column.offer(table.upload.columns);
-      this.#adapt();
-    });
+    const table = new UploadField("file-data", "Table", "One example a row, as CSV (gzip is fine), Parquet or xlsx", limit, () => this.#readColumns());
     const validation = new UploadField("file-validate", "Validate", "A file of validation rows, in place of a holdout", limit, () => this.#adapt());
     validation.makeOptional();
     /** For an upload, these stand in for the plain fields. @type {Record<string, Field>} */
@@ -67,10 +76,14 @@ export class TrainForm {
     const last = (/** @type {Parameter} */ { name, type }) => Number(type === "path" && name !== "data");
     for (const parameter of parameters.toSorted((a, b) => last(a) - last(b))) {
       const fields = [fieldFor(parameter), forUploads[parameter.name]].filter(Boolean);
-      const place = ["data", "label"].includes(parameter.name) ? "main-fields" : "more-fields";
+      const place = ["data", "sheet", "label"].includes(parameter.name) ? "main-fields" : "more-fields";
       byId(place).append(...fields.map((field) => field.element));
+      if (READING.includes(parameter.name)) fields[0].control.addEventListener("change", () => this.#readColumns());
       this.#entries.push(...fields.map((field) => ({ parameter, field })));
     }
+    // The sheet decides which columns there are, so it is asked for first.
+    byId("field-label").parentElement?.before(byId("field-sheet").parentElement ?? "");
+    byId("field-model").addEventListener("input", () => (this.#modelChosen = true));
     setText(byId("field-data-hint"), "A folder of shards or a table file, on the coordinator's machine");
     this.#adapt();
   }
@@ -84,10 +97,33 @@ export class TrainForm {
     return this.#entries.find(({ parameter, field }) => parameter.name === name && field.shown)?.field;
   }
 
+  #readColumns() {
+    this.#readingColumns = this.#readingColumns.then(async () => {
+      const upload = this.#uploads?.table.upload;
+      const given = this.#entries.filter(({ parameter, field }) => READING.includes(parameter.name) && field.value);
+      const settings = Object.fromEntries(given.map(({ parameter, field }) => [parameter.name, field.value]));
+      for (const { field } of given) field.blame();
+      try {
+        this.#columns = (upload && given.length > 0 ? await api.columns({ data: upload.data, ...settings }) : upload)?.columns;
+      } catch (caught) {
+        // The columns on offer stay, and with them the user's choice.
+        const failure = api.asApiError(caught);
+        (given.find(({ parameter }) => parameter.name === failure.parameter) ?? given[0]).field.blame(failure);
+      }
+      if (this.#columns) this.#uploads?.column.offer(this.#columns);
+      this.#adapt();
+    });
+  }
+
   #adapt() {
     const source = this.#sources.value;
     // A path may be a table or a folder, so it settles nothing.
-    const model = this.#shownField("model")?.value || { upload: this.#defaultModels.table, letters: this.#defaultModels.folder }[source];
+    const kind = { upload: "table", letters: "folder" }[source] ?? "", models = this.#shownField("model")?.control;
+    if (models instanceof HTMLSelectElement) {
+      setText(models.options[0], this.#defaultModels[kind] ? `default (${this.#defaultModels[kind]})` : "default");
+      if (!this.#modelChosen) models.value = this.#suggestedModels[kind] ?? "";
+    }
+    const model = models?.value || this.#defaultModels[kind];
     for (const { parameter, field } of this.#entries) {
       field.shown = this.#suits(source, { parameter, field }) && (!parameter.defaults || !model || model in parameter.defaults);
       if (field.control instanceof HTMLInputElement && field.control.type === "text") field.control.placeholder = placeholder(parameter, model);
@@ -100,14 +136,12 @@ export class TrainForm {
   /** @param {string} source @param {Entry} entry */
   #suits(source, { parameter, field }) {
     const choosesColumn = field === this.#uploads?.column;
+    if (parameter.name === "sheet") return source !== "letters" && (field.value !== "" || /\.xls[xm]$/i.test(this.#shownField("data")?.value ?? ""));
     if (source !== "upload") {
       if (field instanceof UploadField || choosesColumn) return false;
       return source === "path" || (!parameter.data && parameter.type !== "path");
     }
-    if (parameter.name === "label") {
-      const table = this.#uploads?.table;
-      return Boolean(table?.upload) && choosesColumn === Boolean(table?.upload?.columns);
-    }
+    if (parameter.name === "label") return Boolean(this.#uploads?.table.upload) && choosesColumn === Boolean(this.#columns);
     return parameter.data !== "folder" && (parameter.type !== "path" || field instanceof UploadField);
   }
 
@@ -159,6 +193,7 @@ export class TrainForm {
     /** @type {Record<string, string>} */
     const parameters = {};
     for (const { parameter, field } of this.#entries) {
+      await this.#readingColumns;
       if (!field.shown || !field.value) continue;
       if (field instanceof ColumnField && field.fault) throw field.fault;
       parameters[parameter.name] = field instanceof UploadField ? await uploadedData(field, parameter.name) : field.value;

@@ -18,6 +18,13 @@ export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {number | null | undefined} share */
 export const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(2)}%`);
 
+/** A quantity in the label's own units, which may be of any size. @param {number | null | undefined} value @param {number} [digits] */
+export function amount(value, digits = 4) {
+  if (value == null) return "–";
+  const size = Math.abs(value), plain = size === 0 || (size >= 1e-3 && size < 1e7);
+  return plain ? value.toLocaleString("en", { maximumSignificantDigits: digits }) : value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
+}
+
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -3,7 +3,8 @@
 import * as api from "./api.js";
 import { confirm } from "./confirm.js";
 import { announce, byId, element, keyedRows, setAttribute, setState, setText, show, termRows } from "./dom.js";
-import { capitalised, clock, count, duration, percent, setting, spaced } from "./format.js";
+import { capitalised, clock, count, duration, setting, spaced } from "./format.js";
+import { mainMeasure, mainScore, measuredOn } from "./measures.js";
 import { showProblem } from "./problem.js";
 import { hasEnded } from "./store.js";
 /** @import { Histories } from "./histories.js" */
@@ -85,16 +86,18 @@ export function showJob(store, histories) {
 
 /** @param {Job} job */
 function ending(job) {
-  if (job.state === "finished") return `Job ${job.id} finished with a validation error of ${percent(job.validation_error)}.`;
+  const { measure, value } = mainScore(job);
+  if (job.state === "finished") return `Job ${job.id} finished with a ${measuredOn(job)} ${measure.title} of ${measure.format(value)}.`;
   return job.state === "failed" ? `Job ${job.id} failed: ${job.cause}` : `Job ${job.id} is cancelled.`;
 }
 
 /** @param {Job} job @param {History | undefined} history */
 function headline(job, history) {
-  if (job.state === "finished") return ["Validation error", percent(job.validation_error)];
-  if (job.kind !== "sweep") return ["Latest error", percent(job.latest_error)];
-  const { trials = [], best } = history?.detail ?? {};
-  return ["Best trial's error", percent(trials.find((trial) => trial.id === best)?.error)];
+  const { measure, value } = mainScore(job);
+  if (job.state === "finished") return [capitalised(`${measuredOn(job)} ${measure.title}`), measure.format(value)];
+  if (job.kind !== "sweep") return [`Latest ${measure.title}`, measure.format(value)];
+  const { title, format } = mainMeasure(job), best = history?.detail?.trials?.find((trial) => trial.id === history.detail?.best);
+  return [`Best trial's ${title}`, format(best?.score ?? best?.error)];
 }
 
 /** @param {Job} job @param {History | undefined} history */
@@ -116,9 +119,10 @@ function figures(job, history) {
 
 /** @param {Job} job */
 function parameters(job) {
-  const { ranges, min_rounds, max_rounds, factor } = job.spec ?? {};
+  const { ranges, min_rounds, max_rounds, factor, grid, random, metric } = job.spec ?? {};
+  const search = grid ? { search: "grid", max_rounds } : { search: random ? "random" : undefined, min_rounds, max_rounds, factor };
   /** @type {Record<string, import("./types.js").Value | undefined>} */
-  const all = { ...job.parameters, ...job.used_parameters, ...(job.used_parameters ? {} : ranges), min_rounds, max_rounds, factor };
+  const all = { ...job.parameters, ...job.used_parameters, ...(job.used_parameters ? {} : ranges), ...search, metric };
   delete all.data; // The title shows it.
   if (job.shards) all.shards = job.shards;
   if (job.resumed_from_round) all.resumed_from_round = job.resumed_from_round;

@@ -9,6 +9,7 @@ import { showJob } from "./job.js";
 import { offerSignOut } from "./login.js";
 import { showNodes } from "./nodes.js";
 import { showQueue } from "./queue.js";
+import { showScores } from "./scores.js";
 import { Store } from "./store.js";
 import { showTimeline } from "./timeline.js";
 import { showTrials } from "./trials.js";
@@ -17,6 +18,7 @@ const store = new Store(), histories = new Histories(store), form = new TrainFor
 
 showQueue(store);
 showJob(store, histories);
+showScores(store);
 showCurves(store, histories);
 showTrials(store, histories);
 showTimeline(store);

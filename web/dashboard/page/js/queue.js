@@ -2,7 +2,8 @@
 // stays on the list itself while rows come and go.
 
 import { byId, element, keyedRows, meter, setAttribute, setState, setText, show } from "./dom.js";
-import { count, lastPart, percent, plural, tally } from "./format.js";
+import { count, lastPart, plural, tally } from "./format.js";
+import { mainScore } from "./measures.js";
 import { Pager } from "./pager.js";
 /** @import { Store } from "./store.js" */
 /** @import { Job } from "./types.js" */
@@ -86,8 +87,8 @@ function jobRow(store) {
       setText(name, lastPart(job.name));
       setState(badge, job.state);
       setText(note, describe(job));
-      const latest = job.validation_error ?? job.latest_error;
-      setText(error, latest === undefined ? "" : percent(latest));
+      const { measure, value } = mainScore(job);
+      setText(error, value === undefined ? "" : `${measure.share ? "" : `${measure.title} `}${measure.format(value)}`);
       progress.set(job.round / job.rounds);
       progress.element.classList.toggle("spent", job.state !== "running");
     },

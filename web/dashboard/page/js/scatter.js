@@ -1,7 +1,8 @@
-// A small plot of trials' errors against one parameter. The table beside it has the same numbers as text.
+// A small plot of trials' scores against one parameter. The table beside it has the same numbers as text.
 
 import { element } from "./dom.js";
-import { count, naturally, percent, spaced } from "./format.js";
+import { capitalised, count, naturally, spaced } from "./format.js";
+/** @import { Measure } from "./measures.js" */
 /** @import { Trial } from "./types.js" */
 
 /** @typedef {{place: (value: string) => number, ticks: string[]}} Axis place gives a share of the width */
@@ -9,29 +10,30 @@ import { count, naturally, percent, spaced } from "./format.js";
 const MOST_CHOICES = 6;
 const TICK_GAP_PX = 6;
 
-/** @param {string} name the parameter @param {Trial[]} trials @param {number | undefined} best */
-export function scatter(name, trials, best) {
-  const scored = trials.flatMap(({ error, ...trial }) => (error === undefined ? [] : [{ error, ...trial }]));
-  const errors = scored.map((trial) => trial.error), least = Math.min(...errors), most = Math.max(...errors);
+/** @param {string} name the parameter @param {Trial[]} trials @param {number | undefined} best @param {Measure} measure */
+export function scatter(name, trials, best, { title, format, higherIsBetter }) {
+  const scored = trials.flatMap(({ error, score = error, ...trial }) => (score === undefined ? [] : [{ score, ...trial }]));
+  const scores = scored.map((trial) => trial.score), least = Math.min(...scores), most = Math.max(...scores);
   const longest = Math.max(1, ...scored.map((trial) => trial.rounds));
   const across = axisFor(trials.map((trial) => trial.values[name]));
-  // The root spreads out the low errors, which are the ones that matter.
-  const down = (/** @type {number} */ error) => 1 - share(Math.sqrt(error), Math.sqrt(least), Math.sqrt(most));
-  const middle = ((Math.sqrt(least) + Math.sqrt(most)) / 2) ** 2;
+  // A root spreads out the low errors, which are the ones that matter.
+  const power = higherIsBetter ? 1 : 0.5;
+  const down = (/** @type {number} */ score) => 1 - share(score ** power, least ** power, most ** power);
+  const middle = ((least ** power + most ** power) / 2) ** (1 / power);
 
   const plane = element("div", { class: "plane" },
     ...across.ticks.map((tick) => placed("x", tick, { left: `${100 * across.place(tick)}%` })),
-    ...(most > least ? [least, middle, most] : errors.slice(0, 1)).map((error) => placed("y", percent(error), { top: `${100 * down(error)}%` })),
+    ...(most > least ? [least, middle, most] : scores.slice(0, 1)).map((score) => placed("y", format(score), { top: `${100 * down(score)}%` })),
     ...scored.map((trial) => {
       const dot = placed(trial.id === best ? "dot best" : "dot", "", {
         left: `${100 * across.place(trial.values[name])}%`,
-        top: `${100 * down(trial.error)}%`,
+        top: `${100 * down(trial.score)}%`,
         width: `${4 + 8 * Math.sqrt(trial.rounds / longest)}px`,
       });
-      dot.title = `Trial ${trial.id}: ${spaced(name)} ${trial.values[name]}, ${percent(trial.error)} at round ${count(trial.best_round)} of ${count(trial.rounds)}`;
+      dot.title = `Trial ${trial.id}: ${spaced(name)} ${trial.values[name]}, ${title} ${format(trial.score)} at round ${count(trial.best_round)} of ${count(trial.rounds)}`;
       return dot;
     }));
-  return element("div", { class: "scatter", role: "img", "aria-label": `Error by ${spaced(name)}` },
+  return element("div", { class: "scatter", role: "img", "aria-label": `${capitalised(title)} by ${spaced(name)}` },
     element("div", { class: "frame" }, plane), spaced(name));
 }
 

@@ -1,6 +1,6 @@
 // The shapes of the HTTP API, for JSDoc. docs/api.md explains each key.
 
-/** @typedef {string | number | boolean | number[]} Value */
+/** @typedef {string | number | boolean | number[] | string[]} Value */
 
 /**
  * @typedef {object} Job
@@ -9,20 +9,28 @@
  * @property {string} name
  * @property {"pending" | "running" | "finished" | "failed" | "cancelled"} state
  * @property {string} [cause]
- * @property {"turn" | "nodes" | "shards"} [waiting_for]
+ * @property {"turn" | "nodes" | "shards" | "disk"} [waiting_for]
  * @property {string} [waiting]
  * @property {string} submitted
  * @property {string} [started]
  * @property {string} [ended]
  * @property {Record<string, Value>} parameters
  * @property {Record<string, Value>} [used_parameters]
- * @property {{ranges?: Record<string, string>, min_rounds?: number, max_rounds?: number, factor?: number}} [spec] a sweep's
+ * @property {{ranges?: Record<string, string>, min_rounds?: number, max_rounds?: number, factor?: number, grid?: boolean, random?: boolean, metric?: string}} [spec] a sweep's
  * @property {number} round
  * @property {number} rounds
  * @property {number} [shards]
  * @property {number} [resumed_from_round]
  * @property {number} [latest_error]
  * @property {number} [validation_error]
+ * @property {"classification" | "regression"} [task]
+ * @property {Record<string, number | undefined>} [metrics]
+ * @property {Record<string, number | undefined>} [baseline]
+ * @property {number[]} [interval]
+ * @property {number} [training_rows]
+ * @property {number} [validation_rows]
+ * @property {boolean} [on_training_rows]
+ * @property {string} [positive_class]
  */
 
 /**
@@ -42,6 +50,7 @@
  * @property {number} rounds
  * @property {number} best_round the one after which its error was measured
  * @property {number} [error]
+ * @property {number} [score] by the sweep's metric, unless that is its error
  * @property {string} [cause]
  */
 

@@ -9,7 +9,7 @@ export class UploadField extends Field {
   /** The file that has arrived. @type {Upload | undefined} */
   upload;
 
-  /** @type {{file: File | undefined, outcome: Promise<Upload | api.ApiError | undefined>} | undefined} */
+  /** @type {{file: File | undefined, version: Promise<string>, outcome: Promise<Upload | api.ApiError | undefined>} | undefined} */
   #sent;
   #sending = new AbortController();
   #input;
@@ -42,12 +42,20 @@ export class UploadField extends Field {
   }
 
   /**
+   * The chosen file as it is on disk now. Chromium fixes a File's size and time when they are first
+   * read, and will not send it once they are untrue. A copy of the input has a File that is still unread.
+   */
+  #fresh() {
+    return /** @type {HTMLInputElement} */ (this.#input.cloneNode()).files?.[0] ?? this.#file;
+  }
+
+  /**
    * Waits for the upload. It sends the file again if the last try failed, or if the file was saved since.
    * @returns {Promise<Upload | api.ApiError | undefined>} undefined if there is no file
    */
   async uploaded() {
     const before = this.#sent, outcome = await before?.outcome;
-    const stale = !outcome || outcome instanceof api.ApiError || before?.file !== this.#file || (await hasChanged(this.#file));
+    const stale = !outcome || outcome instanceof api.ApiError || before?.file !== this.#file || (await before?.version) !== (await versionOf(this.#fresh()));
     if (stale && before === this.#sent) this.#start();
     // Another file may be chosen meanwhile.
     for (;;) {
@@ -75,7 +83,8 @@ export class UploadField extends Field {
   #start() {
     this.#sending.abort();
     this.#sending = new AbortController();
-    this.#sent = { file: this.#file, outcome: this.#send(this.#file, this.#sending.signal) };
+    const fresh = this.#fresh();
+    this.#sent = { file: this.#file, version: versionOf(fresh), outcome: this.#send(fresh, this.#sending.signal) };
   }
 
   /** @param {File | undefined} file @param {AbortSignal} signal */
@@ -96,18 +105,21 @@ export class UploadField extends Field {
 
   /** @param {File} file @param {AbortSignal} signal */
   async #transfer(file, signal) {
-    // A File's size is the one that it had when it was chosen.
-    if (file.size > this.#limit() && !(await hasChanged(file))) {
+    if (file.size > this.#limit()) {
       throw new api.ApiError(413, `the file has ${bytes(file.size)} and the coordinator takes ${bytes(this.#limit())}; compress it with gzip, or name a server path`);
     }
     try {
       return await api.upload(file, (sent, total) => setText(this.hint, `Uploading: ${Math.floor(100 * sent / total)}% of ${bytes(total)}`), signal);
     } catch (caught) {
       if (!(caught instanceof api.NoAnswer && await hasChanged(file))) throw caught;
+      await api.server(); // If this fails too, the file is not to blame.
       throw new api.ApiError(0, "the file has changed or moved since it was chosen, and could not be sent; choose it again");
     }
   }
 }
+
+/** @param {File | undefined} file */
+const versionOf = async (file) => [file?.size, file?.lastModified, await hasChanged(file)].join();
 
 /** A browser refuses to read a file that was saved, moved or deleted after it was chosen. @param {File | undefined} file */
 async function hasChanged(file) {

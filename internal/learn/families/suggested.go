@@ -1,0 +1,16 @@
+package families
+
+import (
+	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/ml"
+)
+
+// Suggested has the family that a form starts on, where there is a better one than the
+// default, which scripts rely on and which therefore stays as it was released.
+func Suggested() map[param.DataKind]ml.Kind {
+	suggested := map[param.DataKind]ml.Kind{}
+	if f, err := Named("auto"); err == nil {
+		suggested[param.Table] = f.Name
+	}
+	return suggested
+}
