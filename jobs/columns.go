@@ -19,8 +19,12 @@ func (q *Queue) Columns(ctx context.Context, p params.Params) ([]string, error) 
 	if !uploaded || !known {
 		return nil, &param.Error{Name: "data", Cause: "must name an upload that is here; upload the table again"}
 	}
+	rules, err := p.ColumnRules()
+	if err != nil {
+		return nil, err
+	}
 	path := q.folder.upload(id)
-	columns, err := q.uploadReader().HeaderOf(ctx, dataset.Source{Path: path, Sheet: p.Sheet()})
+	columns, err := q.uploadReader().HeaderOf(ctx, dataset.Source{Path: path, Sheet: p.Sheet(), Encoding: rules.Encoding})
 	if err != nil {
 		return nil, &param.Error{Name: "data", Cause: "cannot be read as a table: " + strings.ReplaceAll(err.Error(), path, upload.Name)}
 	}

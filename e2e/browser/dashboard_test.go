@@ -27,6 +27,8 @@ func TestDashboard(t *testing.T) {
 		{"MendedFiles", mendedFiles},
 		{"Regression", regression},
 		{"ParquetAndWorkbooks", parquetAndWorkbooks},
+		{"ColumnSettings", columnSettings},
+		{"DelayedNode", delayedNode},
 		{"DoubleClick", doubleClick},
 		{"LostNode", lostNode},
 		{"LinksAndBack", linksAndBack},

@@ -170,3 +170,15 @@ func lostNode(chromium context.Context, t *testing.T) {
 	b.awaitText("#nodes-summary", "2 nodes")
 	require.Equal(t, 2, b.count("#node-rows tr"))
 }
+
+func delayedNode(chromium context.Context, t *testing.T) {
+	c := startCluster(t)
+	c.join("1", "--id", "delayed", "--load-delay", "500ms")
+	b := openTab(chromium, t, c.url())
+	b.awaitText("#nodes", "delayed")
+	c.submit("jobs", endlessJob)
+	b.await(`parseInt(` + find(`#nodes [data-label="Tasks done"]`) + `.innerText) >= 2`)
+	c.join("0", "--id", "prompt")
+	b.await(find("#node-rows tr:nth-child(2) .meter > span") + `?.style.width === "100%"`)
+	require.Less(t, evaluate[float64](b, `parseFloat(`+find("#node-rows .meter > span")+`.style.width)`), 50.0)
+}

@@ -80,7 +80,7 @@ func regression(chromium context.Context, t *testing.T) {
 	require.Equal(t, "RMSE "+rmse[0], b.text("#queued-2 .number"))
 	require.Contains(t, b.text("#scores-note"), "100 validation rows, after learning from 400 training rows")
 	require.Equal(t, []string{"Round", "Validation RMSE"}, b.texts("#curve .u-label"))
-	require.Contains(t, b.text("#curve-note"), "Left out, since their task is another: #1")
+	require.Contains(t, b.text("#curve-note"), "not RMSEs are left out: #1")
 	require.NotRegexp(t, `(?i)\d%|error`, b.text("#job-figures")+b.text("#curves")+b.text("#score-rows"))
 	b.snapshot("regression")
 	b.requireFitsNarrowScreens()
@@ -154,4 +154,27 @@ func parquetAndWorkbooks(chromium context.Context, t *testing.T) {
 	require.Equal(t, []string{"Let gaggle find it", "area", "price", "rooms"}, b.texts("#field-column option"))
 	b.train("2")
 	require.Equal(t, rmse, b.text("#job-figures dd"), "one table gives one model")
+}
+
+func columnSettings(chromium context.Context, t *testing.T) {
+	c := startCluster(t, "--local", "--threads", "1")
+	b := openTab(chromium, t, c.url())
+	b.awaitText("#connection", "Live")
+	b.openSettings()
+
+	// In Windows-1250, the byte E8 is č.
+	b.chooseFile("houses.csv", strings.Replace(housesCSV(), "price", "\xe8ena", 1))
+	b.awaitText("#field-column", "èena")
+	settings := map[string]string{"encoding": "windows-1250", "ignore": "area", "type": "rooms=category", "missing": "5,unknown"}
+	for name, value := range settings {
+		b.do(chromedp.SendKeys(chromedp.CSS("#field-"+name), value+kb.Tab))
+	}
+	b.awaitText("#field-column", "čena")
+	b.pick("#field-column", "čena")
+	b.pick("#field-task", "regression")
+	b.train("1")
+	for name, value := range settings {
+		require.Contains(t, b.texts("#job-parameters div"), name+"\n"+value)
+	}
+	require.Less(t, number(t, b.text("#score-rows tr:last-child td")), 0.5, "without the area, R² is low")
 }

@@ -24,7 +24,7 @@ export function showCurves(store, histories) {
     const jobs = all.filter((job) => errorMeasure(job) === measure), others = all.filter((job) => !jobs.includes(job));
     setText(byId("curve-note"), [
       jobs.length > 1 && `The curves show the ${measure.title}.`,
-      others.length > 0 && `Left out, since their task is another: ${others.map((job) => `#${job.id}`).join(", ")}.`,
+      others.length > 0 && `Kept curves that are not ${measure.title}s are left out: ${others.map((job) => `#${job.id}`).join(", ")}.`,
     ].filter(Boolean).join(" "));
     const labels = jobs.length > 1 ? differences(jobs) : [capitalised(title)];
     const lines = jobs.map((job, colour) => ({
