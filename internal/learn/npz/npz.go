@@ -34,7 +34,7 @@ func Put[T int64 | []byte | []int32 | []float32 | []float64 | *mat.Dense](archiv
 		return
 	}
 	var encoded bytes.Buffer
-	if archive.err = npy.Write(&encoded, value); archive.err != nil {
+	if archive.err = encodeArray(&encoded, reflect.ValueOf(value)); archive.err != nil {
 		return
 	}
 	const firstDOSDate = 1<<5 | 1
@@ -43,6 +43,17 @@ func Put[T int64 | []byte | []int32 | []float32 | []float64 | *mat.Dense](archiv
 	if entry, archive.err = archive.zip.CreateHeader(&zip.FileHeader{Name: name + ".npy", ModifiedDate: firstDOSDate}); archive.err == nil {
 		_, archive.err = encoded.WriteTo(entry)
 	}
+}
+
+// encodeArray makes an empty array from one of one element, since npy gives it the shape of a scalar.
+func encodeArray(encoded *bytes.Buffer, value reflect.Value) error {
+	if value.Kind() != reflect.Slice || value.Len() > 0 {
+		return npy.Write(encoded, value.Interface())
+	}
+	var one bytes.Buffer
+	err := npy.Write(&one, reflect.MakeSlice(value.Type(), 1, 1).Interface())
+	encoded.Write(bytes.Replace(bytes.TrimRight(one.Bytes(), "\x00"), []byte("(1,)"), []byte("(0,)"), 1))
+	return err
 }
 
 // Close ends the archive.
