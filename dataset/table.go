@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -40,12 +41,16 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 	if err != nil {
 		return nil, err
 	}
+	large := whole.Rows*whole.Width > 1<<22
 	set, err := r.encodeTable(ctx, whole, source, encoding)
 	if err == nil && source.Validate != "" {
 		err = r.addValidation(ctx, set, source, encoding)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if large {
+		runtime.GC() // Training can then take the memory of the table's cells, and not add to it.
 	}
 	return set, nil
 }
