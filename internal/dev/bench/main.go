@@ -6,6 +6,7 @@
 //
 //	PEERS        the folder of the peer programs (default ../shared/peers)
 //	PYTHON       an interpreter with NumPy and scikit-learn (default /usr/bin/python3)
+//	TREES_PYTHON an interpreter with pandas, pyarrow, LightGBM and XGBoost (default $PYTHON)
 //	JAX_PYTHON   an interpreter with JAX; that peer is left out without it
 //	TABLES       the folder of the public tables and their peer-scores.json (default ../shared/tables)
 //	MODELS       the models to measure on them, with spaces between (default all that take every table)
@@ -57,6 +58,8 @@ func sections() []section {
 		{"mlp", "The mlp on the standard shards", (*bench).mlp},
 		{"tables", "Test scores of the defaults on public tables", (*bench).tables},
 		{"million", "The mlp on a million rows", (*bench).million},
+		{"trees", "200 trees on a million rows of 28 columns", (*bench).trees},
+		{"trees-growth", "50 such trees on more rows", (*bench).treesGrowth},
 		{"sweeps", "Validation error of sweeps over --eta 1e-5..1e-2 --hidden 64/128/256", (*bench).sweeps},
 	}
 }
