@@ -66,6 +66,8 @@ func TestEveryJobGivesTheFaultFreeModel(t *testing.T) {
 		{flags: []string{"letters", "--rounds", "50"}},
 		{flags: []string{"letters", "--rounds", "50", "--model", "mlp", "--hidden", "96,96"}},
 		{flags: []string{"letters", "--rounds", "50", "--hidden", "33"}, served: true},
+		{flags: []string{"letters", "--rounds", "6", "--model", "trees", "--ensemble", "1", "--depth", "4"}},
+		{flags: []string{"prices.csv", "--label", "price", "--shards", "5", "--rounds", "30", "--model", "trees", "--ensemble", "2"}},
 	}
 	c := newCluster(t)
 	var faultFree []string

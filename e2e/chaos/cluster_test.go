@@ -3,6 +3,8 @@
 package chaos
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"syscall"
 	"testing"
@@ -45,6 +47,7 @@ type cluster struct {
 
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{head: rig.NewMachine(t).WithLetters()}
+	c.head.Write("prices.csv", prices())
 	var proxies []string
 	for i, load := range []string{"0", "0.2", "0", "0.2"} {
 		n := &node{machine: rig.NewMachine(t), port: rig.Port(t), load: load, abrupt: i >= 2}
@@ -54,6 +57,16 @@ func newCluster(t *testing.T) *cluster {
 	}
 	c.head.ListPorts(proxies...)
 	return c
+}
+
+// prices is a table with a numeric label, a category and missing cells.
+func prices() string {
+	random, table := rand.New(rand.NewPCG(1, 2)), []byte("age,shop,weight,price\n")
+	for range 4000 {
+		age, shop, weight := 10*random.Float64(), random.IntN(20), []string{"", "1", "2.5"}[random.IntN(3)]
+		table = fmt.Appendf(table, "%.2f,%c,%s,%.3f\n", age, 'a'+shop, weight, age*float64(shop%3+len(weight))+random.NormFloat64())
+	}
+	return string(table)
 }
 
 func (c *cluster) partner(node int) *node { return c.nodes[node^1] }

@@ -53,7 +53,7 @@ func newBinners(binnings []Binning) []binner {
 			b.ladder[step] = ^rank(0)
 		}
 		for step, value := range binning.Values {
-			b.ladder[step] = rankOf(value + 0) // Adding makes -0 into 0.
+			b.ladder[step] = rankOf(value)
 		}
 		for 2*int(b.top) <= len(binning.Values) {
 			b.top *= 2
@@ -69,7 +69,7 @@ func binValues[T float32 | float64](b *binner, bins []uint8, values []T, step in
 		rows := [4]int{row, min(row+1, last), min(row+2, last), min(row+3, last)}
 		var ranks [4]rank
 		for i, row := range rows {
-			ranks[i] = rankOf(float64(values[row*step]) + 0)
+			ranks[i] = rankOf(float64(values[row*step]))
 		}
 		var w, x, y, z uint8
 		for jump := b.top; jump > 0; jump /= 2 {

@@ -68,7 +68,7 @@ func (d *decoder) float32(most float32) float32 {
 	return value
 }
 
-func appendInts(b []byte, values ...int) []byte {
+func appendInts[T int | int32](b []byte, values ...T) []byte {
 	for _, value := range values {
 		b = binary.AppendUvarint(b, uint64(value))
 	}

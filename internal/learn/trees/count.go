@@ -8,22 +8,31 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
-// An exchange of counts cuts each range that it asks about into 16 parts.
 const (
+	// An exchange of counts cuts each range that it asks about into 16 parts.
 	partBits = 4
 	parts    = 1 << partBits
+	// One more count is of the rows right at the range's start. If that is all of them, no more need be asked.
+	rangeCells = parts + 1
 )
 
-// A rank is a float64's place among all of them. Ranges of values are ranges of ranks.
+// A rank is a float64's place among all of them. Ranges of values are ranges of ranks. A round
+// number of either sign has a rank that ends in zeros.
 type rank uint64
+
+const signBit = 1 << 63
 
 func rankOf(value float64) rank {
 	bits := math.Float64bits(value)
-	return rank(bits ^ (uint64(int64(bits)>>63) | 1<<63))
+	negative := uint64(int64(bits) >> 63)
+	return rank(signBit + (bits&^signBit ^ negative) - negative)
 }
 
 func (r rank) value() float64 {
-	return math.Float64frombits(uint64(r) ^ (uint64(int64(^r)>>63) | 1<<63))
+	if r < signBit {
+		return -math.Float64frombits(uint64(signBit - r))
+	}
+	return math.Float64frombits(uint64(r - signBit))
 }
 
 // A countTask asks how many of a sample of the rows have a value in each part of some ranges.
@@ -39,16 +48,16 @@ type countTask struct {
 }
 
 // counts are in the order of the columns, their ranges and those ranges' parts.
-type counts []int
+type counts []int32
 
 func (t *countTask) cells() (cells int) {
 	for _, starts := range t.starts {
-		cells += parts * len(starts)
+		cells += rangeCells * len(starts)
 	}
 	return cells
 }
 
-func (t *countTask) Run(ctx context.Context, workers *ml.Workers, block ml.Block, _ int, _ family.Answer) (family.Answer, error) {
+func (t *countTask) Run(ctx context.Context, workers *ml.Workers, block ml.Block, _ int, spare family.Answer) (family.Answer, error) {
 	rows, err := begin(ctx, workers, block)
 	if err != nil {
 		return nil, err
@@ -63,13 +72,15 @@ func (t *countTask) Run(ctx context.Context, workers *ml.Workers, block ml.Block
 			sample = append(sample, int32(row))
 		}
 	}
-	answer := make(counts, t.cells())
+	answer, _ := spare.(counts)
+	answer = resized(answer, t.cells())
+	clear(answer)
 	rest := answer
 	for i, starts := range t.starts {
 		if len(starts) > 0 && ctx.Err() == nil {
 			t.count(rest, &rows.columns[t.first+i], sample, starts)
 		}
-		rest = rest[parts*len(starts):]
+		rest = rest[rangeCells*len(starts):]
 	}
 	return answer, ctx.Err()
 }
@@ -82,13 +93,14 @@ func (t *countTask) count(cells counts, c *column, sample []int32, starts []rank
 			at += n / 2 & -oneIf(starts[at+n/2] <= r)
 		}
 		if part := (r - starts[at]) >> t.shift; part < parts && !math.IsNaN(value) {
-			cells[at*parts+int(part)]++
+			cells[at*rangeCells+int(part)]++
+			cells[at*rangeCells+parts] += int32(oneIf(r == starts[at]))
 		}
 	}
 }
 
 func (t *countTask) Kind() ml.Kind    { return Kind }
-func (t *countTask) AnswerBytes() int { return 8 * t.cells() }
+func (t *countTask) AnswerBytes() int { return 4 * t.cells() }
 
 func (t *countTask) AppendBinary(b []byte) ([]byte, error) {
 	b = appendInts(le.AppendUint64(append(b, taskVersion, countForm), t.seed), t.every-1, t.shift, t.first, len(t.starts))
@@ -104,7 +116,7 @@ func (t *countTask) AppendBinary(b []byte) ([]byte, error) {
 func decodeCountTask(d *decoder) *countTask {
 	t := &countTask{seed: d.uint64(), every: 1 + d.upTo(MaxRows), shift: d.upTo(64 - partBits), first: d.upTo(maxFeatures)}
 	t.starts = make([][]rank, d.count(maxFeatures, 1))
-	room := maxAnswerCells / parts
+	room := maxAnswerCells / rangeCells
 	for i := range t.starts {
 		t.starts[i] = make([]rank, d.count(room, 8))
 		for j := range t.starts[i] {
@@ -121,7 +133,7 @@ func (c counts) AppendBinary(b []byte) ([]byte, error) { return appendInts(b, c.
 func (t *countTask) DecodeAnswer(b []byte, _ family.Answer) (family.Answer, error) {
 	d, answer := &decoder{rest: b}, make(counts, t.cells())
 	for i := range answer {
-		answer[i] = d.upTo(MaxRows)
+		answer[i] = int32(d.upTo(MaxRows))
 	}
 	return answer, answerError(d)
 }

@@ -53,10 +53,10 @@ func (l *Learner) splitter(tree int, hessianScale float32) splitter {
 	p, s := l.past.plan, l.settings
 	round := l.past.length()
 	return splitter{
-		plan: p, seed: draw(^p.seed, round, tree), hessianScale: hessianScale, tuning: s.Tuning,
-		penalty: kernel.Penalty{L2: s.Tuning.L2 * hessianScale, Least: max(1, int32(s.Tuning.Least*hessianScale))},
+		plan: p, seed: draw(^p.seed, round, tree), hessianScale: hessianScale, tuning: s.tuning,
+		penalty: kernel.Penalty{L2: s.tuning.l2 * hessianScale, Least: max(1, int32(s.tuning.least*hessianScale))},
 		tried:   int(math.Ceil(s.ColumnShare * float64(len(p.Columns)))),
-		sets:    s.Tuning.SetEvery > 0 && (round+tree)%s.Tuning.SetEvery == 0,
+		sets:    s.tuning.sets && (round+tree)%2 == 0,
 	}
 }
 

@@ -83,7 +83,7 @@ func (l *Learner) review(rounds int) {
 	case !l.past.plan.holdOut:
 		l.done, l.kept = rounds+1 >= BlindRounds(l.settings.Eta), rounds+1
 	case rounds-l.best >= patience:
-		l.done, l.kept = true, min(l.best+int(float64(l.best)*l.settings.Tuning.Beyond), rounds)
+		l.done, l.kept = true, l.best
 	}
 }
 

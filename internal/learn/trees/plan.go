@@ -95,6 +95,9 @@ func (p *plan) scales(bound float32) kernel.Rounding {
 	if p.Classes == 0 {
 		return kernel.Rounding{GradientScale: steps / bound, Limit: steps, HessianScale: 1}
 	}
+	// More would gain nothing. With few, most rows round to nothing for a class that they cannot have.
+	const classSteps = 256
+	steps = min(steps, classSteps)
 	return kernel.Rounding{GradientScale: steps, Limit: steps, HessianScale: 4 * steps}
 }
 

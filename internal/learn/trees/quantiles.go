@@ -42,18 +42,22 @@ func (c *census) starts(shift int) (starts []rank) {
 
 // refine replaces the stretches that begin at starts by their parts.
 func (c *census) refine(starts []rank, shift int, cells counts) {
-	var finer []stretch
+	finer := make([]stretch, 0, len(c.stretches)+len(starts))
 	for _, s := range c.stretches {
 		if len(starts) == 0 || s.first != starts[0] {
 			finer = append(finer, s)
 			continue
 		}
 		for part, rows := range cells[:parts] {
-			if first := s.first + rank(part)<<shift; rows > 0 {
-				finer = append(finer, stretch{first, first + (1<<shift - 1), rows})
+			switch first := s.first + rank(part)<<shift; {
+			case rows <= 0:
+			case part == 0 && rows == cells[parts]:
+				finer = append(finer, stretch{first, first, int(rows)})
+			default:
+				finer = append(finer, stretch{first, first + (1<<shift - 1), int(rows)})
 			}
 		}
-		starts, cells = starts[1:], cells[parts:]
+		starts, cells = starts[1:], cells[rangeCells:]
 	}
 	c.stretches = finer
 }
@@ -73,7 +77,7 @@ func findBins(ctx context.Context, exchange family.Exchange, s Settings, rows in
 			task := &countTask{seed: s.Seed, every: every, shift: shift, first: first}
 			for cells := 0; first < len(all) && cells < maxAnswerCells/2; first++ {
 				starts := all[first].starts(shift)
-				task.starts, cells = append(task.starts, starts), cells+parts*len(starts)
+				task.starts, cells = append(task.starts, starts), cells+rangeCells*len(starts)
 			}
 			if err := task.refine(ctx, exchange, all[task.first:]); err != nil {
 				return nil, err
@@ -101,7 +105,7 @@ func (t *countTask) refine(ctx context.Context, exchange family.Exchange, column
 	}
 	for i, starts := range t.starts {
 		columns[i].refine(starts, t.shift, total)
-		total = total[parts*len(starts):]
+		total = total[rangeCells*len(starts):]
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (s *sapling) close(leaf uint8) {
 
 func (s *sapling) newLeaf(sum kernel.Sum, parentStep float64) leaf {
 	gradient, hessian := float64(sum.Gradient()), float64(max(sum.Hessian(), 0))
-	pull := float64(s.tuning.Pull) * float64(s.hessianScale)
+	pull := float64(s.tuning.pull) * float64(s.hessianScale)
 	return leaf{sum: sum, step: (float64(pull*parentStep) - gradient) / (hessian + float64(s.penalty.L2) + float64(pull))}
 }
 

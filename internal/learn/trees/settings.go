@@ -27,7 +27,7 @@ type Settings struct {
 	// With 0 no rows are held out.
 	Patience int
 	Seed     uint64
-	Tuning   Tuning
+	tuning   tuning
 
 	// The rest does not change the trees, though MaxWeights may end them early.
 	MaxWeights int
@@ -36,26 +36,46 @@ type Settings struct {
 	Workers *ml.Workers
 }
 
-// Tuning has no flags.
-type Tuning struct {
-	L2, Least, Pull, Noise, SetSmoothing float32
-	SetEvery                             int
-	Beyond                               float64
+// A tuning has no flags. Its first four numbers are hessians, of which a row has 1 for a number, and up to 1/4 for a class.
+type tuning struct {
+	// l2 draws a leaf's value towards 0, and pull towards the value of the leaf that it was split from.
+	l2, pull float32
+	// least is what a leaf must have, and smoothing what a category must have to join a set.
+	least, smoothing float32
+	// noise is the most of a column's gain that chance takes off, so that trees differ more.
+	noise float32
+	// sets lets every other tree split off several categories at once. That and one at a time win on different tables.
+	sets bool
 }
 
 // Defaults suit a table of this size.
 func Defaults(rows int, categorical []bool, classes int) Settings {
 	s := Settings{
 		Categorical: categorical, Classes: classes,
-		Eta: 0.06, Depth: 6, Bins: MaxBins, Members: 4, RowShare: 0.8, ColumnShare: 0.4, Patience: 60,
-		Tuning: Tuning{L2: 3, Least: 5, SetSmoothing: 10, SetEvery: 2},
+		Eta: 0.06, Patience: 60, Depth: 6, Bins: MaxBins, RowShare: 0.8, ColumnShare: 0.5,
+		tuning: tuning{l2: 1, pull: 25, least: 2, smoothing: 10, noise: 0.8, sets: true},
 	}
 	if classes > 0 {
-		s.Tuning.Least, s.Tuning.SetSmoothing = 0.1, 2
+		s.tuning.pull, s.tuning.least, s.tuning.smoothing = 10, 0.03, 2
 	}
-	if rows*outputs(classes) > 100_000 {
-		s.Members, s.Eta = 1, 0.1
+	if classes > 2 {
+		s.tuning.l2, s.tuning.pull, s.tuning.least, s.tuning.noise = 0.4, 2, 0.01, 0.5
+		s.ColumnShare = 0.35
 	}
+	const small, large, wide = 20_000, 100_000, 500
+	if rows < small || len(categorical) > wide {
+		s.Bins = 64
+	}
+	if rows > large || classes > 5 {
+		s.Eta, s.Patience = 0.1, 40
+	}
+	if rows > large {
+		s.Depth = 8
+	}
+	// With a member for each fold, every row is trained on and every row helps to say when to stop.
+	// A large table needs neither.
+	const mostValues, mostTrees = 16_000_000, 32
+	s.Members = max(1, min(Folds, mostTrees/outputs(classes), mostValues/max(1, rows*max(len(categorical), 20)*outputs(classes))))
 	return s
 }
 

@@ -44,7 +44,7 @@ type splitter struct {
 	sets bool
 	// hessianScale is a hessian of 1 in a [kernel.Sum].
 	hessianScale float32
-	tuning       Tuning
+	tuning       tuning
 }
 
 // best finds a leaf's split. name tells it from the tree's other leaves, and from itself at another level.
@@ -69,7 +69,7 @@ func (s *splitter) best(histogram []kernel.Sum, total kernel.Sum, name int) (bes
 			found = s.byCategory(cells, total)
 		}
 		found.gain, found.column = found.gain-unsplit, column
-		score := found.gain * (1 - float32(s.tuning.Noise*float32(uint16(random))*0x1p-16))
+		score := found.gain * (1 - float32(s.tuning.noise*float32(uint16(random))*0x1p-16))
 		if score > bestScore {
 			best, bestScore = found, score
 		}
@@ -121,7 +121,7 @@ func (s *splitter) bySet(cells []kernel.Sum, total kernel.Sum) split {
 		bin  uint8
 	}
 	var room [256]category
-	smoothing := float32(s.tuning.SetSmoothing * s.hessianScale)
+	smoothing := float32(s.tuning.smoothing * s.hessianScale)
 	mean := float32(total.Gradient()) / (float32(total.Hessian()) + s.penalty.L2)
 	ordered := room[:0]
 	for bin, cell := range cells {

@@ -56,7 +56,7 @@ func (t surveyTask) ask(ctx context.Context, exchange family.Exchange) (*survey,
 	})
 }
 
-func addInts(total, other []int) {
+func addInts[T int | int32](total, other []T) {
 	for i, value := range other {
 		total[i] += value
 	}

@@ -55,6 +55,9 @@ func check(values param.Values) error {
 	if eta := param.Eta.Given(values); eta != nil && (*eta == 0 || *eta > 1) {
 		return &param.Error{Name: param.Eta.Name, Cause: "must be above 0 and at most 1 for the trees model"}
 	}
+	if values["follow"] != nil {
+		return &param.Error{Name: "follow", Cause: "does not suit the trees model, whose bins and sums need all the rows from the start"}
+	}
 	return nil
 }
 

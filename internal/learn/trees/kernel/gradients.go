@@ -25,7 +25,8 @@ type Rounding struct {
 const mix1, mix2 = 0x7feb352d, 0x2c1b3c6d
 
 // Gradients gives each row its sum, and the leaf 0 or [Nowhere]. It rounds up or down at random, in
-// proportion, so that even a few bits leave the sums without bias.
+// proportion, so that even a few bits leave the sums without bias. A row whose sum comes to 0
+// is left out, which saves most of the work for a class that few rows could have.
 func Gradients(sums []Sum, leaves []uint8, predictions, targets []float32, keys []uint32, r *Rounding) {
 	n := len(sums)
 	i := gradientsVector(sums, leaves[:n], predictions[:n], targets[:n], keys[:n], r)
@@ -46,7 +47,7 @@ func gradientsGo(sums []Sum, leaves []uint8, predictions, targets []float32, key
 		}
 		gradient := clamp(float32((p-truth)*r.GradientScale), r.Limit) + dither
 		sums[i] = NewSum(int32(math.Floor(float64(gradient))), hessian)
-		leaves[i] = Nowhere * (oneIf(random>>16 >= r.Share) | oneIf(key>>FoldShift == r.HeldOut))
+		leaves[i] = Nowhere * (oneIf(random>>16 >= r.Share) | oneIf(key>>FoldShift == r.HeldOut) | oneIf(sums[i] == 0))
 	}
 }
 

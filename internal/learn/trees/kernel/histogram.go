@@ -20,10 +20,11 @@ func Accumulate(cells *Cells, columns *Columns, rows []uint16, sums []Sum) {
 	_, _, _, _, _, _, _, _ = a[0], b[0], c[0], d[0], binsA[0], binsB[0], binsC[0], binsD[0]
 	sums = sums[:len(rows)]
 	for i, row := range rows {
-		sum := sums[i]
-		a[binsA[row]] += sum
-		b[binsB[row]] += sum
-		c[binsC[row]] += sum
-		d[binsD[row]] += sum
+		// All loads come before the stores, which the processor cannot tell from them in time.
+		sum, binA, binB, binC, binD := sums[i], binsA[row], binsB[row], binsC[row], binsD[row]
+		a[binA] += sum
+		b[binB] += sum
+		c[binC] += sum
+		d[binD] += sum
 	}
 }

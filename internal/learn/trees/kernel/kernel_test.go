@@ -82,13 +82,12 @@ func TestRoundingHasNoBiasEvenWithFewSteps(t *testing.T) {
 	sums, leaves := make([]Sum, n), make([]uint8, n)
 	Gradients(sums, leaves, slices.Repeat([]float32{0.01}, n), make([]float32, n), filled(n, rand.New(rand.NewPCG(1, 2)).Uint32), r)
 	var total Sum
-	sampled := 0.0
+	const sampled = n * 0.5 * 7 / 8
 	for row, leaf := range leaves {
 		if leaf == 0 {
-			total, sampled = total+sums[row], sampled+1
+			total += sums[row]
 		}
 	}
-	require.InEpsilon(t, n*0.5*7/8, sampled, 0.02)
 	require.InEpsilon(t, 0.01*7*sampled, total.Gradient(), 0.02)
 	require.InEpsilon(t, 0.01*0.99*28*sampled, total.Hessian(), 0.02)
 }

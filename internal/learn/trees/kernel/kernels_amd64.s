@@ -375,40 +375,34 @@ TEXT ·gradientsAVX2(SB), NOSPLIT, $0-57
 	MOVQ         n+40(FP), DI
 
 rows:
-	VMOVDQU      (SI), Y10
-	VPXOR        Y4, Y10, Y8
-	VPMULLD      mix1<>+0(SB), Y8, Y8
-	VPSRLD       $0x0f, Y8, Y9
-	VPXOR        Y9, Y8, Y8
-	VPMULLD      mix2<>+0(SB), Y8, Y8
-	VPSRLD       $0x10, Y8, Y9
-	VPXOR        Y9, Y8, Y8
-	VPCMPGTD     Y9, Y5, Y9
-	VPSRLD       $0x1d, Y10, Y10
-	VPCMPEQD     Y6, Y10, Y10
-	VPANDN       Y9, Y10, Y9
-	VPCMPEQD     Y10, Y10, Y10
-	VPXOR        Y10, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPACKSSDW    X10, X9, X9
-	VPACKSSWB    X9, X9, X9
-	VMOVQ        X9, (CX)
-	VPAND        low16<>+0(SB), Y8, Y8
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       ditherUnit<>+0(SB), Y8, Y8
-	VMOVUPS      (DX), Y11
-	VMOVUPS      (BX), Y9
-	VMOVDQU      unit<>+0(SB), Y13
-	CMPB         classes+56(FP), $0x00
-	JE           gradient
-	VMOVUPS      one<>+0(SB), Y10
-	VCMPPS       $0x00, Y0, Y9, Y9
-	VANDPS       Y10, Y9, Y9
-	VSUBPS       Y11, Y10, Y13
-	VMULPS       Y11, Y13, Y13
-	VMULPS       Y3, Y13, Y13
-	VADDPS       Y8, Y13, Y13
-	VCVTTPS2DQ   Y13, Y13
+	VMOVDQU    (SI), Y10
+	VPXOR      Y4, Y10, Y8
+	VPMULLD    mix1<>+0(SB), Y8, Y8
+	VPSRLD     $0x0f, Y8, Y9
+	VPXOR      Y9, Y8, Y8
+	VPMULLD    mix2<>+0(SB), Y8, Y8
+	VPSRLD     $0x10, Y8, Y9
+	VPXOR      Y9, Y8, Y8
+	VPCMPGTD   Y9, Y5, Y14
+	VPSRLD     $0x1d, Y10, Y10
+	VPCMPEQD   Y6, Y10, Y10
+	VPANDN     Y14, Y10, Y14
+	VPAND      low16<>+0(SB), Y8, Y8
+	VCVTDQ2PS  Y8, Y8
+	VMULPS     ditherUnit<>+0(SB), Y8, Y8
+	VMOVUPS    (DX), Y11
+	VMOVUPS    (BX), Y9
+	VMOVDQU    unit<>+0(SB), Y13
+	CMPB       classes+56(FP), $0x00
+	JE         gradient
+	VMOVUPS    one<>+0(SB), Y10
+	VCMPPS     $0x00, Y0, Y9, Y9
+	VANDPS     Y10, Y9, Y9
+	VSUBPS     Y11, Y10, Y13
+	VMULPS     Y11, Y13, Y13
+	VMULPS     Y3, Y13, Y13
+	VADDPS     Y8, Y13, Y13
+	VCVTTPS2DQ Y13, Y13
 
 gradient:
 	VSUBPS       Y9, Y11, Y12
@@ -418,6 +412,14 @@ gradient:
 	VADDPS       Y8, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y12
 	VCVTTPS2DQ   Y12, Y12
+	VPOR         Y12, Y13, Y9
+	VPAND        Y14, Y9, Y9
+	VPXOR        Y10, Y10, Y10
+	VPCMPEQD     Y10, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPACKSSDW    X10, X9, X9
+	VPACKSSWB    X9, X9, X9
+	VMOVQ        X9, (CX)
 	VPUNPCKLDQ   Y12, Y13, Y9
 	VPUNPCKHDQ   Y12, Y13, Y10
 	VMOVDQU      X9, (AX)

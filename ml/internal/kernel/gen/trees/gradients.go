@@ -18,6 +18,7 @@ func gradients() {
 	field := func(i int) operand.Op { return broadcast(file, vec.At(rounding, 4*i)) }
 	class, gradientScale, limit, hessianScale, salt, share, heldOut := field(0), field(1), field(2), field(3), field(4), field(5), field(6)
 	lowest, random, t, u, p, gradient, hessian := file.One(), file.One(), file.One(), file.One(), file.One(), file.One(), file.One()
+	sampled := file.One()
 	avx2.Zero(lowest)
 	VSUBPS(limit, lowest, lowest)
 	sums, leaves, predictions, targets, keys := vec.Int("sums"), vec.Int("leaves"), vec.Int("predictions"), vec.Int("targets"), vec.Int("keys")
@@ -32,17 +33,10 @@ func gradients() {
 		VPSRLD(operand.U8(16), random, t)
 		VPXOR(t, random, random)
 
-		// t becomes all ones for a row that takes no part, which is Nowhere as a byte.
-		VPCMPGTD(t, share, t)
+		VPCMPGTD(t, share, sampled)
 		VPSRLD(foldShift, u, u)
 		VPCMPEQD(heldOut, u, u)
-		VPANDN(t, u, t)
-		VPCMPEQD(u, u, u)
-		VPXOR(u, t, t)
-		VEXTRACTI128(operand.U8(1), t, u.AsX())
-		VPACKSSDW(u.AsX(), t.AsX(), t.AsX())
-		VPACKSSWB(t.AsX(), t.AsX(), t.AsX())
-		VMOVQ(t.AsX(), vec.At(leaves, 0))
+		VPANDN(sampled, u, sampled)
 
 		dither := random
 		VPAND(low16, random, dither)
@@ -72,6 +66,16 @@ func gradients() {
 		VADDPS(dither, gradient, gradient)
 		VROUNDPS(roundDown, gradient, gradient)
 		VCVTTPS2DQ(gradient, gradient)
+
+		// t becomes all ones for a row that takes no part, which is Nowhere as a byte.
+		VPOR(gradient, hessian, t)
+		VPAND(sampled, t, t)
+		avx2.Zero(u)
+		VPCMPEQD(u, t, t)
+		VEXTRACTI128(operand.U8(1), t, u.AsX())
+		VPACKSSDW(u.AsX(), t.AsX(), t.AsX())
+		VPACKSSWB(t.AsX(), t.AsX(), t.AsX())
+		VMOVQ(t.AsX(), vec.At(leaves, 0))
 
 		// Unpacking works within each half of a vector.
 		VPUNPCKLDQ(gradient, hessian, t)
