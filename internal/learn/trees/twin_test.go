@@ -243,9 +243,9 @@ func TestLeavesHaveTheValuesOfTheirRowsAtEveryLimit(t *testing.T) {
 	})
 	t.Run("more histograms than fit one answer", func(t *testing.T) {
 		table := randomTable(1, 400, 500, 0)
-		table.settings.Members, table.settings.Bins, table.settings.Depth, table.settings.tuning.least = 3, MaxBins, 6, 1
+		table.settings.Members, table.settings.Bins, table.settings.Depth, table.settings.tuning.least = 6, MaxBins, 6, 1
 		table.settings.ColumnShare, table.settings.Patience = 0.002, 0
-		check(table, 3)
+		check(table, 5)
 		require.Greater(t, len(node.sizes), table.settings.Depth)
 	})
 }
