@@ -65,6 +65,24 @@ func (b *Block) Row(i int) ([]float32, int32) {
 // Targets returns a regression's targets, which must not be changed. It is nil for a block with labels.
 func (b *Block) Targets() []float32 { return b.targets }
 
+// Rows are what a network is trained on, wherever they are kept.
+type Rows struct {
+	Count int
+	// Read fills features with those of row i, and returns the number of its class, or its standardised target.
+	Read func(i int, features []float32) (target float64)
+}
+
+func (b *Block) rows() Rows {
+	return Rows{b.Rows(), func(i int, features []float32) float64 {
+		x, label := b.Row(i)
+		copy(features, x)
+		if b.loss == squaredError {
+			return float64(b.targets[i])
+		}
+		return float64(label)
+	}}
+}
+
 // blockFor returns data as rows that networks of this shape and loss can read.
 func blockFor(s shape, want loss, data ml.Block) (*Block, error) {
 	b, ok := data.(*Block)

@@ -6,4 +6,7 @@
 // differ only in their random streams; a [Predictor] averages their answers.
 //
 // Features should be standardised: the defaults of a [Recipe] assume it.
+//
+// A [Design] gives the same trainer what real tables need: an embedding of each
+// column, dropout and AdamW. Its caller runs the rounds and keeps the state.
 package mlp

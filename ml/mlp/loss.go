@@ -23,19 +23,19 @@ func (l loss) version() byte { return 1 + byte(l) }
 
 func lossOf(version uint32) (l loss, ok bool) { return loss(version - 1), version == 1 || version == 2 }
 
-// lossSlopes sets slopes to the gradient of each row's loss by its scores, which it overwrites.
-func (b *Block) lossSlopes(slopes, scores f32.Matrix, rows []int32, smoothing float32) {
-	if b.loss == crossEntropy {
+// slopes sets slopes to the gradient of each example's loss by its scores, which it overwrites.
+func (l loss) slopes(slopes, scores f32.Matrix, targets []float64, smoothing float32) {
+	if l == crossEntropy {
 		f32.Softmax(scores, smoothing/float32(scores.Rows))
 	}
 	for output := range scores.Rows {
 		copy(slopes.Row(output), scores.Row(output))
 	}
-	for i, row := range rows {
-		if b.loss == crossEntropy {
-			slopes.Row(int(b.labels[row]))[i] -= 1 - smoothing
+	for i, target := range targets {
+		if l == crossEntropy {
+			slopes.Row(int(target))[i] -= 1 - smoothing
 		} else {
-			slopes.Data[i] -= b.targets[row]
+			slopes.Data[i] -= float32(target)
 		}
 	}
 }

@@ -18,6 +18,10 @@ type pass struct {
 	// The last holds the scores of the classes.
 	units []f32.Matrix
 	ones  []float32
+	// embedding, if there is one, stands between the input and the first layer.
+	embedding *embedding
+	// dropout, if there is one, silences hidden units.
+	dropout *dropout
 }
 
 // passCapacity is how many examples a pass takes at once: enough to pay for
@@ -32,12 +36,17 @@ func passCapacity(s shape) int {
 	return f32.Pad(max(1, min(most, valueBudget/values, productBudget/s.parameters())))
 }
 
-func newMatrix(rows, cols int) f32.Matrix {
+func strideFor(cols int) int {
 	// Rows a multiple of 256 bytes apart would share a few sets of the cache.
 	stride := f32.Pad(cols)
 	if stride%(4*f32.Lanes) == 0 {
 		stride += f32.Lanes
 	}
+	return stride
+}
+
+func newMatrix(rows, cols int) f32.Matrix {
+	stride := strideFor(cols)
 	return f32.Matrix{Data: kernel.Aligned[float32](rows * stride), Rows: rows, Cols: f32.Pad(cols), Stride: stride}
 }
 
@@ -47,8 +56,9 @@ func setOnes(values []float32) {
 	}
 }
 
-func newPass(s shape, capacity int) *pass {
-	p := &pass{shape: s, input: newMatrix(capacity, s.features()), ones: make([]float32, f32.Pad(s.features()))}
+// newPass reads so many features, which are those of s unless an embedding is added.
+func newPass(s shape, features, capacity int) *pass {
+	p := &pass{shape: s, input: newMatrix(capacity, features), ones: make([]float32, f32.Pad(features))}
 	setOnes(p.ones)
 	for _, width := range s {
 		units := newMatrix(f32.Pad(width)+1, capacity)
@@ -67,16 +77,49 @@ func (p *pass) forward(layers []f32.Matrix, n int) f32.Matrix {
 	for i := n; i < cols; i++ {
 		clear(p.input.Row(i))
 	}
-	f32.Transpose(p.units[0], p.input.Corner(cols, p.input.Cols), p.ones)
-	setOnes(p.units[0].Row(s.features())) // the padding of the input may have covered it
+	if input := p.input.Corner(cols, p.input.Cols); p.embedding != nil {
+		f32.Transpose(p.embedding.cells, input, p.ones)
+		p.embedding.forward(p.units[0], cols)
+	} else {
+		f32.Transpose(p.units[0], input, p.ones)
+		setOnes(p.units[0].Row(s.features())) // the padding of the input may have covered it
+	}
 
 	for l, weights := range layers {
 		in, out := p.units[l].Corner(s[l]+1, cols), p.units[l+1].Corner(s[l+1], cols)
 		if l < s.layers()-1 {
 			f32.ProductReLU(out, weights.Transposed(), in)
+			p.dropout.apply(out)
 		} else {
 			f32.Product(out, weights.Transposed(), in)
 		}
 	}
 	return p.units[s.layers()].Corner(s.classes(), cols)
+}
+
+// A dropout zeroes random activations. It does not scale up the others: a
+// predictor scales down the weights that read them.
+type dropout struct {
+	// draws is the mean number of times that an activation is drawn.
+	draws  float32
+	random *stream
+}
+
+// drawsFor leaves an activation undrawn with a chance of about 1-share. It is the
+// start of the series of -ln(1-share), which unlike math.Log is the same on every machine.
+func drawsFor(share float32) float32 {
+	return share + float32(float32(share*share)*(0.5+share/3))
+}
+
+// apply draws the places to zero, which are far fewer than the places to keep.
+func (d *dropout) apply(units f32.Matrix) {
+	if d == nil {
+		return
+	}
+	rows, cols := uint64(units.Rows), uint64(units.Cols)
+	for range int(d.draws*float32(rows*cols)) / 2 {
+		bits := d.random.source.Uint64()
+		units.Data[int(bits>>48*rows>>16)*units.Stride+int(bits>>32&0xffff*cols>>16)] = 0
+		units.Data[int(bits>>16&0xffff*rows>>16)*units.Stride+int(bits&0xffff*cols>>16)] = 0
+	}
 }

@@ -45,7 +45,7 @@ func (p *Predictor) add(s shape, weights []float32) {
 	if last := len(p.networks) - 1; last >= 0 && slices.Equal(p.networks[last].shape, s) {
 		m.passes = p.networks[last].passes
 	} else {
-		m.passes = &sync.Pool{New: func() any { return newPass(s, passCapacity(s)) }}
+		m.passes = &sync.Pool{New: func() any { return newPass(s, s.features(), passCapacity(s)) }}
 	}
 	p.networks = append(p.networks, m)
 }
@@ -66,18 +66,22 @@ func (p *Predictor) average(x []float32, rows int, loss loss, out []float32) {
 	x, out = x[:rows*p.features], out[:rows*p.classes]
 	clear(out)
 	for _, m := range p.networks {
-		m.addAnswers(x, loss, 1/float32(len(p.networks)), out)
+		m.addAnswers(x, p.features, loss, 1/float32(len(p.networks)), out)
 	}
 }
 
-func (m *flatNetwork) addAnswers(x []float32, loss loss, share float32, out []float32) {
+func (m *flatNetwork) addAnswers(x []float32, features int, loss loss, share float32, out []float32) {
 	p := m.passes.Get().(*pass)
 	defer m.passes.Put(p)
-	features, classes := m.shape.features(), m.shape.classes()
+	classes := m.shape.classes()
 	for len(x) > 0 {
 		n := min(p.capacity(), len(x)/features)
 		for i := range n {
-			copyBounded(p.input.Row(i), x[i*features:][:features])
+			if row := x[i*features:][:features]; p.embedding != nil {
+				copy(p.input.Row(i), row)
+			} else {
+				copyBounded(p.input.Row(i), row)
+			}
 		}
 		scores := p.forward(m.layers, n)
 		if loss == crossEntropy {

@@ -73,7 +73,7 @@ func (t *Task) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shar
 		start := t.weights[network*size:][:size]
 		trainer.load(start)
 		random := newStream(t.settings.Seed, forTraining, t.settings.Round, uint64(shard), uint64(network))
-		if err := trainer.train(ctx, thread, t.settings, block, &random); err != nil {
+		if err := trainer.train(ctx, thread, t.settings, t.loss, block.rows(), &random); err != nil {
 			return err
 		}
 		trainer.changeSince(start, delta.F32[network*size:][:size])

@@ -12,6 +12,7 @@ import (
 // A trainer is the memory in which one network takes gradient steps.
 type trainer struct {
 	*pass
+	features int
 	// layers are the weights, with rows padded by zeros that stay zero.
 	layers []f32.Matrix
 	// frozen holds the weights at the start of a batch that needs several passes.
@@ -22,10 +23,13 @@ type trainer struct {
 	steps f32.Matrix
 	// One number for each example.
 	scale, layerScale, inputSquares, slopeSquares []float32
+	targets                                       []float64
 	order                                         []int32
 	// noise is a fixed run of random numbers. Each example takes its noise from
 	// a random place in it, which costs one draw where fresh noise costs one a feature.
 	noise []float32
+	// adam, if there is one, takes the place of plain gradient steps.
+	adam *adam
 }
 
 const noisePlaces = 1 << 13
@@ -40,9 +44,22 @@ func borrowTrainer(s shape, batch int) *trainer {
 	if t, ok := idleTrainers.Get().(*trainer); ok && t.capacity() == capacity && slices.Equal(t.shape, s) {
 		return t
 	}
+	t := newTrainer(s, s.features(), capacity)
+	t.layers = paddedLayers(s)
+	random := newStream(0, forNoise, 0, 0, 0)
+	t.noise = make([]float32, noisePlaces+s.features())
+	for i := range t.noise {
+		t.noise[i] = random.bell()
+	}
+	return t
+}
+
+// newTrainer has no weights yet, and adds no noise.
+func newTrainer(s shape, features, capacity int) *trainer {
 	t := &trainer{
-		pass:         newPass(s, capacity),
-		layers:       paddedLayers(s),
+		pass:         newPass(s, features, capacity),
+		features:     features,
+		targets:      make([]float64, capacity),
 		steps:        newMatrix(capacity, slices.Max(s[1:])),
 		scale:        make([]float32, capacity),
 		layerScale:   make([]float32, capacity),
@@ -51,11 +68,6 @@ func borrowTrainer(s shape, batch int) *trainer {
 	}
 	for _, width := range s[1:] {
 		t.slopes = append(t.slopes, newMatrix(f32.Pad(width), capacity))
-	}
-	random := newStream(0, forNoise, 0, 0, 0)
-	t.noise = make([]float32, noisePlaces+s.features())
-	for i := range t.noise {
-		t.noise[i] = random.bell()
 	}
 	return t
 }
@@ -93,8 +105,8 @@ func (t *trainer) changeSince(start, change []float32) {
 }
 
 // train runs the epochs of one task.
-func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *Block, random *stream) error {
-	rows, products := data.Rows(), 3*t.shape.parameters()
+func (t *trainer) train(ctx context.Context, thread *thread, s settings, loss loss, data Rows, random *stream) error {
+	rows, products := data.Count, 3*t.shape.parameters()
 	full := min(int(s.Batch), rows)
 	t.order = slices.Grow(t.order[:0], rows)[:rows]
 	for epoch := range s.Epochs {
@@ -110,13 +122,20 @@ func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *B
 			at := t.weightsFor(batch)
 			for part := range slices.Chunk(batch, t.capacity()) {
 				t.gather(data, part, s.Noise*noiseShare, random)
-				t.findSlopes(at, data, part, s.Smoothing)
-				t.limitSteps(len(part), rate)
-				t.descend(len(part), keep)
-				keep = 1
+				t.findSlopes(at, loss, len(part), s.Smoothing)
+				if t.adam != nil {
+					t.addGradient(len(part))
+				} else {
+					t.limitSteps(len(part), rate)
+					t.descend(len(part), keep)
+					keep = 1
+				}
 				if err := thread.spend(ctx, products*len(part)); err != nil {
 					return err
 				}
+			}
+			if t.adam != nil {
+				t.stepAdam(rate*float32(len(batch)), keep)
 			}
 		}
 	}
@@ -125,7 +144,7 @@ func (t *trainer) train(ctx context.Context, thread *thread, s settings, data *B
 
 // weightsFor returns the weights at which the whole batch's gradient is taken.
 func (t *trainer) weightsFor(batch []int32) []f32.Matrix {
-	if len(batch) <= t.capacity() {
+	if len(batch) <= t.capacity() || t.adam != nil {
 		return t.layers
 	}
 	if t.frozen == nil {
@@ -138,18 +157,21 @@ func (t *trainer) weightsFor(batch []int32) []f32.Matrix {
 }
 
 // gather makes some rows the input, with noise added.
-func (t *trainer) gather(data *Block, rows []int32, noise float32, random *stream) {
+func (t *trainer) gather(data Rows, rows []int32, noise float32, random *stream) {
 	for i, row := range rows {
-		features, _ := data.Row(int(row))
-		f32.Blend(t.input.Row(i)[:len(features)], 1, features, noise, t.noise[random.below(noisePlaces):])
+		features := t.input.Row(i)[:t.features]
+		t.targets[i] = data.Read(int(row), features)
+		if t.noise != nil {
+			f32.Blend(features, 1, features, noise, t.noise[random.below(noisePlaces):])
+		}
 	}
 }
 
 // findSlopes takes the input forward, and the gradient of its loss back.
-func (t *trainer) findSlopes(layers []f32.Matrix, data *Block, rows []int32, smoothing float32) {
+func (t *trainer) findSlopes(layers []f32.Matrix, loss loss, n int, smoothing float32) {
 	s, last := t.shape, t.shape.layers()-1
-	scores := t.forward(layers, len(rows))
-	data.lossSlopes(t.slopes[last], scores, rows, smoothing)
+	scores := t.forward(layers, n)
+	loss.slopes(t.slopes[last], scores, t.targets[:n], smoothing)
 	for l := last; l > 0; l-- {
 		f32.ProductGated(t.slopes[l-1].Corner(s[l], scores.Cols), layers[l].Plain(), t.slopes[l].Corner(s[l+1], scores.Cols), t.units[l].Data)
 	}

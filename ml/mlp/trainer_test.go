@@ -12,9 +12,8 @@ import (
 	"github.com/gaggle/gaggle/ml"
 )
 
-// naiveProbabilities is the network in float64, written as its definition reads.
-func naiveProbabilities(s shape, weights []float64, features []float32) []float64 {
-	x := widen(features)
+// naiveScores is the network in float64, written as its definition reads.
+func naiveScores(s shape, weights, x []float64) []float64 {
 	for l := range s.layers() {
 		in, out := s[l], s[l+1]
 		y := slices.Clone(weights[in*out:][:out])
@@ -28,6 +27,11 @@ func naiveProbabilities(s shape, weights []float64, features []float32) []float6
 		}
 		x, weights = y, weights[(in+1)*out:]
 	}
+	return x
+}
+
+func naiveProbabilities(s shape, weights []float64, features []float32) []float64 {
+	x := naiveScores(s, weights, widen(features))
 	top, sum := slices.Max(x), 0.0
 	for j := range x {
 		x[j] = math.Exp(x[j] - top)
@@ -161,7 +165,7 @@ func TestNoiseHasTheStatedSize(t *testing.T) {
 	const rows, features = 64, 100
 	trainer, random := borrowTrainer(shape{features, 2}, rows), newStream(1, forTraining, 0, 0, 0)
 	zeros := NewBlock(features, make([]float32, features), []int32{0})
-	trainer.gather(zeros, make([]int32, rows), 0.5, &random)
+	trainer.gather(zeros.rows(), make([]int32, rows), 0.5, &random)
 	var sum, squares float64
 	for i := range rows {
 		for _, v := range widen(trainer.input.Row(i)[:features]) {

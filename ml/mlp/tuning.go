@@ -60,3 +60,53 @@ func initialise(layers []f32.Matrix, random *stream) {
 		}
 	}
 }
+
+// The learning rates of an embedding's scales and tables, as multiples of the layers'.
+const scaleRate, tableRate = 8, 2
+
+// tableCount is how many learned inputs a column gives: more, the more values it
+// tells apart. Stored weights depend on it.
+func (c Column) tableCount() int {
+	switch {
+	case c.Categories > 0:
+		return min(max(1, c.Categories-1), 4+c.Categories/6, 8)
+	case len(c.Knots) > 2:
+		return min(len(c.Knots)/3, 4)
+	case c.Missing:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// initialiseEmbedded draws uniform weights as He and others do, and leaves the last
+// layer at zero. Inputs start as flags for a few categories, and for missing cells
+// where training has seen some.
+func initialiseEmbedded(l layout, layers []f32.Matrix, tables []float32, random *stream) {
+	for _, layer := range layers[:len(layers)-1] {
+		in := layer.Rows - 1
+		bound := float32(math.Sqrt(6 / float64(in)))
+		for i := range in * layer.Cols {
+			layer.Data[i] = bound * random.signed()
+		}
+	}
+	for _, column := range l.columns {
+		bound := float32(0.3)
+		if column.isNumber() {
+			bound = float32(0.5 / math.Sqrt(float64(len(column.Knots))))
+		}
+		for t := range column.tables {
+			table := column.table(tables, t)
+			for k := range column.entries - 1 {
+				table[k] = bound * random.signed()
+			}
+			if !column.isNumber() && column.Categories <= column.tables+1 {
+				clear(table)
+				table[column.Categories-1-t] = 1
+			}
+			if column.Missing && t == 0 {
+				table[column.entries-1] = -1
+			}
+		}
+	}
+}

@@ -31,3 +31,7 @@ func softmax(_ kernel.ISA, m Matrix, offset float32) {
 func blend(_ kernel.ISA, dst []float32, a float32, x []float32, b float32, y []float32) {
 	blendGo(dst, a, x, b, y)
 }
+
+func adam(_ kernel.ISA, weights, slopes, means, squares []float32, rate, keep float32) {
+	adamGo(weights, slopes, means, squares, rate, keep)
+}

@@ -67,6 +67,22 @@ func Blend(dst []float32, a float32, x []float32, b float32, y []float32) {
 	}
 }
 
+// The constants of [Adam]: the shares of a new slope in its running mean and in
+// that of its square, and what is added to the root of the latter.
+const adamMeanShare, adamSquareShare, adamFloor = 0.1, 0.05, 1e-6
+
+// Adam moves the running means of the slopes and of their squares, shrinks the
+// weights by keep, and steps against the one mean divided by the root of the
+// other. The length of weights must be a multiple of Lanes.
+func Adam(weights, slopes, means, squares []float32, rate, keep float32) {
+	if n := len(weights); n%Lanes != 0 || min(len(slopes), len(means), len(squares)) < n {
+		panic("f32: the weights of a step are unpadded or longer than its inputs")
+	}
+	if len(weights) > 0 {
+		adam(kernel.Chosen(), weights, slopes, means, squares, rate, keep)
+	}
+}
+
 func (m Matrix) check() {
 	if m.Rows <= 0 || m.Cols <= 0 || m.Cols%Lanes != 0 || m.Stride < m.Cols || (m.Rows-1)*m.Stride+m.Cols > len(m.Data) {
 		panic("f32: a matrix is empty, unpadded or larger than its data")

@@ -100,6 +100,17 @@ func softmaxAVX512(m *float32, stride int, rows int, cols int, lowest float32, o
 //go:noescape
 func blendAVX512(dst *float32, x *float32, y *float32, n int, a float32, b float32)
 
+// adamAVX512 equals, for a positive multiple of 16 as n:
+//
+//	for i := range n {
+//		means[i] += meanShare * (slopes[i] - means[i])
+//		squares[i] += squareShare * (slopes[i]*slopes[i] - squares[i])
+//		weights[i] = keep*weights[i] - rate*means[i]/(sqrt(squares[i])+floor)
+//	}
+//
+//go:noescape
+func adamAVX512(weights *float32, slopes *float32, means *float32, squares *float32, n int, rate float32, keep float32, meanShare float32, squareShare float32, floor float32)
+
 // productAVX2 equals, for a positive depth:
 //
 //	for i := range rows {
@@ -195,3 +206,14 @@ func softmaxAVX2(m *float32, stride int, rows int, cols int, lowest float32, off
 //
 //go:noescape
 func blendAVX2(dst *float32, x *float32, y *float32, n int, a float32, b float32)
+
+// adamAVX2 equals, for a positive multiple of 16 as n:
+//
+//	for i := range n {
+//		means[i] += meanShare * (slopes[i] - means[i])
+//		squares[i] += squareShare * (slopes[i]*slopes[i] - squares[i])
+//		weights[i] = keep*weights[i] - rate*means[i]/(sqrt(squares[i])+floor)
+//	}
+//
+//go:noescape
+func adamAVX2(weights *float32, slopes *float32, means *float32, squares *float32, n int, rate float32, keep float32, meanShare float32, squareShare float32, floor float32)

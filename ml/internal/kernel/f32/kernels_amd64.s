@@ -1512,6 +1512,47 @@ singlesDone:
 	VZEROUPPER
 	RET
 
+// func adamAVX512(weights *float32, slopes *float32, means *float32, squares *float32, n int, rate float32, keep float32, meanShare float32, squareShare float32, floor float32)
+// Requires: AVX, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-60
+	VBROADCASTSS rate+40(FP), Z0
+	VBROADCASTSS keep+44(FP), Z1
+	VBROADCASTSS floor+56(FP), Z2
+	VBROADCASTSS meanShare+48(FP), Z3
+	VBROADCASTSS squareShare+52(FP), Z4
+	MOVQ         weights+0(FP), AX
+	MOVQ         slopes+8(FP), CX
+	MOVQ         means+16(FP), DX
+	MOVQ         squares+24(FP), BX
+	MOVQ         n+32(FP), SI
+
+vectors:
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z5, Z6
+	VSUBPS  (DX), Z5, Z5
+	VMULPS  Z3, Z5, Z5
+	VADDPS  (DX), Z5, Z5
+	VMOVUPS Z5, (DX)
+	VSUBPS  (BX), Z6, Z6
+	VMULPS  Z4, Z6, Z6
+	VADDPS  (BX), Z6, Z6
+	VMOVUPS Z6, (BX)
+	VSQRTPS Z6, Z6
+	VADDPS  Z2, Z6, Z6
+	VMULPS  Z0, Z5, Z5
+	VDIVPS  Z6, Z5, Z5
+	VMULPS  (AX), Z1, Z6
+	VSUBPS  Z5, Z6, Z6
+	VMOVUPS Z6, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000010, SI
+	JG      vectors
+	VZEROUPPER
+	RET
+
 // func productAVX2(c *float32, cStride int, a *float32, aStride int, aStep int, b *float32, bStride int, rows int, cols int, depth int, floor float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·productAVX2(SB), NOSPLIT, $0-84
@@ -2497,5 +2538,46 @@ singles:
 	JGE         singles
 
 singlesDone:
+	VZEROUPPER
+	RET
+
+// func adamAVX2(weights *float32, slopes *float32, means *float32, squares *float32, n int, rate float32, keep float32, meanShare float32, squareShare float32, floor float32)
+// Requires: AVX
+TEXT ·adamAVX2(SB), NOSPLIT, $0-60
+	VBROADCASTSS rate+40(FP), Y0
+	VBROADCASTSS keep+44(FP), Y1
+	VBROADCASTSS floor+56(FP), Y2
+	VBROADCASTSS meanShare+48(FP), Y3
+	VBROADCASTSS squareShare+52(FP), Y4
+	MOVQ         weights+0(FP), AX
+	MOVQ         slopes+8(FP), CX
+	MOVQ         means+16(FP), DX
+	MOVQ         squares+24(FP), BX
+	MOVQ         n+32(FP), SI
+
+vectors:
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y5, Y6
+	VSUBPS  (DX), Y5, Y5
+	VMULPS  Y3, Y5, Y5
+	VADDPS  (DX), Y5, Y5
+	VMOVUPS Y5, (DX)
+	VSUBPS  (BX), Y6, Y6
+	VMULPS  Y4, Y6, Y6
+	VADDPS  (BX), Y6, Y6
+	VMOVUPS Y6, (BX)
+	VSQRTPS Y6, Y6
+	VADDPS  Y2, Y6, Y6
+	VMULPS  Y0, Y5, Y5
+	VDIVPS  Y6, Y5, Y5
+	VMULPS  (AX), Y1, Y6
+	VSUBPS  Y5, Y6, Y6
+	VMOVUPS Y6, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000008, SI
+	JG      vectors
 	VZEROUPPER
 	RET

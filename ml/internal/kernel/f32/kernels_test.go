@@ -201,6 +201,24 @@ func TestBlend(t *testing.T) {
 	require.NotPanics(t, func() { Blend(nil, 1, nil, 1, nil) })
 }
 
+func TestAdam(t *testing.T) {
+	onRandomShapes(t, func(f fixture) {
+		n := Lanes * f.count(5)
+		weights, slopes, means, squares := f.matrix(1, n), f.matrix(1, n), f.matrix(1, n), f.matrix(1, n)
+		for i, v := range squares.Data {
+			squares.Data[i] = v*v + 0.01
+		}
+		twin := [][]float32{slices.Clone(weights.Data), slices.Clone(means.Data), slices.Clone(squares.Data)}
+		adamGo(twin[0], slopes.Data, twin[1], twin[2], 0.25, 0.75)
+		f.expect(weights, 1e-5, func(_, j int) float64 {
+			slope := slopes.at(0, j)
+			mean, square := 0.9*means.at(0, j)+0.1*slope, 0.95*squares.at(0, j)+0.05*slope*slope
+			return 0.75*weights.at(0, j) - 0.25*mean/(math.Sqrt(square)+adamFloor)
+		}, func() { adam(f.isa, weights.Data, slopes.Data, means.Data, squares.Data, 0.25, 0.75) })
+		require.Equal(f, twin, [][]float32{weights.Data, means.Data, squares.Data})
+	})
+}
+
 // A ReLU or a softmax that swallowed NaN would hide a divergence.
 func TestNaNSurvives(t *testing.T) {
 	onRandomShapes(t, func(f fixture) {
@@ -226,6 +244,7 @@ func TestBadShapesPanic(t *testing.T) {
 		"short target":  func() { Transpose(m(16, 16), m(16, 32), make([]float32, 32)) },
 		"short scale":   func() { Transpose(m(16, 16), m(16, 16), make([]float32, 15)) },
 		"short sums":    func() { ColumnSquares(make([]float32, 15), m(1, 16)) },
+		"unpadded step": func() { v := make([]float32, 15); Adam(v, v, v, v, 1, 1) },
 		"short blend":   func() { Blend(make([]float32, 16), 1, make([]float32, 16), 1, make([]float32, 15)) },
 	} {
 		require.Panics(t, call, name)

@@ -99,3 +99,12 @@ func blendGo(dst []float32, a float32, x []float32, b float32, y []float32) {
 		dst[i] = a*x[i] + b*y[i]
 	}
 }
+
+// The conversions forbid fused multiply-adds, which the vector kernels do without.
+func adamGo(weights, slopes, means, squares []float32, rate, keep float32) {
+	for i, slope := range slopes[:len(weights)] {
+		means[i] += float32(adamMeanShare * (slope - means[i]))
+		squares[i] += float32(adamSquareShare * (float32(slope*slope) - squares[i]))
+		weights[i] = float32(keep*weights[i]) - rate*means[i]/(float32(math.Sqrt(float64(squares[i])))+adamFloor)
+	}
+}

@@ -25,6 +25,7 @@ func main() {
 		columnSquares(w)
 		softmax(w)
 		blend(w)
+		adam(w)
 	}
 	Generate()
 }
