@@ -11,6 +11,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/front/thriftclient"
+	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
@@ -132,6 +133,9 @@ func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
 	})
 	if err != nil {
 		return trainReport{}, err
+	}
+	if p.Model == "" && result.Params.Model == families.ForTable {
+		screen.Say(fmt.Sprintf("for a table, --model %s usually gives a better model, and needs no settings", families.Best))
 	}
 	return trainReport{ValidationError: result.ValidationError(), trainDetails: &trainDetails{
 		TrainingSeconds: result.Training.Seconds(), Rounds: result.Round, ResumedFromRound: result.ResumedFrom,

@@ -60,6 +60,7 @@ func sections() []section {
 		{"million", "The mlp on a million rows", (*bench).million},
 		{"trees", "200 trees on a million rows of 28 columns", (*bench).trees},
 		{"trees-growth", "50 such trees on more rows", (*bench).treesGrowth},
+		{"auto", "The auto model", (*bench).auto},
 		{"sweeps", "Validation error of sweeps over --eta 1e-5..1e-2 --hidden 64/128/256", (*bench).sweeps},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gaggle/gaggle/internal/learn/families/autofamily"
 	"github.com/gaggle/gaggle/internal/learn/families/classicfamily"
 	"github.com/gaggle/gaggle/internal/learn/families/mlpfamily"
 	"github.com/gaggle/gaggle/internal/learn/families/treesfamily"
@@ -19,6 +20,7 @@ var all = []*family.Family{
 	&classicfamily.Family,
 	&mlpfamily.Family,
 	&treesfamily.Family,
+	&autofamily.Family,
 }
 
 // The families of jobs that name none.
@@ -26,6 +28,9 @@ const (
 	ForFolder = ml.Classic
 	ForTable  = ml.MLP
 )
+
+// Best is the family to suggest to whoever has a table and names none.
+const Best = autofamily.Kind
 
 // Undeclared are the families of a Go node whose description lists none.
 const Undeclared = string(ml.Classic + " " + ml.MLP)

@@ -8,9 +8,5 @@ import (
 // Suggested has the family that a form starts on, where there is a better one than the
 // default, which scripts rely on and which therefore stays as it was released.
 func Suggested() map[param.DataKind]ml.Kind {
-	suggested := map[param.DataKind]ml.Kind{}
-	if f, err := Named("auto"); err == nil {
-		suggested[param.Table] = f.Name
-	}
-	return suggested
+	return map[param.DataKind]ml.Kind{param.Table: Best}
 }
