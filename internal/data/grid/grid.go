@@ -40,7 +40,8 @@ type Grid struct {
 }
 
 // A chunk holds its cells as 32-bit integers with a power of ten for each column, which is
-// exact for nearly all numbers that people write down, and otherwise as they are.
+// exact for nearly all numbers that people write down. Failing that, each cell has its own power
+// and there are no scales, and failing that too the cells are kept as they are.
 type chunk struct {
 	scaled []int32
 	scales []float64
@@ -91,7 +92,7 @@ func (g *Grid) pack() {
 				}
 			}
 		}
-	} else {
+	} else if c.scaled = packFloating(g.open); c.scaled == nil {
 		c.exact = append(c.exact, g.open...)
 	}
 	g.chunks, g.open = append(g.chunks, c), g.open[:0]
@@ -129,7 +130,11 @@ func (g *Grid) Row(index int, row []float64) {
 		return
 	}
 	for column, scaled := range c.scaled[start : start+g.width] {
-		row[column] = unscale(scaled, c.scales[column])
+		if c.scales == nil {
+			row[column] = unpackFloating(scaled)
+		} else {
+			row[column] = unscale(scaled, c.scales[column])
+		}
 	}
 }
 
@@ -184,6 +189,9 @@ func (g *Grid) locate(index int) (c *chunk, start int) {
 func (c *chunk) cell(start, column int) float64 {
 	if c.scaled == nil {
 		return c.exact[start+column]
+	}
+	if c.scales == nil {
+		return unpackFloating(c.scaled[start+column])
 	}
 	return unscale(c.scaled[start+column], c.scales[column])
 }
