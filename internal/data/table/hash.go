@@ -82,11 +82,20 @@ func byNumber(a, b ticket) int { return cmp.Compare(a.number, b.number) }
 // stream tells apart the draws that are made from the same hashes.
 func SplitByHash(hashes []uint64, classes []int32, share float64, stream uint64) (kept, held []int32, err error) {
 	const rareRows = 50
-	var groups [][]ticket
-	for row, class := range classes {
-		for int(class) >= len(groups) {
-			groups = append(groups, nil)
+	var sizes []int
+	for _, class := range classes {
+		for int(class) >= len(sizes) {
+			sizes = append(sizes, 0)
 		}
+		if class >= 0 {
+			sizes[class]++
+		}
+	}
+	groups := make([][]ticket, len(sizes))
+	for class, size := range sizes {
+		groups[class] = make([]ticket, 0, size)
+	}
+	for row, class := range classes {
 		if class >= 0 {
 			groups[class] = append(groups[class], ticket{mix(hashes[row] ^ mix(stream)), int32(row)})
 		}
