@@ -72,7 +72,8 @@ func heldOutLoss(table testTable, m *Model) (loss float64) {
 			if alone.Predict(row.Features, 1, out); m.Classes > 0 {
 				loss -= math.Log(out[int(row.Target)])
 			} else {
-				loss += math.Pow((out[0]-row.Target)/m.Target.Scale, 2)
+				miss := (out[0] - row.Target) / m.Target.Scale
+				loss += miss * miss
 			}
 		}
 	}

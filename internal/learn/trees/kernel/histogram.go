@@ -6,12 +6,12 @@ const Reach = 1 << 16
 // Group is the number of columns that [Accumulate] takes at once.
 const Group = 4
 
-// Columns are the bins of a group of columns, and Cells their parts of a histogram. Both are
-// as long as any index could need, so that the loop checks no bounds; neighbours overlap.
-type (
-	Columns [Group]*[Reach]uint8
-	Cells   [Group]*[256]Sum
-)
+// Columns are the bins of a group of columns. Each is as long as any index could need, so that
+// the loop checks no bounds.
+type Columns [Group]*[Reach]uint8
+
+// Cells are a group's parts of a histogram. They are as long as any bin could need, so neighbours overlap.
+type Cells [Group]*[256]Sum
 
 // Accumulate adds sums[i] to the cell of rows[i]'s bin, in each column.
 func Accumulate(cells *Cells, columns *Columns, rows []uint16, sums []Sum) {
