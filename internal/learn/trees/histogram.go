@@ -90,7 +90,7 @@ func (s *state) accumulate(cells []kernel.Sum, sapling *sorting, wanted []uint8,
 			for i := range min(kernel.Group, features-group) {
 				parts[i] = (*[256]kernel.Sum)(cells[slot*offsets[features]+offsets[group+i]:])
 			}
-			kernel.Accumulate(&parts, &columns, scratch.sorted[starts[leaf]:ends[leaf]], scratch.sums[starts[leaf]:])
+			kernel.Accumulate(&parts, &columns, scratch.sorted[starts[leaf]:ends[leaf]], scratch.sums[starts[leaf]:], kernel.Group*s.stride)
 		}
 	}
 }

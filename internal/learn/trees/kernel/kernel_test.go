@@ -129,3 +129,22 @@ func TestPickRowsListsTheWanted(t *testing.T) {
 		require.Equal(t, want, PickRows(make([]uint16, n), leaves, &set))
 	})
 }
+
+func TestAccumulateAddsEachRowToItsCells(t *testing.T) {
+	source := rand.New(rand.NewPCG(2, 3))
+	bins := filled(Reach+Group, func() uint8 { return uint8(source.Uint32()) })
+	everyLength(func(n int, random *rand.Rand) {
+		rows, sums := filled(n, func() uint16 { return uint16(random.Uint32()) }), filled(n, func() Sum { return Sum(random.Uint64()) })
+		var got, want [Group][256]Sum
+		var cells Cells
+		var columns Columns
+		for j := range Group {
+			cells[j], columns[j] = &got[j], (*[Reach]uint8)(bins[j:])
+			for i, row := range rows {
+				want[j][columns[j][row]] += sums[i]
+			}
+		}
+		Accumulate(&cells, &columns, rows, sums, 1<<40)
+		require.Equal(t, want, got)
+	})
+}

@@ -34,6 +34,11 @@ func bestCutAVX2(cells *uint64, n int, start uint64, total uint64, l2 float32, l
 //go:noescape
 func pickRowsAVX2(picked *uint16, leaves *uint8, rows int, wanted *[32]uint8, places *[256][8]uint16) int
 
+// accumulateAVX2 equals accumulateGo, for a multiple of 4 rows. It also prefetches the bins that lie so many bytes ahead.
+//
+//go:noescape
+func accumulateAVX2(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
+
 // addAVX2 equals sums[i] += other[i] for i below n, a multiple of 8.
 //
 //go:noescape

@@ -660,6 +660,78 @@ rows:
 	VZEROUPPER
 	RET
 
+// func accumulateAVX2(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
+// Requires: MMX+
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-48
+	MOVQ cells+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), AX
+	MOVQ columns+8(FP), SI
+	MOVQ (SI), DI
+	MOVQ 8(SI), R8
+	MOVQ 16(SI), R9
+	MOVQ 24(SI), SI
+	MOVQ rows+16(FP), R10
+	MOVQ sums+24(FP), R11
+	MOVQ n+32(FP), R12
+
+rows:
+	MOVQ       (R11), R14
+	MOVWQZX    (R10), R13
+	MOVBQZX    (DI)(R13*1), R15
+	ADDQ       R14, (CX)(R15*8)
+	MOVBQZX    (R8)(R13*1), R15
+	ADDQ       R14, (DX)(R15*8)
+	MOVBQZX    (R9)(R13*1), R15
+	ADDQ       R14, (BX)(R15*8)
+	MOVBQZX    (SI)(R13*1), R15
+	ADDQ       R14, (AX)(R15*8)
+	ADDQ       ahead+40(FP), R13
+	PREFETCHT1 (DI)(R13*1)
+	MOVQ       8(R11), R14
+	MOVWQZX    2(R10), R13
+	MOVBQZX    (DI)(R13*1), R15
+	ADDQ       R14, (CX)(R15*8)
+	MOVBQZX    (R8)(R13*1), R15
+	ADDQ       R14, (DX)(R15*8)
+	MOVBQZX    (R9)(R13*1), R15
+	ADDQ       R14, (BX)(R15*8)
+	MOVBQZX    (SI)(R13*1), R15
+	ADDQ       R14, (AX)(R15*8)
+	ADDQ       ahead+40(FP), R13
+	PREFETCHT1 (R8)(R13*1)
+	MOVQ       16(R11), R14
+	MOVWQZX    4(R10), R13
+	MOVBQZX    (DI)(R13*1), R15
+	ADDQ       R14, (CX)(R15*8)
+	MOVBQZX    (R8)(R13*1), R15
+	ADDQ       R14, (DX)(R15*8)
+	MOVBQZX    (R9)(R13*1), R15
+	ADDQ       R14, (BX)(R15*8)
+	MOVBQZX    (SI)(R13*1), R15
+	ADDQ       R14, (AX)(R15*8)
+	ADDQ       ahead+40(FP), R13
+	PREFETCHT1 (R9)(R13*1)
+	MOVQ       24(R11), R14
+	MOVWQZX    6(R10), R13
+	MOVBQZX    (DI)(R13*1), R15
+	ADDQ       R14, (CX)(R15*8)
+	MOVBQZX    (R8)(R13*1), R15
+	ADDQ       R14, (DX)(R15*8)
+	MOVBQZX    (R9)(R13*1), R15
+	ADDQ       R14, (BX)(R15*8)
+	MOVBQZX    (SI)(R13*1), R15
+	ADDQ       R14, (AX)(R15*8)
+	ADDQ       ahead+40(FP), R13
+	PREFETCHT1 (SI)(R13*1)
+	ADDQ       $0x00000008, R10
+	ADDQ       $0x00000020, R11
+	SUBQ       $0x00000004, R12
+	JG         rows
+	RET
+
 // func addAVX2(sums *uint64, other *uint64, n int)
 // Requires: AVX, AVX2
 TEXT ·addAVX2(SB), NOSPLIT, $0-24

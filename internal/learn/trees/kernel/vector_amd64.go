@@ -4,6 +4,7 @@ package kernel
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/gaggle/gaggle/ml"
 )
@@ -53,6 +54,14 @@ func gradientsVector(sums []Sum, leaves []uint8, predictions, targets []float32,
 	n := whole(len(sums), 8)
 	if n > 0 {
 		gradientsAVX2((*uint64)(&sums[0]), &leaves[0], &predictions[0], &targets[0], &keys[0], n, &r.Class, r.Class >= 0)
+	}
+	return n
+}
+
+func accumulateVector(cells *Cells, columns *Columns, rows []uint16, sums []Sum, ahead int) int {
+	n := whole(len(rows), Group)
+	if n > 0 {
+		accumulateAVX2((*[Group]*[256]uint64)(unsafe.Pointer(cells)), (*[Group]*[Reach]uint8)(columns), &rows[0], (*uint64)(&sums[0]), n, ahead)
 	}
 	return n
 }

@@ -29,6 +29,7 @@ func main() {
 	gradients()
 	bestCut()
 	pickRows()
+	accumulate()
 	addSums("add", "+=", VPADDQ)
 	addSums("subtract", "-=", VPSUBQ)
 	Generate()
