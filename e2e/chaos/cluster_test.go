@@ -76,6 +76,8 @@ type recipe struct {
 	flags []string
 	// served jobs run on a `gaggle coordinator`; the others in `gaggle train`.
 	served bool
+	// calmUntil, if set, is a line of the log before which no fault hits.
+	calmUntil string
 }
 
 // A job keeps its checkpoints through any number of starts.
