@@ -8,8 +8,9 @@ const Folds = 1 << (32 - kernel.FoldShift)
 // Fold is the fold of a row with this hash of its content.
 func Fold(hash, seed uint64) int { return int(rowKey(hash, seed) >> kernel.FoldShift) }
 
-// rowKey is the source of every random choice about a row.
-func rowKey(hash, seed uint64) uint32 { return uint32(draw(hash^draw(seed)) >> 32) }
+// rowKey is the source of every random choice about a row. The seed is mixed twice: the table draws
+// its validation rows from the hash and a number mixed once, and must not take a whole fold for them.
+func rowKey(hash, seed uint64) uint32 { return uint32(draw(hash^draw(seed, 0)) >> 32) }
 
 // draw gives 64 random bits for a list of numbers, by the finaliser of SplitMix64.
 func draw(seed uint64, path ...int) uint64 {

@@ -121,7 +121,7 @@ func TestItLearnsNumbers(t *testing.T) {
 	require.Contains(t, m.log, "a set of trees has RMSE")
 	prediction, err := m.load(t).Predict(largeOrder)
 	require.NoError(t, err)
-	require.InDelta(t, 5570, prediction.Value, 50)
+	require.InDelta(t, 5570, prediction.Value, 80)
 }
 
 func TestThreadsAndNodesDoNotChangeTheModel(t *testing.T) {
