@@ -50,6 +50,8 @@ type Lesson struct {
 	// Eta is the highest learning rate. Each step shrinks the weights by WeightDecay times the rate.
 	Eta         float32 `json:"eta"`
 	WeightDecay float32 `json:"weight_decay"`
+	// Smoothing is the share of each label that is spread over all classes.
+	Smoothing float32 `json:"smoothing"`
 	// Averaged is about how many of the latest steps make up the running mean.
 	Averaged int `json:"averaged"`
 }
@@ -137,7 +139,10 @@ func (d *Design) Start(seed uint64, scores []float32) []float32 {
 // free thread in workers, and returns soon after ctx ends. The caller answers
 // for each row's class being one of the design's.
 func (d *Design) Train(ctx context.Context, workers *ml.Workers, state []float32, lesson Lesson, rows Rows) error {
-	set := settings{Epochs: 1, Batch: uint32(max(0, min(lesson.Batch, math.MaxInt32))), From: lesson.From, To: lesson.To, Eta: lesson.Eta, WeightDecay: lesson.WeightDecay}
+	set := settings{
+		Epochs: 1, Batch: uint32(max(0, min(lesson.Batch, math.MaxInt32))), From: lesson.From, To: lesson.To,
+		Eta: lesson.Eta, WeightDecay: lesson.WeightDecay, Smoothing: lesson.Smoothing,
+	}
 	if err := set.check(); err != nil {
 		return fmt.Errorf("the lesson cannot be followed: %w", err)
 	}

@@ -14,7 +14,7 @@ import (
 
 // calibrate fits the blend to the held-out rows, and says what came of it.
 func (l *learner) calibrate(ctx context.Context, exchange family.Exchange) error {
-	const newtonSteps = 2
+	const newtonSteps = 3
 	model, fitted := l.trees.Model(), evenBlend
 	if !l.trees.HoldsOut() {
 		l.setup.Log.Info(fmt.Sprintf("auto: %s, with equal weights, since no rows could be held out to judge them", l.describe(model.Members)))

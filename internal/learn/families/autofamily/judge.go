@@ -18,6 +18,8 @@ type judgeTask struct {
 	Layout *layout `json:"layout"`
 	Split  split   `json:"split"`
 	Blend  blend   `json:"blend"`
+	// Smoothing is that of the labels in the networks' own loss.
+	Smoothing float64 `json:"smoothing"`
 	// One row in Every is looked at.
 	Every int `json:"every"`
 
@@ -143,7 +145,10 @@ func (t *judgeTask) addNetwork(v *verdict, scores []float32, target float64) {
 	if t.Layout.Classes > 0 {
 		softmax(scores)
 	}
-	v.losses[weightSteps] += t.loss(float64(t.deciding(scores, target)), target)
+	v.losses[weightSteps] += float64((1 - t.Smoothing) * t.loss(float64(t.deciding(scores, target)), target))
+	for class := 0; class < t.Layout.Classes && t.Smoothing > 0; class++ {
+		v.losses[weightSteps] -= float64(t.Smoothing / float64(len(scores)) * kernel.Log(float64(scores[class])))
+	}
 }
 
 // addRow works in prediction, which has the length of the scores.
@@ -216,7 +221,7 @@ func (t *judgeTask) decode(b []byte, maxWeights int) error {
 func (l *learner) judge(ctx context.Context, exchange family.Exchange, networks [][]float32, model *trees.Model, mixed blend) (*verdict, error) {
 	// More rows would take longer, and change little.
 	const enoughRows, enoughScores = 100_000, 2_000_000
-	task := &judgeTask{Layout: l.Layout, Split: l.split(), Blend: mixed, networks: networks, trees: model}
+	task := &judgeTask{Layout: l.Layout, Split: l.split(), Blend: mixed, Smoothing: float64(l.recipe.smoothing), networks: networks, trees: model}
 	task.Split.Members = len(networks)
 	task.Every = 1 + l.rows/trees.Folds*len(networks)/min(enoughRows, enoughScores/l.Layout.outputs())
 	total := new(verdict)

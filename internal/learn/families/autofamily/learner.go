@@ -128,7 +128,7 @@ func (l *learner) review(ctx context.Context, exchange family.Exchange) error {
 	if loss := v.losses[weightSteps]; l.best == nil || loss <= l.Loss {
 		l.best, l.Loss = latest, loss
 	} else {
-		l.Decay = min(2*l.Decay, lastDecay)
+		l.Decay = min(2*l.Decay, l.recipe.lastDecay)
 	}
 	return nil
 }

@@ -134,7 +134,7 @@ func (l *learner) teach(ctx context.Context, at ml.Position, exchange family.Exc
 			Layout: l.Layout, Split: l.split(), Groups: groups, Hop: hop, states: l.states,
 			Start: passes - float64(int(passes)), Passes: l.recipe.passes,
 			Lesson: mlp.Lesson{
-				Seed: seedFor(l.setup.Seed, at.Round+1), Batch: batchRows, Eta: eta, WeightDecay: l.Decay,
+				Seed: seedFor(l.setup.Seed, at.Round+1), Batch: batchRows, Eta: eta, WeightDecay: l.Decay, Smoothing: l.recipe.smoothing,
 				From: float32(at.Step*groups+hop) / float32(steps*groups), To: float32(at.Step*groups+hop+1) / float32(steps*groups),
 				// The running mean reaches back over a round and a half.
 				Averaged: int(1.5 * l.recipe.passes * float64(l.rows*groups/shards) / batchRows),

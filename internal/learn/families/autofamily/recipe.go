@@ -15,7 +15,7 @@ const (
 	batchRows, eta = 128, 0.006
 	// The weight decay starts low, and doubles after each round that brings no gain on the held-out
 	// rows. So it stays low for a table with little noise, and soon rises for one that is learnt by heart.
-	firstDecay, lastDecay = 0.25, 2
+	firstDecay = 0.25
 	// blindDecay serves where no rows can be held out.
 	blindDecay = 1
 )
@@ -33,9 +33,11 @@ func shardCount(rows, features int) int {
 
 // A recipe says how the networks are trained. It depends on the size of the data alone.
 type recipe struct {
-	members int
-	hidden  []int
-	dropout float32
+	members            int
+	hidden             []int
+	dropout, smoothing float32
+	// lastDecay is the most that the weight decay rises to.
+	lastDecay float32
 	// ramps is the most that a column of numbers is cut into.
 	ramps int
 	// passes are those that a network makes over its rows in a round. Part of one will do.
@@ -43,7 +45,7 @@ type recipe struct {
 }
 
 func recipeFor(rows, features, classes int) recipe {
-	r, passes := recipe{members: 4, hidden: []int{96, 64}, dropout: 0.08, ramps: 48}, 25.0
+	r, passes := recipe{members: 4, hidden: []int{96, 64}, dropout: 0.08, lastDecay: 2, ramps: 48}, 25.0
 	switch {
 	case rows < 1000:
 		// With every fold held out by some member, all rows help to judge them.
@@ -55,8 +57,9 @@ func recipeFor(rows, features, classes int) recipe {
 	case classes == 0:
 		r.dropout = 0.04
 	case classes > 8 && rows >= 3000:
-		// Many classes take more room to tell apart, and longer to learn by heart.
-		r.hidden, passes = []int{256, 128, 128}, 70
+		// Many classes take more room to tell apart, and longer to learn by heart. Smoothed labels let
+		// the networks go on learning without growing too sure, and the calibration undoes them.
+		r.hidden, r.smoothing, r.lastDecay, passes = []int{256, 128, 128}, 0.05, 0.5, 80
 	}
 	// Five inputs for each of very many numbers would make the first layer slow.
 	if features > 200 {
