@@ -67,10 +67,10 @@ func (b blend) weighted(networks float64) blend {
 
 // baseOf is a blend's base, from what the trees have counted.
 func baseOf(f *trees.Frame) []float32 {
-	switch {
-	case f.Classes == 0:
+	switch f.Classes {
+	case 0:
 		return []float32{1}
-	case f.Classes == 2:
+	case 2:
 		return []float32{0, f.Start[0]}
 	}
 	return f.Start
