@@ -22,7 +22,7 @@ func jobFlags(without ...string) []cli.Flag {
 		category := "Model"
 		switch {
 		case d.Model != "":
-			category = "Model: " + string(d.Model) + " only"
+			category = "Model: " + strings.Join(params.Takers(d), ", ") + " only"
 		case d.Data != "" || d.Type == param.Path:
 			category = "Data"
 		}

@@ -55,8 +55,9 @@ type Definition struct {
 	// family that takes this one, which is nil if that family chooses from the data. It is empty
 	// for a parameter of every job.
 	Defaults map[ml.Kind]*float64 `json:"defaults,omitzero"`
-	// Model is set if one family alone takes it, and MLPChooses if Default does not hold for all
-	// that do. Defaults says both more fully, but these are released.
+	// Model and MLPChooses are for clients of the first release, so later families do not change them.
+	// Model is the first family that takes it, unless both of that release's do. MLPChooses says that
+	// Default holds only for the first of those two.
 	Model      ml.Kind `json:"model,omitzero"`
 	MLPChooses bool    `json:"mlp_chooses,omitzero"`
 

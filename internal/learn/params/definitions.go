@@ -64,12 +64,22 @@ func Definitions() []param.Definition {
 				all = append(all, own)
 			default:
 				d := &all[i]
-				d.Defaults[f.Name], d.Model, d.Searchable = own.Default, "", d.Searchable || own.Searchable
-				d.MLPChooses = d.MLPChooses || d.Default != nil && own.Default == nil
+				d.Defaults[f.Name], d.Searchable = own.Default, d.Searchable || own.Searchable
+				if f.FirstFormat {
+					d.Model, d.MLPChooses = "", d.Default != nil && own.Default == nil
+				}
 			}
 		}
 	}
 	return append(all, ofData...)
+}
+
+// Takers names the families that take a parameter. There are none for a parameter of every job.
+func Takers(d param.Definition) []string {
+	return slices.DeleteFunc(families.Names(), func(name string) bool {
+		_, takes := d.Defaults[ml.Kind(name)]
+		return !takes
+	})
 }
 
 func index(definitions []param.Definition, name string) int {

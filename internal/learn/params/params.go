@@ -129,10 +129,7 @@ func (p Params) For(data param.DataKind) (Params, error) {
 		return p, err
 	}
 	for _, definition := range p.Given() {
-		takers := slices.DeleteFunc(families.Names(), func(name string) bool {
-			_, takes := definition.Defaults[ml.Kind(name)]
-			return !takes
-		})
+		takers := Takers(definition)
 		if len(takers) > 0 && !slices.Contains(takers, string(p.Model)) {
 			return p, &param.Error{Name: definition.Name, Cause: fmt.Sprintf("applies only to the %s model, and this job's is %s", strings.Join(takers, " or "), p.Model)}
 		}

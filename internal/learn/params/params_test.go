@@ -89,3 +89,14 @@ func TestAParameterWithoutEffectIsRefused(t *testing.T) {
 		requireBlames(t, test.blame, err)
 	}
 }
+
+func TestLaterFamiliesLeaveTheReleasedKeysAlone(t *testing.T) {
+	ensemble, _ := params.Lookup("ensemble")
+	require.Equal(t, []string{"mlp", "trees", "auto"}, params.Takers(ensemble))
+	require.Equal(t, ml.MLP, ensemble.Model)
+	require.False(t, ensemble.MLPChooses)
+
+	rounds, _ := params.Lookup("rounds")
+	require.Empty(t, rounds.Model)
+	require.True(t, rounds.MLPChooses)
+}
