@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/gaggle/gaggle/internal/front/httpserver"
 )
 
 const (
@@ -23,7 +25,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	case s.streams <- struct{}{}:
 		defer func() { <-s.streams }()
 	default:
-		return refuse(http.StatusTooManyRequests, "%d event streams are open already; close some", maxStreams)
+		return httpserver.Refuse(http.StatusTooManyRequests, "%d event streams are open already; close some", maxStreams)
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // nginx would hold events back.
@@ -35,7 +37,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	out := deadlineWriter{w}
+	out := httpserver.Unhurried(w)
 	feed, shown := s.queue.Feed(), s.nodes()
 	sendJobs := func() {
 		if changes, changed := feed.Look(); changed {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/front/httpserver"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
@@ -39,7 +40,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, request jobs.Req
 		return err
 	}
 	w.Header().Set("Location", jobLocation(r, job.ID))
-	return writeJSON(w, http.StatusCreated, job)
+	return httpserver.WriteJSON(w, http.StatusCreated, job)
 }
 
 // proxyHeaders are those by which proxies make themselves known.
@@ -66,7 +67,7 @@ func (s *Server) listJobs(w http.ResponseWriter, r *http.Request) error {
 		}
 		list = slices.DeleteFunc(list, func(job jobs.Job) bool { return job.State != state })
 	}
-	return writeJSON(w, http.StatusOK, struct {
+	return httpserver.WriteJSON(w, http.StatusOK, struct {
 		Jobs []jobs.Job `json:"jobs"`
 	}{list[:min(limit, len(list))]})
 }
@@ -81,7 +82,7 @@ func (s *Server) showJob(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	job.Errors = job.Errors[min(skip, len(job.Errors)):]
-	return writeJSON(w, http.StatusOK, job)
+	return httpserver.WriteJSON(w, http.StatusOK, job)
 }
 
 func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {
@@ -107,12 +108,12 @@ func (s *Server) downloadModel(w http.ResponseWriter, r *http.Request) error {
 	defer file.Close()
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "model-" + r.PathValue("id") + ".npz"}))
-	http.ServeContent(deadlineWriter{w}, r, "", time.Time{}, file)
+	http.ServeContent(httpserver.Unhurried(w), r, "", time.Time{}, file)
 	return nil
 }
 
 func schema(w http.ResponseWriter, _ *http.Request) error {
-	return writeJSON(w, http.StatusOK, struct {
+	return httpserver.WriteJSON(w, http.StatusOK, struct {
 		Parameters      []param.Definition         `json:"parameters"`
 		DefaultModels   map[param.DataKind]ml.Kind `json:"default_models"`
 		SuggestedModels map[param.DataKind]ml.Kind `json:"suggested_models"`
@@ -121,7 +122,7 @@ func schema(w http.ResponseWriter, _ *http.Request) error {
 
 func (s *Server) describe(w http.ResponseWriter, _ *http.Request) error {
 	queue := s.queue.Config()
-	return writeJSON(w, http.StatusOK, struct {
+	return httpserver.WriteJSON(w, http.StatusOK, struct {
 		Version        string `json:"version"`
 		ThriftPort     int    `json:"thrift_port"`
 		Local          bool   `json:"local"`

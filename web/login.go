@@ -2,21 +2,15 @@ package web
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 )
 
-// needToken lets everyone through on a server without a token, which only this machine can reach.
+// needToken takes a browser's session in place of the token.
 func (s *Server) needToken(handle handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if s.config.Token == "" || strings.EqualFold(scheme, "Bearer") && s.isToken(strings.TrimSpace(given)) {
-			return handle(w, r)
-		}
 		if session, ok := s.sessions.find(s.cookie(r)); ok {
 			// An event stream would otherwise go on feeding a window that is signed out.
 			ctx, cancel := context.WithCancel(r.Context())
@@ -24,22 +18,11 @@ func (s *Server) needToken(handle handler) handler {
 			defer context.AfterFunc(session, cancel)()
 			return handle(w, r.WithContext(ctx))
 		}
-		if scheme != "" {
-			return s.wrongToken(r)
+		if err := s.http.CheckToken(r); err != nil {
+			return err
 		}
-		return refuse(http.StatusUnauthorized, "this server needs its token: send 'Authorization: Bearer TOKEN', or give gaggle --token")
+		return handle(w, r)
 	}
-}
-
-// isToken compares hashes, so that its time tells nothing of the token's length either.
-func (s *Server) isToken(given string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(s.config.Token))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
-}
-
-func (s *Server) wrongToken(r *http.Request) error {
-	s.warnings.Warn("refused an HTTP request", "caller", r.RemoteAddr, "cause", "wrong token")
-	return refuse(http.StatusUnauthorized, "the token is wrong")
 }
 
 func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
@@ -50,8 +33,8 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if s.config.Token != "" {
-		if !s.isToken(body.Token) {
-			return s.wrongToken(r)
+		if err := s.http.CompareToken(r, body.Token); err != nil {
+			return err
 		}
 		// The browser is about to lose its earlier cookie, and could then never end that session.
 		if err := s.endSession(r); err != nil {
@@ -59,7 +42,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
 		}
 		cookie, err := s.sessions.begin()
 		if err != nil {
-			s.warnings.Warn("a session will not outlast a restart", "cause", err)
+			s.http.Warn("a session will not outlast a restart", "cause", err)
 		}
 		s.setCookie(w, r, cookie, int(sessionLife.Seconds()))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/fleet"
+	"github.com/gaggle/gaggle/internal/front/httpserver"
 )
 
 // shutdownTimeout bounds the wait for a node that does not answer.
@@ -35,7 +36,7 @@ func (s *Server) nodes() nodeList {
 }
 
 func (s *Server) listNodes(w http.ResponseWriter, _ *http.Request) error {
-	return writeJSON(w, http.StatusOK, s.nodes())
+	return httpserver.WriteJSON(w, http.StatusOK, s.nodes())
 }
 
 func (s *Server) timeline(w http.ResponseWriter, r *http.Request) error {
@@ -52,7 +53,7 @@ func (s *Server) timeline(w http.ResponseWriter, r *http.Request) error {
 	for i := range spans {
 		spans[i].Round++ // People count from 1.
 	}
-	return writeJSON(w, http.StatusOK, struct {
+	return httpserver.WriteJSON(w, http.StatusOK, struct {
 		Now   time.Time          `json:"now"`
 		Spans []coordinator.Span `json:"spans"`
 	}{time.Now(), spans})
@@ -77,5 +78,5 @@ func (s *Server) shutDownNodes(w http.ResponseWriter, r *http.Request) error {
 	go func() { ofOthers <- fleet.ShutDown(ctx, others, s.config.Remote, "") }()
 	report := fleet.ShutDown(ctx, members, s.config.Remote, s.config.Token)
 	report.Nodes = append(report.Nodes, (<-ofOthers).Nodes...)
-	return writeJSON(w, http.StatusOK, report)
+	return httpserver.WriteJSON(w, http.StatusOK, report)
 }

@@ -1,25 +1,23 @@
 package web
 
 import (
-	"io"
-	"maps"
+	"errors"
 	"net/http"
-	"slices"
-	"strings"
 
+	"github.com/gaggle/gaggle/internal/front/httpserver"
+	"github.com/gaggle/gaggle/jobs"
 	"github.com/gaggle/gaggle/web/dashboard"
 )
 
-// A handler answers a request, or returns the error that is to be the answer.
-type handler func(http.ResponseWriter, *http.Request) error
-
-// methods holds the handlers of one path.
-type methods map[string]handler
+type (
+	handler = httpserver.Handler
+	methods = httpserver.Methods
+)
 
 func (s *Server) routes() http.Handler {
 	const get, post, del = http.MethodGet, http.MethodPost, http.MethodDelete
 	open := map[string]methods{
-		"/healthz":    {get: health},
+		"/healthz":    {get: httpserver.Health},
 		"/api/login":  {post: s.login},
 		"/api/logout": {post: s.logout},
 	}
@@ -43,35 +41,30 @@ func (s *Server) routes() http.Handler {
 
 	mux := http.NewServeMux()
 	for path, handlers := range open {
-		mux.Handle(path, s.answer(handlers.dispatch))
+		mux.Handle(path, s.answer(handlers.Dispatch))
 	}
 	for path, handlers := range private {
-		mux.Handle(path, s.answer(s.needToken(handlers.dispatch)))
+		mux.Handle(path, s.answer(s.needToken(handlers.Dispatch)))
 	}
-	mux.Handle("/api/", s.answer(s.needToken(noRoute)))
+	mux.Handle("/api/", s.answer(s.needToken(httpserver.NoRoute)))
 	mux.Handle("/", dashboard.Handler())
 	return mux
 }
 
-// dispatch stands in for ServeMux's own matching of methods, whose refusals are not JSON.
-func (m methods) dispatch(w http.ResponseWriter, r *http.Request) error {
-	handle := m[r.Method]
-	if r.Method == http.MethodHead {
-		handle = m[http.MethodGet]
-	}
-	if handle != nil {
-		return handle(w, r)
-	}
-	allowed := slices.Sorted(maps.Keys(m))
-	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	return refuse(http.StatusMethodNotAllowed, "this route takes %s, not %.20s", strings.Join(allowed, " or "), r.Method)
-}
-
-func noRoute(_ http.ResponseWriter, r *http.Request) error {
-	return refuse(http.StatusNotFound, "there is no route %.100q", r.URL.Path)
-}
-
-func health(w http.ResponseWriter, _ *http.Request) error {
-	_, _ = io.WriteString(w, "ok\n") // A caller that has gone needs no answer.
-	return nil
+// answer gives the queue's errors their statuses.
+func (s *Server) answer(handle handler) http.Handler {
+	return s.http.Answer(func(w http.ResponseWriter, r *http.Request) error {
+		err := handle(w, r)
+		switch _, conflicts := errors.AsType[*jobs.StateError](err); {
+		case conflicts:
+			return httpserver.Refuse(http.StatusConflict, "%v", err)
+		case errors.Is(err, jobs.ErrNotFound):
+			return httpserver.Refuse(http.StatusNotFound, "%v", err)
+		case errors.Is(err, jobs.ErrFull):
+			return httpserver.Refuse(http.StatusTooManyRequests, "%v", err)
+		case errors.Is(err, jobs.ErrStopping):
+			return httpserver.Refuse(http.StatusServiceUnavailable, "%v", err)
+		}
+		return err
+	})
 }

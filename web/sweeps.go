@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 
+	"github.com/gaggle/gaggle/internal/front/httpserver"
 	"github.com/gaggle/gaggle/sweep"
 )
 
@@ -30,7 +31,7 @@ func (s *Server) downloadTrials(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if job.Kind != sweep.Kind {
-		return refuse(http.StatusNotFound, "job %s is not a sweep", job.ID)
+		return httpserver.Refuse(http.StatusNotFound, "job %s is not a sweep", job.ID)
 	}
 	var status sweep.Status
 	if job.Detail != nil {
@@ -40,6 +41,6 @@ func (s *Server) downloadTrials(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "trials-" + job.ID + ".csv"}))
-	_ = status.WriteCSV(deadlineWriter{w}) // A caller that has gone needs no answer.
+	_ = status.WriteCSV(httpserver.Unhurried(w)) // A caller that has gone needs no answer.
 	return nil
 }

@@ -1,4 +1,4 @@
-package web
+package httpserver
 
 import (
 	"net/http"
@@ -13,7 +13,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // guard applies to every request, before its route is known.
 func (s *Server) guard(routes http.Handler) http.Handler {
-	return s.answer(func(w http.ResponseWriter, r *http.Request) error {
+	return s.Answer(func(w http.ResponseWriter, r *http.Request) error {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)
 		header.Set("X-Content-Type-Options", "nosniff")
@@ -21,9 +21,9 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		if cause := s.whyForbidden(r); cause != "" {
-			s.warnings.Warn("refused an HTTP request", "caller", r.RemoteAddr, "cause", cause)
+			s.Warn("refused an HTTP request", "caller", r.RemoteAddr, "cause", cause)
 			header.Set("Connection", "close")
-			return refuse(http.StatusForbidden, "%s", cause)
+			return Refuse(http.StatusForbidden, "%s", cause)
 		}
 		routes.ServeHTTP(w, r)
 		return nil
