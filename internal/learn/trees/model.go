@@ -13,11 +13,16 @@ type Model struct {
 	Trees []Tree
 
 	binners func() []binner
+	walker  func() *walker
 	batches sync.Pool
 }
 
 func newModel(f Frame, all []Tree) *Model {
-	return &Model{Frame: f, Trees: all, binners: sync.OnceValue(func() []binner { return newBinners(f.Columns) })}
+	return &Model{
+		Frame: f, Trees: all,
+		binners: sync.OnceValue(func() []binner { return newBinners(f.Columns) }),
+		walker:  sync.OnceValue(func() *walker { return newWalker(all) }),
+	}
 }
 
 // NewModel checks parts that may come from anyone.
@@ -64,8 +69,14 @@ func (m *Model) Predict(features []float64, rows int, out []float64) {
 			binValues(&binners[feature], batch.column(feature), features[first*len(binners)+feature:], len(binners))
 		}
 		batch.restart(&m.Frame)
-		for i, tree := range m.Trees {
-			tree.addTo(batch.scoresOf(i%width), &batch.binned, 0, s)
+		if rows <= walkRows {
+			for row := range rows {
+				m.walker().addTo(batch, row)
+			}
+		} else {
+			for i, tree := range m.Trees {
+				tree.addTo(batch.scoresOf(i%width), &batch.binned, 0, s)
+			}
 		}
 		batch.predict(&m.Frame, 0, out[first*m.Outputs():][:batch.rows*m.Outputs()], s)
 	}
