@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [chaos, compat]
+  build-tags: [chaos, compat, tables]
 linters:
   default: standard
   enable:

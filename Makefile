@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build run test compat bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run test compat agree bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
@@ -16,6 +16,9 @@ test:
 
 compat:
 	go test -tags compat ./e2e/compat ./e2e/toyfamily -count=1
+
+agree:
+	go test -tags tables ./e2e/export -count=1 -timeout 60m -v -args -rounds=$(ROUNDS)
 
 bench: build
 	go run ./internal/dev/bench $(BENCH)

@@ -33,6 +33,7 @@ func commands() []*cli.Command {
 		predictCommand(),
 		evalCommand(),
 		inspectCommand(),
+		exportCommand(),
 		splitCommand(),
 		sweepCommand(),
 		computeCommand(),
