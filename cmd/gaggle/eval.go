@@ -29,6 +29,7 @@ Examples:
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "plot", Usage: "draw the confusion matrix, or predicted against actual numbers, into `FILE.png`"},
 			sheetFlag(),
+			encodingFlag(),
 			jsonFlag(),
 		},
 		Action: eval,

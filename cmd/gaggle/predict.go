@@ -25,6 +25,7 @@ Examples:
    zcat new.csv.gz | gaggle predict model.npz - --probabilities`,
 		Flags: []cli.Flag{
 			sheetFlag(),
+			encodingFlag(),
 			&cli.BoolFlag{Name: "probabilities", Usage: "add a column for each class", DisableDefaultText: true},
 		},
 		Action: predict,

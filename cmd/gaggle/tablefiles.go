@@ -12,11 +12,25 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/confine"
 	"github.com/gaggle/gaggle/internal/data/reader"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 // sheetFlag is for the commands that read a table and have no job's flags.
 func sheetFlag() cli.Flag { return &cli.StringFlag{Name: params.Sheet.Name, Usage: params.Sheet.Usage} }
+
+// encodingFlag is for the commands that give a model new rows.
+func encodingFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name: "encoding", Usage: "the `NAME` of the text files' encoding, such as windows-1250", DefaultText: "UTF-8, or else the training data's",
+		Action: func(c *cli.Context, name string) error {
+			if _, err := text.EncodingName(name); err != nil {
+				return misuse(c, "--encoding %s", err)
+			}
+			return nil
+		},
+	}
+}
 
 // ownFiles reads the files of a command that runs here, where - is standard input.
 func ownFiles(c *cli.Context) dataset.Reader {
@@ -45,7 +59,8 @@ func streamTable(c *cli.Context, path string, beforeRead func(), read func(reade
 		}
 		source = reader.SourceOf(confine.SteadyIfRegular(file), path)
 	}
-	source.Reader, source.Sheet = interruptible{c.Context, source.Reader, beforeRead}, c.String(params.Sheet.Name)
+	source.Reader = interruptible{c.Context, source.Reader, beforeRead}
+	source.Sheet, source.Encoding = c.String(params.Sheet.Name), c.String("encoding")
 	return read(source)
 }
 

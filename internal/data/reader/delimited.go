@@ -14,6 +14,9 @@ func openDelimited(ctx context.Context, source Source, hints Hints) (Rows, error
 	if err != nil {
 		return nil, err
 	}
+	if source.Encoding != "" {
+		hints.Encoding, hints.Remembered = source.Encoding, false
+	}
 	table, err := text.NewTable(lines, hints)
 	return delimited{table}, err
 }

@@ -25,6 +25,8 @@ type Source struct {
 	MaxBytes int64
 	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first that holds a table.
 	Sheet string
+	// Encoding is the user's word on this file, which outranks that of the hints.
+	Encoding string
 
 	// Further is the number of files that continue this one's table, and OpenFurther opens one
 	// of them. It is called in order, when the file before is no longer needed.

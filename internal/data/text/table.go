@@ -299,7 +299,7 @@ func (t *Table) Notes() []string {
 	var notes []string
 	note := func(format string, args ...any) { notes = append(notes, t.Name+": "+fmt.Sprintf(format, args...)) }
 	if titles := t.head.titles; len(titles) > 0 {
-		note("skipped %s above the table, from line %d: %s", Count(len(titles), "title line"), titles[0].line, Quote(titles[0].cells[0]))
+		note("skipped %s above the table, from line %d: %s", Count(len(titles), "title line"), titles[0].line, Quote(cmp.Or(titles[0].cells...)))
 	}
 	if t.head.unsure {
 		note("took line %d for the header, not for a row", t.head.above)
@@ -314,9 +314,7 @@ func (t *Table) Notes() []string {
 		note("the quote on line %d is closed only on a later line, and what lies between looks like rows but is read as one cell (%s in all); if the quote is stray, remove it",
 			t.firstSwallowingLine, Count(t.swallowing, "such cell"))
 	}
-	if t.assumedOn > 0 && t.options.Remembered {
-		note("line %d is not UTF-8, so Windows-1252 was assumed; if that is wrong, save the file as UTF-8 or train with --encoding", t.assumedOn)
-	} else if t.assumedOn > 0 && !t.options.NumbersOnly {
+	if t.assumedOn > 0 && !t.options.NumbersOnly {
 		note("line %d is not UTF-8, so Windows-1252 was assumed; --encoding names another", t.assumedOn)
 	}
 	if t.empty > 0 {
