@@ -69,6 +69,12 @@ func TestPandasIndexComesFirstAsInCSV(t *testing.T) {
 	require.Equal(t, []string{"7", "1.5", "a"}, got.rows[0])
 }
 
+func TestAColumnOfTheNullTypeIsEmpty(t *testing.T) {
+	got := mustRead(t, sourceOf(sample(t, "null.parquet")))
+	require.Equal(t, []string{"x", "colour"}, got.header)
+	require.Equal(t, [][]string{{"0.5", ""}}, got.rows)
+}
+
 func TestOtherWritersFilesReadAsInPyarrow(t *testing.T) {
 	shared := os.Getenv("GAGGLE_SHARED")
 	if shared == "" {

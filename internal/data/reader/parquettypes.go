@@ -53,7 +53,10 @@ func cellTypeOf(stored parquet.Type) (kind cellType, known bool) {
 		}}, true
 	case *format.Float16Type:
 		return floats(func(v *pageValues, i int) float64 { return widenHalf(binary.LittleEndian.Uint16(v.bytes(i))) }), true
-	case *format.NullType, *format.BsonType, *format.GeometryType, *format.GeographyType:
+	case *format.NullType:
+		// pyarrow gives this type to any column without a value, as one of a few new rows may well be.
+		return cellType{spell: func(b []byte, _ *pageValues, _ int) []byte { return b }}, true
+	case *format.BsonType, *format.GeometryType, *format.GeographyType:
 		return cellType{}, false
 	}
 

@@ -24,6 +24,9 @@ type sheet struct {
 	// formulas counts them, and computed says that one has a value other than 0.
 	formulas int
 	computed bool
+	// merged is the range of several rows that ends lowest, on the row mergedTo.
+	merged   string
+	mergedTo int
 }
 
 // A sheetRow has the cells from the column first to before end, as a line of CSV.
@@ -55,6 +58,8 @@ func (s *sheet) next() (row sheetRow, ok bool, err error) {
 				column, err = -1, s.startRow(element)
 			case "c":
 				column, err = s.addCell(&row, element, column)
+			case "mergeCell":
+				s.noteMerged(attribute(element, "ref"))
 			}
 			if err != nil {
 				return row, false, err
@@ -99,6 +104,15 @@ func (s *sheet) startRow(element xml.StartElement) (err error) {
 	}
 	s.number = number
 	return nil
+}
+
+// noteMerged is given a range such as A2:A9. A sheet lists these after its cells, too late to fill them.
+func (s *sheet) noteMerged(cells string) {
+	first, last, _ := strings.Cut(cells, ":")
+	_, top, _ := excelize.CellNameToCoordinates(first)
+	if _, bottom, err := excelize.CellNameToCoordinates(last); err == nil && bottom > max(top, s.mergedTo) {
+		s.merged, s.mergedTo = cells, bottom
+	}
 }
 
 // addCell reads the cell after the one in the column previous, and returns its column.

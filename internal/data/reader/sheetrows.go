@@ -99,8 +99,8 @@ func (l *sheetLines) writeRow() (err error) {
 // sheetRows reads the rows of a workbook's sheet.
 type sheetRows struct {
 	delimited
-	sheet                   *sheet
-	last, empty, firstEmpty int
+	sheet                          *sheet
+	first, last, empty, firstEmpty int
 }
 
 func newSheetRows(ctx context.Context, csv *sheetLines, hints Hints) (Rows, error) {
@@ -129,7 +129,7 @@ func (s *sheetRows) Next() bool {
 	if gap := s.Line() - s.last - 1; gap > 0 && s.last > 0 {
 		s.empty, s.firstEmpty = s.empty+gap, cmp.Or(s.firstEmpty, s.last+1)
 	}
-	s.last = s.Line()
+	s.first, s.last = cmp.Or(s.first, s.Line()), s.Line()
 	return true
 }
 
@@ -145,6 +145,9 @@ func (s *sheetRows) Notes() []string {
 	notes := slices.Concat(s.sheet.book.notes, s.delimited.Notes())
 	if s.empty > 0 {
 		notes = append(notes, fmt.Sprintf("%s: skipped %s with no data, from line %d", s.Name, text.Count(s.empty, "row"), s.firstEmpty))
+	}
+	if s.first > 0 && s.sheet.mergedTo > s.first {
+		notes = append(notes, fmt.Sprintf("%s: merged cells such as %s give their value to their first row alone, and are missing in the others; unmerge them and fill each row", s.Name, text.Quote(s.sheet.merged)))
 	}
 	// XlsxWriter, which pandas uses, saves 0 for each formula.
 	if s.sheet.formulas > 1 && !s.sheet.computed {

@@ -96,6 +96,15 @@ func TestATypedNumberKeepsItsValueBesideTextWithCommas(t *testing.T) {
 	}
 }
 
+func TestCellsMergedOverSeveralRowsGetANote(t *testing.T) {
+	notesWith := func(merged string) string {
+		rows := twoNames + strings.Repeat(`<row><c><v>1</v></c><c><v>2</v></c></row>`, 3)
+		return mustRead(t, sourceOf(bookOf(t, rows+`<mergeCells><mergeCell ref="`+merged+`"/></mergeCells>`))).notes
+	}
+	require.Contains(t, notesWith("A2:A4"), "merged cells such as “A2:A4”")
+	require.Empty(t, notesWith("A1:B1"))
+}
+
 func TestTheTableIsFoundAmongSheetsTitlesAndEmptyRows(t *testing.T) {
 	book := excelize.NewFile()
 	require.NoError(t, book.SetCellValue("Sheet1", "A1", "A cover"))

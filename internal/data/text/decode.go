@@ -58,6 +58,7 @@ func otherFormat(head []byte) string {
 		{"PK\x03\x04", "a zip archive or a workbook"},
 		{"\xd0\xcf\x11\xe0", "an Excel workbook"},
 		{"PAR1\x15", "a Parquet file"},
+		{"ARROW1\x00", "an Arrow or Feather file"},
 		{"\x93NUMPY", "a NumPy array"},
 		{"\xfd7zXZ", "compressed with xz"},
 		{"\x28\xb5\x2f\xfd", "compressed with zstd"},

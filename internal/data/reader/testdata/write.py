@@ -62,6 +62,7 @@ def write_types() -> None:
         write_page_checksum=True,
     )
     pd.DataFrame({"x": [1.5, 2.5, 3.5], "y": ["a", "b", "a"]}, index=[7, 3, 4]).to_parquet(HERE / "index.parquet")
+    pq.write_table(pa.table({"x": [0.5], "colour": [None]}), HERE / "null.parquet", store_schema=False)
 
 
 def write_workbooks() -> None:
