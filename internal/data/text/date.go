@@ -76,25 +76,30 @@ func ParseStamp(cell []byte) Stamp {
 	return s
 }
 
-// ParseDigitStamp reads what is a date only if the user says so: 2024, 202403, 20240301,
-// 20240301143000, a spreadsheet's count of days, and seconds or milliseconds since 1970.
+// ParseDigitStamp reads what is a date only if the user says so: 2024, 202403, 20240301 and so on
+// to 20240301143000, a spreadsheet's count of days, and seconds or milliseconds since 1970.
 func ParseDigitStamp(cell []byte) Stamp {
-	count, err := strconv.ParseInt(string(cell), 10, 64)
-	if err != nil || count < 0 {
+	// A column with gaps comes from pandas as 20240301.0.
+	cell, decimals, _ := bytes.Cut(cell, []byte("."))
+	count, end := digits(cell, 0, 0)
+	fraction, err := strconv.ParseFloat("0."+string(decimals), 64)
+	if err != nil || end < len(cell) || fraction >= 1 {
 		return Stamp{}
 	}
-	var at time.Time
-	switch layout := "20060102150405"; len(cell) {
-	case 5:
-		at = time.Date(1899, time.December, 30+int(count), 0, 0, 0, 0, time.UTC)
-	case 9, 10:
-		at = time.Unix(count, 0).UTC()
-	case 12, 13:
+	partOf := func(unit time.Duration) time.Duration {
+		return time.Duration(fraction * float64(unit)).Round(time.Millisecond)
+	}
+	const layout = "20060102150405"
+	at, err := time.Parse(layout[:min(len(cell), len(layout))], string(cell))
+	switch length := len(cell); {
+	case length == 5:
+		at = time.Date(1899, time.December, 30+int(count), 0, 0, 0, 0, time.UTC).Add(partOf(24 * time.Hour))
+	case err == nil && fraction == 0 && length >= 4 && length%2 == 0 && (length <= 8 || at.Year() >= 1900 && at.Year() < 2100):
+		// As counts since 1970, 2024030114 would lie in the 2030s and 202403011430 in 1976.
+	case length == 9, length == 10:
+		at = time.Unix(count, 0).Add(partOf(time.Second)).UTC()
+	case length == 12, length == 13:
 		at = time.UnixMilli(count).UTC()
-	case 4, 6, 8, 14:
-		if at, err = time.Parse(layout[:len(cell)], string(cell)); err != nil {
-			return Stamp{}
-		}
 	default:
 		return Stamp{}
 	}

@@ -36,7 +36,9 @@ func TestStampsInEverySpelling(t *testing.T) {
 	for _, cell := range []string{"20240301143005", "1709303405", "1709303405000"} {
 		assert.Equal(t, "2024-03-01 14:30:05", instant(ParseDigitStamp([]byte(cell)), false), cell)
 	}
-	assert.Equal(t, "2024-03-01 00:00:00", instant(ParseDigitStamp([]byte("45352")), false))
+	for cell, want := range map[string]string{"45352": "00:00", "45352.75": "18:00", "20240301.0": "00:00", "2024030114": "14:00", "202403011430": "14:30"} {
+		assert.Equal(t, "2024-03-01 "+want+":00", instant(ParseDigitStamp([]byte(cell)), false), cell)
+	}
 	for _, cell := range []string{
 		"", "2024", "1.2.3", "2023-02-29", "13/13/2024", "0000-00-00", "25:00", "1:5", "10.0.0.1", "2024-03-01x", "Marble 12 24", "1/2", "2019-20",
 		"555-12-1234", "1/3-2024", "12:30 at noon", "May",
