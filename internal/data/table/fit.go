@@ -102,8 +102,7 @@ func (t *Table) gather(encoders []columnEncoder, training []bool, coded bool) (s
 func (t *Table) fitNumbers(c *Column, sum *Moments, rows int, standardise bool) {
 	switch {
 	case c.Coded:
-		bulk := t.Columns[c.Position-1].bulk()
-		c.Mean, c.Scale = bulk.median, bulk.spread()
+		c.Mean, c.Scale = t.Columns[c.Position-1].usualRange()
 	case c.Squash > 0:
 	case standardise:
 		c.Fill, c.Mean, c.Scale = sum.Mean(), sum.Mean(), sum.Scale(rows)

@@ -240,10 +240,7 @@ func (s *Scanner) Notes() []string {
 			undated.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 			continue
 		}
-		if c.drift.isFar() {
-			far = append(far, fmt.Sprintf("%s: %s lies far outside what training saw, with numbers such as %s where those were around %s; check its unit, as the predictions may be wrong",
-				s.layout.Name, s.layout.Column(c.at), text.Quote(c.drift.example), text.Quote(fmt.Sprintf("%.3g", c.Mean))))
-		}
+		far = append(far, c.drift.notes(c.Column, s.layout, c.at)...)
 		unseen.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 	}
 	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name, s.columns[0].Coded)...)

@@ -1,0 +1,39 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func notesOn(t *testing.T, s *Split, file string) string {
+	t.Helper()
+	scanner, err := s.Schema.Scan(strings.NewReader(file), "new")
+	require.NoError(t, err)
+	for scanner.Next() {
+	}
+	require.NoError(t, scanner.Err())
+	return strings.Join(scanner.Notes(), "\n")
+}
+
+func TestALoneAbsurdCellAmongNewRowsIsNamed(t *testing.T) {
+	file := withColumn(200, func(i int) string { return fmt.Sprint(i % 13) })
+	s := split(t, file, Options{Standardise: true})
+	require.Empty(t, notesOn(t, s, file))
+	require.Contains(t, notesOn(t, s, file+"999999,1,a\n"), "new, line 202, column 1 “x”: “999999” lies far from the column's training values")
+}
+
+func TestTheTrainingRowsAreNotFarFromThemselves(t *testing.T) {
+	for name, cell := range map[string]func(i int) string{
+		"mostly a sentinel": func(i int) string { return pick(i, "-9999", "-9999", fmt.Sprint(i%13)) },
+		"mostly zero":       func(i int) string { return pick(i, "0", "0", "0", fmt.Sprint(1000+i%13)) },
+		"two groups":        func(i int) string { return fmt.Sprint(i%13 + i%5/4*1e6) },
+	} {
+		for _, options := range []Options{{Standardise: true}, {Coded: true}} {
+			file := withColumn(400, cell)
+			require.Empty(t, notesOn(t, split(t, file, options), file), "%s, %+v", name, options)
+		}
+	}
+}
