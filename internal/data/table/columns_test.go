@@ -83,6 +83,14 @@ func TestRowsOfTotals(t *testing.T) {
 	}
 }
 
+func TestRowsThatAreRatedAverageAreNoTotals(t *testing.T) {
+	file := "rating,year,latitude,floors,y\n"
+	for i := range 40 {
+		file += fmt.Sprintf("%s,%d,%.3f,2,%s\n", pick(i, "Poor", "Average", "Good", "Great"), 2021+i%3, 47.5+float64(i%7)/100, pick(i/2, "a", "b"))
+	}
+	require.Equal(t, 40, inspect(t, file, Rules{}, Options{}).Rows)
+}
+
 func TestLabelsKeepOnlyTheZerosThatMatter(t *testing.T) {
 	for cells, want := range map[string][]string{
 		"3 3.0 4":      {"3", "4"},
@@ -121,6 +129,17 @@ func TestMoreDatesThanADictionaryHolds(t *testing.T) {
 	file := withColumn(maxWords+100, func(i int) string { return time.Unix(int64(60*i), 0).UTC().Format(time.DateTime) })
 	found := inspect(t, file, Rules{}, Options{Coded: true}).Columns[0]
 	require.Equal(t, InspectedColumn{Name: "x", Type: Date, Used: true, From: "1970-01-01", To: "1970-02-15 04:59:00"}, found)
+}
+
+func TestTimesAreShownWithoutADate(t *testing.T) {
+	found := inspect(t, withColumn(30, func(i int) string { return pick(i, "9:05", "17:30") }), Rules{}, Options{Coded: true}).Columns[0]
+	require.Equal(t, [2]string{"09:05:00", "17:30:00"}, [2]string{found.From, found.To})
+}
+
+func TestAColumnMayBeNamedInf(t *testing.T) {
+	const rows = "1,5,a\n2,4,b\n1,3,a\n"
+	require.Equal(t, "inf", inspect(t, "inf,sup,y\n"+rows, Rules{}, Options{}).Columns[0].Name)
+	require.Contains(t, inspect(t, "inf,2,b\n"+rows, Rules{}, Options{}).Faults[0], "line 1, column 1: “inf” is infinite")
 }
 
 func TestAnOrderOfDayAndMonthIsNotGuessedForNewRows(t *testing.T) {

@@ -103,7 +103,8 @@ func (t *Table) inspectColumn(column int, u use, chosen choice) InspectedColumn 
 	case c.Missing == t.Rows:
 		found.Type = "empty"
 	case u.kind == dateColumn || t.types[column].isDate():
-		found.Type, found.From, found.To = Date, spellDate(c.Lowest), spellDate(c.Highest)
+		found.Type = Date
+		found.From, found.To = spellDates(c.Lowest, c.Highest)
 	case u.kind == textColumn || found.Label && chosen.task == Classification:
 		found.Type, found.Distinct, found.Commonest = Category, c.distinct(), t.commonest(column)
 	case c.holdsDates():
@@ -117,6 +118,17 @@ func (t *Table) inspectColumn(column int, u use, chosen choice) InspectedColumn 
 		found.Type, found.Distinct, found.Commonest = "text", c.distinct(), t.commonest(column)
 	}
 	return found
+}
+
+// spellDates spells the ends of a range, which is empty if no cell was a date.
+func spellDates(lowest, highest float64) (from, to string) {
+	switch {
+	case lowest > highest:
+		return "", ""
+	case lowest >= 0 && highest < secondsInDay: // Times without a date lie on the first day of 1970.
+		return timeOf(lowest).Format(time.TimeOnly), timeOf(highest).Format(time.TimeOnly)
+	}
+	return spellDate(lowest), spellDate(highest)
 }
 
 func spellDate(seconds float64) string {
@@ -135,7 +147,7 @@ func (t *Table) dateRange(column int) (from, to string) {
 			lowest, highest = min(lowest, at), max(highest, at)
 		}
 	}
-	return spellDate(lowest), spellDate(highest)
+	return spellDates(lowest, highest)
 }
 
 func (t *Table) commonest(column int) (values []ValueCount) {

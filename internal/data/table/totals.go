@@ -35,11 +35,14 @@ func isTotalWord(cell []byte) bool {
 
 // sums add up each column's numbers over some rows.
 type sums struct {
-	values []float64
-	cells  []int
+	values  []float64
+	cells   []int
+	columns []ColumnSummary
 }
 
-func newSums(width int) sums { return sums{make([]float64, width), make([]int, width)} }
+func (t *Table) newSums() sums {
+	return sums{make([]float64, t.Width), make([]int, t.Width), t.Columns}
+}
 
 func (s sums) add(row []float64) {
 	for column, cell := range row {
@@ -50,15 +53,19 @@ func (s sums) add(row []float64) {
 }
 
 // matches counts the row's numbers other than 0, and those that are the sum or the mean of their column.
+// A constant column says nothing either way.
 func (s sums) matches(row []float64) (numbers, summed, averaged int) {
 	for column, cell := range row {
-		if !grid.IsNumber(cell) || cell == 0 {
+		span := s.columns[column].Highest - s.columns[column].Lowest
+		if !grid.IsNumber(cell) || cell == 0 || span == 0 {
 			continue
 		}
-		// A total is often rounded, or made from cells that were rounded later.
-		if numbers++; s.cells[column] > 1 && math.Abs(cell-s.values[column]) <= 1e-3*math.Abs(cell) {
+		// A total is often rounded, or made from cells that were rounded later. But every year, and every
+		// latitude in a town, is that near to its column's mean.
+		slack := min(1e-3*math.Abs(cell), 1e-2*span)
+		if numbers++; s.cells[column] > 1 && math.Abs(cell-s.values[column]) <= slack {
 			summed++
-		} else if math.Abs(cell-s.values[column]/float64(s.cells[column])) <= 1e-3*math.Abs(cell) {
+		} else if math.Abs(cell-s.values[column]/float64(s.cells[column])) <= slack {
 			averaged++
 		}
 	}
@@ -77,14 +84,14 @@ func (t *Table) dropTotals() {
 		return
 	}
 
-	whole, run := newSums(t.Width), newSums(t.Width)
+	whole, run := t.newSums(), t.newSums()
 	var totals []int
 	for index, row := range t.cells.All() {
 		if _, isNamed := slices.BinarySearch(named, index); isNamed {
 			if numbers, summed, _ := run.matches(row); summed > 0 && 2*summed >= numbers {
 				totals = append(totals, index)
 			}
-			run = newSums(t.Width)
+			run = t.newSums()
 			continue
 		}
 		if index == last {

@@ -142,7 +142,9 @@ func looksLikeHeader(names []string, body []record, options Options) (isHeader, 
 		}
 	}
 	words, numbers := countKinds(aboveNumbers)
-	if words > 0 && slices.ContainsFunc(aboveNumbers, IsInfinite) {
+	// Inf is a cell in a row that has numbers or nothing else there, and otherwise a name like any other.
+	others, _ := countKinds(slices.DeleteFunc(slices.Clone(aboveNumbers), IsInfinite))
+	if others < words && (others == 0 || numbers > 0) {
 		return false, false
 	}
 	if !options.NumbersOnly && words < 2 && (recurs(names, body, names) || options.IsValue != nil && slices.ContainsFunc(names, options.IsValue)) {
