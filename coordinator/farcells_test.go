@@ -65,7 +65,7 @@ func TestOneAbsurdCellCostsUnderOnePointOfError(t *testing.T) {
 }
 
 func TestSentinelsAndHeavyTailsLeaveAColumnUseful(t *testing.T) {
-	for name, spoil := range map[string]func(i int, row []string){
+	for name, alter := range map[string]func(i int, row []string){
 		"a sentinel in a measurement": func(i int, row []string) {
 			if i%20 == 0 {
 				row[0] = "-9999"
@@ -85,8 +85,8 @@ func TestSentinelsAndHeavyTailsLeaveAColumnUseful(t *testing.T) {
 		training, validation := signalRows(1, 2000), signalRows(2, 2000)
 		clean, _ := errorOf(t, training, validation)
 		for i := range training {
-			spoil(i, training[i])
-			spoil(i, validation[i])
+			alter(i, training[i])
+			alter(i, validation[i])
 		}
 		rate, version := errorOf(t, training, validation)
 		require.Less(t, rate, clean+0.04, name)

@@ -222,7 +222,7 @@ func copiesIn(t *testing.T, dir string) []string {
 }
 
 func TestAShardWithoutASoundCopyIsNotForgottenInSilence(t *testing.T) {
-	for name, spoil := range map[string]func([]byte) []byte{
+	for name, damage := range map[string]func([]byte) []byte{
 		"emptied":   func([]byte) []byte { return nil },
 		"cut short": func(b []byte) []byte { return b[:len(b)-1] },
 		"flipped":   func(b []byte) []byte { b[len(b)-9] ^= 1; return b },
@@ -234,7 +234,7 @@ func TestAShardWithoutASoundCopyIsNotForgottenInSilence(t *testing.T) {
 		path := copiesIn(t, saved)[0]
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(path, spoil(content), 0o644))
+		require.NoError(t, os.WriteFile(path, damage(content), 0o644))
 		remove(t, dir, 1)
 
 		result, _, err := follow(t, job, finish(t, dir))

@@ -73,14 +73,14 @@ func TestJobsThatShareNodesGetTheirOwnModels(t *testing.T) {
 }
 
 func TestBadDataIsNamedBeforeAnyNodeIsCalled(t *testing.T) {
-	for cause, spoil := range map[string]func(dir string){
+	for cause, damage := range map[string]func(dir string){
 		`validate_letters.txt`:       func(dir string) { require.NoError(t, os.Remove(dir+"/validate_letters.txt")) },
 		`train_letters2.txt.*no row`: func(dir string) { write(t, shardPath(dir, 2), "") },
 		`train_letters2.txt.*line 2`: func(dir string) { write(t, shardPath(dir, 2), "1,2,3,4,0\n1,x,3,4,0\n1,2,3,4,0\n") },
 		`does not exist`:             func(dir string) { require.NoError(t, os.RemoveAll(dir)) },
 	} {
 		dir, node := smallFolder(t, 2), nodetest.Start(t, nodetest.Config{})
-		spoil(dir)
+		damage(dir)
 		c, _ := newCoordinator(t, coordinator.Config{})
 		_, err := c.Train(t.Context(), coordinator.Job{Params: small(t, dir), Nodes: []dataset.Node{node.Entry()}})
 		require.Error(t, err)

@@ -171,8 +171,8 @@ func TestAFolderThatCannotBeUsedIsRefusedAndLeftAlone(t *testing.T) {
 	}
 	const metaPages = 2 * 4096
 	for _, c := range []struct {
-		cause string
-		spoil func(path string)
+		cause  string
+		damage func(path string)
 	}{
 		{"version 2.*upgrade gaggle", edit(func(tx *bolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("version"), []byte("2")) })},
 		{"not a gaggle queue", edit(func(tx *bolt.Tx) error { return tx.DeleteBucket([]byte("meta")) })},
@@ -182,7 +182,7 @@ func TestAFolderThatCannotBeUsedIsRefusedAndLeftAlone(t *testing.T) {
 		{"jobs.db", rewrite(func(b []byte) []byte { return b[:metaPages] })},
 	} {
 		dir := sample(t)
-		c.spoil(filepath.Join(dir, "jobs.db"))
+		c.damage(filepath.Join(dir, "jobs.db"))
 		_, err := Open(t.Context(), Config{Dir: dir})
 		require.Error(t, err)
 		assert.Regexp(t, c.cause, err.Error())

@@ -20,7 +20,7 @@ type fakeNode struct {
 	dead, frozen  atomic.Bool
 	probes, tasks atomic.Int64
 	closed        atomic.Bool
-	spoil         func(family.Task, family.Answer)
+	tamper        func(family.Task, family.Answer)
 }
 
 func (n *fakeNode) answer(ctx context.Context) error {
@@ -57,8 +57,8 @@ func (n *fakeNode) Train(ctx context.Context, task *remote.Task, shard *remote.S
 		return spare, err
 	}
 	answer, err := task.Run(ctx, nil, shard.Block, shard.Index, spare)
-	if n.spoil != nil {
-		n.spoil(task.Task, answer)
+	if n.tamper != nil {
+		n.tamper(task.Task, answer)
 	}
 	return answer, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 
@@ -135,8 +134,7 @@ func (j *Job) begin(round int, task family.Task) (*exchange, error) {
 	if j.described == nil || j.kind != task.Kind() {
 		j.kind, j.described = task.Kind(), describe(e.task, j.shards)
 	}
-	// A family may have tasks of several types, each with arithmetic of its own.
-	window, form := e.window(), fmt.Sprintf("%s %T", j.kind, task)
+	window, form := e.window(), string(j.kind)+" "+family.Form(task)
 
 	p := j.pool
 	p.mu.Lock()

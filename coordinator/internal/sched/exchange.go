@@ -17,7 +17,7 @@ type plan struct {
 	allRows float64
 	covered int // each shard before it is known to fit a live node
 
-	sizes sizes
+	sizes map[string]*sizes // by form
 	// visited marks a verified answer from a node's own file, or else that its file was compared.
 	visited map[visit]bool
 	// By shard, a node that has found other rows there, and one whose answer from its own file was refuted.
@@ -27,7 +27,7 @@ type plan struct {
 func newPlan(shards []ShardSpec) *plan {
 	p := &plan{
 		shards: shards, rows: make([]float64, len(shards)),
-		sizes: newSizes(), visited: map[visit]bool{}, reportedBy: map[int]string{}, disputedBy: map[int]string{},
+		sizes: map[string]*sizes{}, visited: map[visit]bool{}, reportedBy: map[int]string{}, disputedBy: map[int]string{},
 	}
 	rows, counted := 0, 0
 	for _, sh := range shards {
@@ -49,6 +49,7 @@ type exchange struct {
 	job    *job
 	plan   *plan
 	form   string
+	sizes  *sizes // of the answers to tasks of this form
 	shards []shard
 	// retries holds, in order, the shards that have been handed out and need another
 	// attempt, because all so far have failed, are overdue or are speculative.
@@ -78,8 +79,11 @@ type shard struct {
 
 func newExchange(j *job, e Submit, now time.Duration) *exchange {
 	p := j.plan
+	if p.sizes[e.Form] == nil {
+		p.sizes[e.Form] = newSizes()
+	}
 	x := &exchange{
-		job: j, plan: p, form: e.Form, shards: make([]shard, len(p.shards)),
+		job: j, plan: p, form: e.Form, sizes: p.sizes[e.Form], shards: make([]shard, len(p.shards)),
 		fresh: len(p.shards), freshRows: p.allRows, window: cmp.Or(e.Window, len(p.shards)), movedAt: now,
 	}
 	for i := range x.shards {

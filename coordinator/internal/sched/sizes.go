@@ -5,7 +5,7 @@ import "math"
 // firstOutlierFactor is how many times larger or smaller than expected an answer may be at first.
 const firstOutlierFactor = 4
 
-// sizes are those of a job's counted answers. They tell which answer stands out.
+// sizes are those of a job's counted answers to one form of task. They tell which answer stands out.
 type sizes struct {
 	byShard map[int]float64 // the latest of each
 	latest  float64
@@ -13,7 +13,9 @@ type sizes struct {
 	factor  float64
 }
 
-func newSizes() sizes { return sizes{byShard: map[int]float64{}, trend: 1, factor: firstOutlierFactor} }
+func newSizes() *sizes {
+	return &sizes{byShard: map[int]float64{}, trend: 1, factor: firstOutlierFactor}
+}
 
 func (s *sizes) add(shard int, size float64) {
 	if trend := size / s.byShard[shard]; trend > 0 && !math.IsInf(trend, 0) {

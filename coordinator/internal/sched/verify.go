@@ -70,13 +70,15 @@ func (c *call) isTestimony() bool {
 	return c.readsFiles && c.shard.open() && c.shard.dispute() != nil
 }
 
+func (c *call) standsOut() bool { return c.shard.exchange.sizes.outlier(c.shard.index, c.size) }
+
 func (c *call) doubted() bool {
 	j, sh := c.binding.job, c.shard
 	if !c.verifiable() {
 		return false
 	}
 	// A finite answer would get the nodes blamed that had none.
-	return c.isFirst() || sh.open() && (c.isTestimony() || j.dissents(c.binding) || sh.hasNonFinite() || j.plan.sizes.outlier(sh.index, c.size))
+	return c.isFirst() || sh.open() && (c.isTestimony() || j.dissents(c.binding) || sh.hasNonFinite() || c.standsOut())
 }
 
 // waits reports whether a verdict that is on its way may settle a doubted answer too.
@@ -109,14 +111,14 @@ func (m *Machine) receive(c *call) {
 
 // accept counts an answer, unless it is late.
 func (m *Machine) accept(c *call) {
-	j, n, sh := c.binding.job, c.node, c.shard
+	n, sh := c.node, c.shard
 	if !sh.open() {
 		m.end(c, Late)
 		return
 	}
 	m.end(c, Counted)
 	n.done++
-	j.plan.sizes.add(sh.index, c.size)
+	sh.exchange.sizes.add(sh.index, c.size)
 	if c.proven() {
 		n.proofs[sh.exchange.form] = proof{c.process, m.now + proofLasts}
 	}
@@ -218,12 +220,11 @@ func (e Verified) apply(m *Machine) {
 
 // trust spares the call's node the verification of answers like this one.
 func (m *Machine) trust(c *call) {
-	p := c.binding.job.plan
-	if !c.isFirst() && c.shard.open() && p.sizes.outlier(c.shard.index, c.size) {
-		p.sizes.widen()
+	if !c.isFirst() && c.shard.open() && c.standsOut() {
+		c.shard.exchange.sizes.widen()
 	}
 	if c.readsFiles {
-		p.visited[c.visit()] = true
+		c.binding.job.plan.visited[c.visit()] = true
 	}
 	if c.process == c.node.process() {
 		c.binding.proven[c.shard.exchange.form] = c.process

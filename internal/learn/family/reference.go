@@ -3,17 +3,33 @@ package family
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/gaggle/gaggle/ml"
 )
 
+// Form names a task's arithmetic. A verified answer vouches only for tasks of its form, and only
+// their sizes are compared. It is the task's type, unless the task has a method Form that knows better.
+func Form(task Task) string {
+	if named, ok := task.(interface{ Form() string }); ok {
+		return named.Form()
+	}
+	return fmt.Sprintf("%T", task)
+}
+
+// A SizedTask has answers whose magnitude changes little from one task of its form to the next.
+// One that stands out is verified.
+type SizedTask interface {
+	Task
+	Size(Answer) float64
+}
+
 // A RoundedTask has answers that depend on how a machine rounds. The answers of any other task
 // must be the same bytes on every machine, or the node that sends them is taken to be wrong.
 type RoundedTask interface {
-	Task
-	// Size and Distance are in one norm.
-	Size(Answer) float64
+	SizedTask
+	// Distance is in the norm of Size.
 	Distance(a, b Answer) float64
 	// Nudged is the task with its inputs moved by so many steps, each far more than rounding would
 	// and far less than matters. Negative steps go the opposite way. moved is the distance.
@@ -22,8 +38,8 @@ type RoundedTask interface {
 
 // Size is the magnitude of an answer, or 0 if the task has no measure of it.
 func Size(task Task, answer Answer) float64 {
-	if rounded, ok := task.(RoundedTask); ok {
-		return rounded.Size(answer)
+	if sized, ok := task.(SizedTask); ok {
+		return sized.Size(answer)
 	}
 	return 0
 }

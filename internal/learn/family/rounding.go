@@ -1,6 +1,7 @@
 package family
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,11 +11,15 @@ import (
 
 var _ RoundedTask = (*DeltaTask)(nil)
 
-// A network is a task that starts from weights, which take the shape of its delta.
+// A network is a task that starts from weights. The answers of one that lacks this method are
+// allowed no rounding.
 type network interface {
 	// From returns the task with other weights: change is given a copy of them to alter.
 	From(change func(weights *ml.Delta)) ml.Task
 }
+
+// Form is that of the task within.
+func (t *DeltaTask) Form() string { return fmt.Sprintf("%T", t.Task) }
 
 // Size is the sum of the delta's magnitudes, which unlike that of their squares does not overflow.
 func (*DeltaTask) Size(answer Answer) float64 {
