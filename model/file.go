@@ -13,6 +13,7 @@ import (
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/npz"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -39,6 +40,8 @@ type (
 	manifestTail struct {
 		// Schema has the column names, the preprocessing and the labels.
 		Schema *dataset.Schema `json:"schema"`
+		// Training is left out of the first format, whose bytes are the first release's.
+		Training *predict.Training `json:"training,omitzero"`
 	}
 )
 
@@ -47,7 +50,11 @@ func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write)
 
 // Write writes the model as an .npz archive. The same model gives the same bytes.
 func (m *Model) Write(w io.Writer) error {
-	text, err := jsonobject.Merge(manifestHead{m.weights.Kind()}, m.weights.Manifest(), manifestTail{m.schema})
+	tail := manifestTail{Schema: m.schema}
+	if m.Format() > firstFormat {
+		tail.Training = m.training
+	}
+	text, err := jsonobject.Merge(manifestHead{m.weights.Kind()}, m.weights.Manifest(), tail)
 	if err != nil {
 		return err
 	}
@@ -106,7 +113,7 @@ func parse(file []byte) (*Model, error) {
 	if outputs := manifest.Schema.Outputs(); err == nil && weights.Outputs() != outputs {
 		err = fmt.Errorf("it has %d outputs for %d labels", weights.Outputs(), outputs)
 	}
-	return &Model{manifest.Schema, weights}, err
+	return &Model{manifest.Schema, weights, manifest.Training}, err
 }
 
 func readManifest(archive *npz.Reader) ([]byte, error) {

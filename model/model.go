@@ -11,6 +11,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -18,6 +19,8 @@ import (
 type Model struct {
 	schema  *dataset.Schema
 	weights family.Weights
+	// training is nil where it is not known.
+	training *predict.Training
 }
 
 // New takes a copy of what a job has learnt from data of the given schema.
@@ -31,7 +34,17 @@ func New(schema *dataset.Schema, learner ml.Learner) (*Model, error) {
 
 // FromWeights is for gaggle's own packages, since only they can have a family's weights.
 func FromWeights(schema *dataset.Schema, weights family.Weights) *Model {
-	return &Model{schema.WithClasses(weights.Outputs()), weights}
+	return FromParts(predict.Model{Schema: schema, Weights: weights})
+}
+
+// FromParts is for gaggle's own packages too.
+func FromParts(parts predict.Model) *Model {
+	return &Model{parts.Schema.WithClasses(parts.Weights.Outputs()), parts.Weights, parts.Training}
+}
+
+// Parts is the inverse of [FromParts]. They must not be changed.
+func (m *Model) Parts() predict.Model {
+	return predict.Model{Schema: m.schema, Weights: m.weights, Training: m.training}
 }
 
 // Columns names the columns that the model reads, in the order that

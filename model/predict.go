@@ -1,10 +1,6 @@
 package model
 
-import (
-	"fmt"
-	"math"
-	"slices"
-)
+import "fmt"
 
 // A Prediction is the model's answer for one row. That of a regression has only a Value.
 type Prediction struct {
@@ -43,17 +39,16 @@ func (m *Model) PredictRow(cells ...string) (Prediction, error) {
 		return Prediction{}, err
 	}
 	m.weights.Predict(features, 1, outputs)
-	return m.answer(outputs)
+	class, err := m.Parts().Likeliest(outputs)
+	if err != nil {
+		return Prediction{}, err
+	}
+	return m.prediction(outputs, class), nil
 }
 
-// answer takes the first class on a tie, as validation does.
-func (m *Model) answer(outputs []float64) (Prediction, error) {
-	highest := slices.Max(outputs)
-	if math.IsNaN(highest) || math.IsInf(highest, 0) {
-		return Prediction{}, fmt.Errorf("its numbers are too large for this %s model", m.weights.Kind())
-	}
+func (m *Model) prediction(outputs []float64, class int) Prediction {
 	if m.IsRegression() {
-		return Prediction{Value: highest}, nil
+		return Prediction{Value: outputs[0]}
 	}
-	return Prediction{Label: m.schema.Labels[slices.Index(outputs, highest)], Confidence: highest, Probabilities: outputs}, nil
+	return Prediction{Label: m.schema.Labels[class], Confidence: outputs[class], Probabilities: outputs}
 }

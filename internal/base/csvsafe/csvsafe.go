@@ -23,7 +23,8 @@ func Cell(text string) string {
 }
 
 // A Writer writes CSV. Unlike that of encoding/csv it also quotes a cell with a semicolon or a tab,
-// at which a spreadsheet may otherwise cut it and find a formula in the rest.
+// at which a spreadsheet may otherwise cut it and find a formula in the rest. A row of one empty
+// cell is quoted too, since most readers skip a blank line.
 type Writer struct{ out *bufio.Writer }
 
 // NewWriter buffers what it writes until Flush.
@@ -36,7 +37,7 @@ func (w *Writer) Write(record []string) error {
 		if i > 0 {
 			line = append(line, ',')
 		}
-		if first, _ := utf8.DecodeRuneInString(cell); strings.ContainsAny(cell, ",;\t\"\r\n") || unicode.IsSpace(first) || cell == `\.` {
+		if first, _ := utf8.DecodeRuneInString(cell); strings.ContainsAny(cell, ",;\t\"\r\n") || unicode.IsSpace(first) || cell == `\.` || cell == "" && len(record) == 1 {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		line = append(line, cell...)

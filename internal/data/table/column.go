@@ -23,7 +23,7 @@ type Column struct {
 
 	// Coded makes the column one feature: a number as it is, or a text's index among Values, which
 	// are then in order of falling count. A missing cell and an unseen value give NaN.
-	// Mean and Scale then only serve to notice new numbers that are far from the training data.
+	// Mean and Scale then only say where the training numbers lay: their median and its spread.
 	Coded bool `json:"coded,omitempty"`
 	// Squash, if set, makes a number's feature asinh((x − Mean) / Scale) / Squash.
 	Squash float64 `json:"squash,omitempty"`
@@ -32,6 +32,9 @@ type Column struct {
 	// DateOrder settles 3/4/2024, and is "" if training did not show it. DigitDates says that 20240403 is a date.
 	DateOrder  Type `json:"date_order,omitempty"`
 	DigitDates bool `json:"digit_dates,omitempty"`
+
+	// Profile is kept only by a schema that needs version 2 anyway. No feature depends on it.
+	Profile *Profile `json:"profile,omitempty"`
 }
 
 func (c *Column) isText() bool { return len(c.Values) > 0 }

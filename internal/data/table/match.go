@@ -54,7 +54,9 @@ func (s *Scanner) matchByName(schema *Schema) error {
 		if twin := s.rows.Repeats(column); twin >= 0 && (used[twin] || twin == s.labelAt) {
 			return fmt.Errorf("%s has two columns named %s; rename the one that the model should not use", s.layout.Name, text.Quote(s.layout.Header[twin]))
 		}
-		unused = append(unused, name)
+		if !slices.Contains(s.kept, column) {
+			unused = append(unused, name)
+		}
 	}
 	if len(unused) > 0 {
 		s.notes = append(s.notes, fmt.Sprintf("%s: the model does not use %s", s.layout.Name, quoteSome(unused, 5)))

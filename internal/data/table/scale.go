@@ -199,3 +199,16 @@ func (t *Table) squash(e *columnEncoder, b bulk, training []bool) {
 	}
 	e.Squash = max(1, squashed.Scale(max(1, squashed.count))/2)
 }
+
+// usualRange gives a coded column its mean and its scale. It takes in every common number, since a
+// sentinel that training saw often is no sign of another unit.
+func (c *ColumnSummary) usualRange() (middle, scale float64) {
+	bulk := c.bulk()
+	scale = bulk.spread()
+	for bits, cells := range c.Numbers {
+		if cells > 1 && 20*cells >= c.NumberCells {
+			scale = max(scale, math.Abs(math.Float64frombits(bits)-bulk.median)/2)
+		}
+	}
+	return bulk.median, scale
+}

@@ -18,6 +18,8 @@ type Scanner struct {
 	columns []scannedColumn
 	// labelAt is the file's label column, or -1.
 	labelAt int
+	// kept are the file's columns that a [Cursor] copies.
+	kept    []int
 	labels  []string
 	classes vocabulary
 	notes   []string
@@ -38,11 +40,11 @@ type Scanner struct {
 // A scannedColumn is a column of the schema, found in the file.
 type scannedColumn struct {
 	*Column
-	at              int
-	values          vocabulary
-	missing, unseen int
-	firstUnseen     string
-	drift           drift
+	at                     int
+	values                 vocabulary
+	cells, missing, unseen int
+	firstUnseen            string
+	drift                  drift
 }
 
 // Scan starts to read r, which messages call name. Columns are matched by name if the
@@ -53,14 +55,22 @@ func (s *Schema) Scan(r io.Reader, name string) (*Scanner, error) {
 
 // Scan is [Schema.Scan] within a context and a limit.
 func Scan(ctx context.Context, s *Schema, source reader.Source) (*Scanner, error) {
+	return scan(ctx, s, source, s.hints(), nil)
+}
+
+// scan does not count the columns in kept as unused.
+func scan(ctx context.Context, s *Schema, source reader.Source, hints reader.Hints, kept []string) (*Scanner, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	rows, err := reader.Open(ctx, source, s.hints())
+	rows, err := reader.Open(ctx, source, hints)
 	if err != nil {
 		return nil, err
 	}
 	scanner := &Scanner{rows: rows, layout: rows.Layout(), labels: s.Labels, regression: s.Task == Regression, markers: newMarkers(s.Missing)}
+	if scanner.kept, err = findKept(scanner.layout, kept); err != nil {
+		return nil, err
+	}
 	if own, err := s.isOwnShard(scanner.layout); err != nil {
 		return nil, err
 	} else if own {
@@ -68,7 +78,7 @@ func Scan(ctx context.Context, s *Schema, source reader.Source) (*Scanner, error
 	}
 	scanner.classes = newVocabulary(s.Labels)
 	for i := range s.Columns {
-		scanner.columns = append(scanner.columns, scannedColumn{Column: &s.Columns[i], values: newVocabulary(s.Columns[i].Values)})
+		scanner.columns = append(scanner.columns, scannedColumn{Column: &s.Columns[i], values: newVocabulary(s.Columns[i].Values), drift: newDrift(&s.Columns[i])})
 	}
 	if scanner.layout.Header != nil && s.Label != "" {
 		err = scanner.matchByName(s)
@@ -90,19 +100,24 @@ func (s *Scanner) Next() bool {
 		s.err = s.rows.Err()
 		return false
 	}
+	s.err = s.readRow()
+	return s.err == nil
+}
+
+func (s *Scanner) readRow() error {
 	s.features = s.features[:0]
 	for i := range s.columns {
-		if s.err = s.encode(&s.columns[i]); s.err != nil {
-			return false
+		if err := s.encode(&s.columns[i]); err != nil {
+			return err
 		}
 	}
 	s.labelText, s.class, s.labelled = "", -1, false
 	if s.labelAt < 0 {
-		return true
+		return nil
 	}
 	if s.regression {
 		s.readTarget()
-		return true
+		return nil
 	}
 	class, known := s.lookUp(s.classes, s.labelAt)
 	if known {
@@ -110,7 +125,7 @@ func (s *Scanner) Next() bool {
 	} else if !s.markers.isCell(s.rows, s.labelAt) {
 		s.labelText, s.labelled = string(s.rows.Text(s.labelAt)), true
 	}
-	return true
+	return nil
 }
 
 // readTarget leaves a label that is no number as NaN, since a prediction does not need it.
@@ -147,7 +162,7 @@ func (s *Scanner) lookUp(v vocabulary, column int) (index int, found bool) {
 }
 
 func (s *Scanner) encode(c *scannedColumn) error {
-	switch {
+	switch c.cells++; {
 	case c.isText():
 		s.encodeText(c)
 		return nil
@@ -168,7 +183,7 @@ func (s *Scanner) encode(c *scannedColumn) error {
 		return s.cellError(c, "is too far from the column's training values")
 	}
 	s.features = append(s.features, feature)
-	c.drift.add(c.Column, value, s.rows, c.at)
+	c.drift.add(value, s.rows, c.at)
 	return nil
 }
 
@@ -229,9 +244,11 @@ func (s *Scanner) Target() (float64, error) {
 func (s *Scanner) Err() error { return s.err }
 
 // Notes tells what was passed over, filled in or guessed in the rows so far.
-func (s *Scanner) Notes() []string {
+func (s *Scanner) Notes() []string { return append(s.plainNotes(), s.driftWarnings()...) }
+
+func (s *Scanner) plainNotes() []string {
 	var missing, unseen, undated gapCount
-	var far []string
+	var absurd []string
 	for _, c := range s.columns {
 		if !c.isCheckbox() {
 			missing.add(s.layout.Column(c.at), c.missing)
@@ -240,11 +257,11 @@ func (s *Scanner) Notes() []string {
 			undated.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 			continue
 		}
-		far = append(far, c.drift.notes(c.Column, s.layout, c.at)...)
+		absurd = append(absurd, c.absurdNote(s.layout)...)
 		unseen.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 	}
 	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name, s.columns[0].Coded)...)
-	if notes = append(notes, FewNotes(far)...); undated.total > 0 {
+	if notes = append(notes, FewNotes(absurd)...); undated.total > 0 {
 		notes = append(notes, fmt.Sprintf("%s: %s that could not be read as the training data's dates counted as missing: %s", s.layout.Name, text.Count(undated.total, "cell"), undated.where()))
 	}
 	if s.recased != "" {

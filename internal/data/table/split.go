@@ -164,7 +164,9 @@ func (s *Split) schema(label int, labels []string) *Schema {
 		}
 		schema.Task, schema.Target, schema.Labels = Regression, describeTarget(targets), []string{}
 	}
-	schema.Version = schema.neededVersion()
+	if schema.Version = schema.neededVersion(); schema.Version > SchemaVersion {
+		s.addProfiles(schema)
+	}
 	return schema
 }
 

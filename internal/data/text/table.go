@@ -29,6 +29,10 @@ type Options struct {
 	DecimalMark string
 	// AsReleased keeps the first release's readings where they were later corrected.
 	AsReleased bool
+
+	// OnBadRow, if set, is told of a row whose cells do not fit the columns. That row is then
+	// given like any other, cut or padded to the width, and does not end the reading.
+	OnBadRow func(error)
 }
 
 // A Table reads the rows of a file, past its titles, header, comments and blank lines.
@@ -254,7 +258,8 @@ func (t *Table) cut(line []byte) bool {
 		return false
 	}
 	if t.err = t.splitter.split(line); t.err != nil {
-		return false
+		// A quote that runs past its line leaves it open where the next row starts.
+		return t.Line() == t.RowLine && t.Lines.Err() == nil && t.passBadRow()
 	}
 	cells := t.splitter.cells
 	switch used := filled(cells); {
@@ -267,7 +272,7 @@ func (t *Table) cut(line []byte) bool {
 	case len(cells) < t.Width || used > t.Width:
 		t.err = ErrorAt(t.Name, t.RowLine, "the row has %s where %d are expected: %s",
 			Count(len(cells), "cell"), t.Width, Quote(string(bytes.Join(cells, []byte{t.Separator}))))
-		return false
+		return t.passBadRow()
 	case t.repeatsHeader(cells[:used]):
 		t.repeated++
 		return false
@@ -276,6 +281,16 @@ func (t *Table) cut(line []byte) bool {
 		t.swallowing, t.firstSwallowingLine = t.swallowing+1, cmp.Or(t.firstSwallowingLine, t.RowLine)
 	}
 	t.Cells = cells[:t.Width]
+	return true
+}
+
+// passBadRow hands the row's fault to [Options.OnBadRow], if that is set.
+func (t *Table) passBadRow() bool {
+	if t.options.OnBadRow == nil {
+		return false
+	}
+	t.options.OnBadRow(t.err)
+	t.err, t.Cells = nil, slices.Concat(t.splitter.cells, make([][]byte, t.Width))[:t.Width]
 	return true
 }
 

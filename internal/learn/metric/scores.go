@@ -25,7 +25,7 @@ type Scores struct {
 	Baseline Values `json:"baseline"`
 	// Interval has a 95% chance to hold the error, or the RMSE, on all rows like the measured ones.
 	Interval [2]float64 `json:"interval"`
-	// Positive is the rarer of two classes, which average precision is about.
+	// Positive is the one of two classes that average precision is about: the rarer, unless the user has named one.
 	Positive string `json:"positive_class,omitzero"`
 }
 
@@ -38,6 +38,19 @@ type Values struct {
 	RMSE             *float64 `json:"rmse,omitzero"`
 	MAE              *float64 `json:"mae,omitzero"`
 	R2               *float64 `json:"r2,omitzero"`
+}
+
+// Map returns a copy in which every score is changed.
+func (s Scores) Map(change func(float64) float64) Scores {
+	for _, v := range []*Values{&s.Metrics, &s.Baseline} {
+		for _, score := range []**float64{&v.Error, &v.LogLoss, &v.AUC, &v.AveragePrecision, &v.RMSE, &v.MAE, &v.R2} {
+			if *score != nil {
+				*score = new(change(**score))
+			}
+		}
+	}
+	s.Interval = [2]float64{change(s.Interval[0]), change(s.Interval[1])}
+	return s
 }
 
 // A Metric is one of the fields of [Values].
@@ -79,7 +92,18 @@ func Main(task string) Metric {
 const z95 = 1.959964
 
 // Scores needs at least one row. labels names the classes.
-func (s Sums) Scores(labels []string) Scores {
+func (s Sums) Scores(labels []string) Scores { return s.ScoresFor(labels, s.Rarer()) }
+
+// Rarer is the class with fewer rows if there are two, and on a tie the second.
+func (s Sums) Rarer() int {
+	if len(s.Actual) == 2 && s.Actual[0] < s.Actual[1] {
+		return 0
+	}
+	return 1
+}
+
+// ScoresFor is [Sums.Scores] with a positive class of the caller's choice.
+func (s Sums) ScoresFor(labels []string, positive int) Scores {
 	if s.IsRegression() {
 		return Scores{
 			Task: Regression, ValidationRows: s.Rows,
@@ -92,10 +116,6 @@ func (s Sums) Scores(labels []string) Scores {
 		Baseline: Values{Error: new(float64(s.Rows-s.commonest()) / float64(s.Rows)), LogLoss: finite(s.entropy())},
 	}
 	if len(s.Actual) == 2 && s.Actual[0] > 0 && s.Actual[1] > 0 {
-		positive := 1
-		if s.Actual[0] < s.Actual[1] {
-			positive = 0
-		}
 		auc, precision := s.Ranks.areas(positive)
 		scores.Positive, scores.Metrics.AUC, scores.Metrics.AveragePrecision = labels[positive], &auc, &precision
 		scores.Baseline.AUC, scores.Baseline.AveragePrecision = new(0.5), new(float64(s.Actual[positive])/float64(s.known()))

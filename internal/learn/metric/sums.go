@@ -61,28 +61,37 @@ func (s *Sums) AddNumber(predicted, actual float64) {
 // AddClass takes one row of a classification. Of equally likely classes, the first is predicted.
 // A class that has no probability, such as -1, is always wrong.
 func (s *Sums) AddClass(probabilities []float64, class int) {
-	s.makeRoom(len(probabilities))
 	best := 0
 	for i, p := range probabilities {
 		if p > probabilities[best] {
 			best = i
 		}
 	}
-	s.Predicted[best]++
-	if s.Rows++; best != class {
+	s.AddDecision(probabilities, best, class)
+}
+
+// AddDecision is [Sums.AddClass] where the predicted class need not be the likeliest.
+func (s *Sums) AddDecision(probabilities []float64, predicted, class int) {
+	s.makeRoom(len(probabilities))
+	s.Predicted[predicted]++
+	if s.Rows++; predicted != class {
 		s.Wrong++
 	}
 	if class < 0 || class >= len(probabilities) {
 		return
 	}
-	loss := -math.Log(leastProbability)
-	if probabilities[class] > leastProbability { // NaN is not.
-		loss = -math.Log(probabilities[class])
-	}
-	s.Loss += loss
+	s.Loss += RowLoss(probabilities[class])
 	if s.Actual[class]++; len(probabilities) == 2 {
 		s.Ranks.addOne(math.Log(probabilities[1])-math.Log(probabilities[0]), class)
 	}
+}
+
+// RowLoss is the log loss of a row whose own class was given this probability.
+func RowLoss(probability float64) float64 {
+	if probability > leastProbability { // NaN is not.
+		return -math.Log(probability)
+	}
+	return -math.Log(leastProbability)
 }
 
 func (s *Sums) makeRoom(classes int) {
