@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/model"
 )
@@ -87,7 +89,20 @@ func (r *Result) Model() (*model.Model, error) {
 	if r.learner == nil {
 		return model.New(r.Schema, r.Learner) // Another program has made the result.
 	}
-	return model.FromWeights(r.Schema, r.judge.weights), nil
+	training, err := predict.NewTraining(r.judge.family, r.judge.setup.Values, r.judge.latest.scores, r.Errors)
+	if err != nil {
+		return nil, err
+	}
+	return model.FromParts(predict.Model{Schema: r.Schema, Weights: r.judge.weights, Training: training}), nil
+}
+
+// Explain finds what a report shows, on the validation rows. It is for gaggle's own packages.
+func (r *Result) Explain(ctx context.Context) (*explain.Findings, error) {
+	trained, err := r.Model()
+	if err != nil {
+		return nil, err
+	}
+	return r.judge.explain(ctx, trained.Parts())
 }
 
 // Score is what [Result.ValidationError] would be on other rows of the job's data.
@@ -97,7 +112,7 @@ func (r *Result) Score(ctx context.Context, rows dataset.Shard) (float64, error)
 }
 
 // Judge scores the model on the validation rows of a set that has the job's schema, and warns on log
-// of what its owner should doubt. log may be nil.
+// of what its owner should doubt. log may be nil. [Result.Model] then carries these scores.
 func (r *Result) Judge(ctx context.Context, data *dataset.Set, log *slog.Logger) (Scores, error) {
 	return r.judge.scores(ctx, data, log)
 }

@@ -2,15 +2,19 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -25,6 +29,16 @@ type judge struct {
 	// setup has the parameters that the job ended with, and training has the rows that it trained on.
 	setup    family.Setup
 	training *dataset.Set
+
+	// latest is the last verdict, which the model file and the findings report.
+	latest verdict
+}
+
+// A verdict is how a model did on the validation rows of some data.
+type verdict struct {
+	data   *dataset.Set
+	scores Scores
+	doubts []string
 }
 
 func (j *judge) measure(ctx context.Context, block ml.Block) (metric.Sums, error) {
@@ -53,27 +67,52 @@ func (j *judge) scores(ctx context.Context, data *dataset.Set, log *slog.Logger)
 	if scores.OnTrainingRows = data.NoHoldout; data.NoHoldout {
 		scores.ValidationRows = 0
 	}
+	j.latest = verdict{data: data, scores: scores}
 	if log == nil {
 		return scores, nil
 	}
+	j.latest.doubts, err = j.doubts(ctx, sums, labels)
+	for _, doubt := range j.latest.doubts {
+		log.Warn(doubt)
+	}
+	return scores, err
+}
 
-	if doubt := sums.TooFew(); doubt != "" && !data.NoHoldout {
-		log.Warn(doubt + "; give more rows, or a larger share of them with --holdout or --validate")
+func (j *judge) doubts(ctx context.Context, sums metric.Sums, labels []string) (doubts []string, err error) {
+	if doubt := sums.TooFew(); doubt != "" && !j.latest.data.NoHoldout {
+		doubts = append(doubts, doubt+"; give more rows, or a larger share of them with --holdout or --validate")
 	}
 	if doubt := sums.NoBetter(); doubt != "" {
 		cause, err := j.likelyCause(ctx, sums)
 		if err != nil {
-			return Scores{}, err
+			return nil, err
 		}
-		log.Warn(doubt + "; " + cause)
+		doubts = append(doubts, doubt+"; "+cause)
 	}
 	if doubt := sums.NeverPredicted(func(class int) string { return text.Quote(labels[class]) }); doubt != "" {
-		log.Warn(doubt)
+		doubts = append(doubts, doubt)
 	}
-	if column := j.giveAway(sums, scores); column != "" {
-		log.Warn(column + " alone all but gives the label away; if it is made from the label, or new rows will lack it, leave it out with --ignore")
+	if column := j.giveAway(sums, j.latest.scores); column != "" {
+		doubts = append(doubts, column+" alone all but gives the label away; if it is made from the label, or new rows will lack it, leave it out with --ignore")
 	}
-	return scores, nil
+	return doubts, nil
+}
+
+func (j *judge) explain(ctx context.Context, m predict.Model) (*explain.Findings, error) {
+	evaluation := explain.NewEvaluation(m, nil, true)
+	if err := evaluation.AddBlock(ctx, j.workers, j.family.Encoding, j.latest.data.Validation.Block); err != nil {
+		return nil, err
+	}
+	if evaluation.Rows() == 0 {
+		return nil, errors.New("the model cannot be explained, as it has no prediction for any validation row")
+	}
+	findings, err := evaluation.Findings(ctx, j.workers)
+	if err != nil {
+		return nil, err
+	}
+	findings.Scores = j.latest.scores
+	findings.Remarks = predict.Remarks{Notes: slices.Clone(j.latest.data.Notes), Warnings: slices.Clone(j.latest.doubts)}
+	return findings, nil
 }
 
 // sample bounds the rows that a doubt is looked into on.

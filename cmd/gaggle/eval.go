@@ -3,37 +3,48 @@ package main
 import (
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/front/chart"
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/metric"
-	"github.com/gaggle/gaggle/model"
+	"github.com/gaggle/gaggle/internal/learn/predict"
+	"github.com/gaggle/gaggle/ml"
 )
 
 func evalCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "eval",
-		Usage:     "measure a model on labelled rows",
+		Usage:     "measure a model on labelled rows, and explain it",
 		ArgsUsage: "MODEL FILE...",
 		Description: `Prints the scores beside those of always guessing the same and, for classes, precision
 and recall by class and the commonest confusions.
 
 Examples:
-   gaggle eval model.npz test.csv
+   gaggle eval model.npz test.csv --importance
+   gaggle eval model.npz test.csv --positive yes --threshold 0.3 --report report.html
    gaggle eval model.npz letters/validate_letters.txt --plot confusion.png`,
-		Flags: []cli.Flag{
+		Flags: slices.Concat([]cli.Flag{
+			&cli.BoolFlag{Name: "importance", Usage: "rank the columns by how much the score suffers when each is shuffled", DisableDefaultText: true},
+			reportFlag(),
 			&cli.StringFlag{Name: "plot", Usage: "draw the confusion matrix, or predicted against actual numbers, into `FILE.png`"},
-			sheetFlag(),
-			encodingFlag(),
-			jsonFlag(),
-		},
+			&cli.BoolFlag{Name: "keep-going", Usage: "leave out a bad row, and go on", DisableDefaultText: true},
+		}, thresholdFlags(), []cli.Flag{sheetFlag(), encodingFlag(), jsonFlag()}),
 		Action: eval,
 	}
+}
+
+// evalReport is the output of --json. A regression has its RMSE as the error, and no classes.
+type evalReport struct {
+	*metric.Report
+	metric.Scores
+	Threshold  *float64             `json:"threshold,omitzero"`
+	Importance []explain.Importance `json:"importance,omitzero"`
 }
 
 func eval(c *cli.Context) error {
@@ -41,90 +52,101 @@ func eval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	m := trained.Parts()
+	options, err := predictOptions(c, m)
+	if err != nil {
+		return err
+	}
 	if err := checkOutputs(c, c.Args().Slice()...); err != nil {
 		return err
 	}
-	e := evaluation{labels: trained.Labels(), tally: metric.NewTally(trained.Labels()), sums: metric.ForNumbers(trained.Spread())}
-	if err := predictTable(c, trained, func() {}, e.add); err != nil {
+
+	options.CheckLabels = true
+	evaluation := explain.NewEvaluation(m, options.Threshold, c.Bool("importance") || c.IsSet("report"))
+	var points chart.Scatter
+	remarks, err := eachTable(c, func() {}, func(source reader.Source) (predict.Remarks, error) {
+		return m.Table(c.Context, source, options, func(row predict.Row) error {
+			if row.Labelled && m.IsRegression() {
+				points.Add(row.Target, row.Outputs[0])
+			}
+			return evaluation.Add(row)
+		})
+	})
+	if err != nil {
 		return err
 	}
-	if e.sums.Rows == 0 {
+	if evaluation.Rows() == 0 {
 		return fmt.Errorf("no row of %s has a label to compare with; 'gaggle predict' needs none", c.Args().Get(1))
 	}
-	e.warn(console.New(c.App.ErrWriter))
-	report := evalReport{Report: e.tally.Report(), Scores: e.sums.Scores(e.labels)}
-	report.Error, report.Rows = e.sums.Score(), e.sums.Rows
+	showRemarks(c, evaluation.Remarks())
+
+	report := evalReport{Report: evaluation.Classes(), Scores: evaluation.Scores()}
+	if options.Threshold != nil {
+		report.Threshold, report.Positive = &options.Threshold.Least, m.Schema.Labels[options.Threshold.Positive]
+	}
 	switch path := c.String("plot"); {
 	case path == "":
-	case trained.IsRegression():
-		err = e.points.Save(path, report.Scores)
+	case m.IsRegression():
+		err = points.Save(path, report.Scores)
 	default:
 		err = chart.ConfusionMatrix(path, report.Report)
 	}
 	if err != nil {
 		return err
 	}
-
-	switch {
-	case c.Bool("json"):
+	if report.Importance, err = explainModel(c, evaluation, remarks); err != nil {
+		return err
+	}
+	if c.Bool("json") {
 		return printJSON(c, report)
-	case trained.IsRegression():
-		_, err = fmt.Fprintf(c.App.Writer, "error %s on %d rows\n", metric.Format(report.Error), report.Rows)
-	default:
-		err = printEvaluation(c.App.Writer, report.Report)
 	}
-	for _, line := range append([]string{""}, report.Lines()...) {
+	return report.print(c.App.Writer, m)
+}
+
+// explainModel does what --report and --importance ask for. remarks are those about the files.
+func explainModel(c *cli.Context, evaluation *explain.Evaluation, remarks predict.Remarks) ([]explain.Importance, error) {
+	workers := ml.NewWorkers(0)
+	switch {
+	case c.IsSet("report"):
+		findings, err := evaluation.Findings(c.Context, workers)
+		if err != nil {
+			return nil, err
+		}
+		findings.Add(remarks)
+		if err := saveReport(c, findings, c.Args().Tail()); err != nil || !c.Bool("importance") {
+			return nil, err
+		}
+		return findings.Importance, nil
+	case c.Bool("importance"):
+		return evaluation.Importance(c.Context, workers)
+	}
+	return nil, nil
+}
+
+func (r evalReport) print(w io.Writer, m predict.Model) (err error) {
+	if m.IsRegression() {
+		_, err = fmt.Fprintf(w, "error %s on %d rows\n", metric.Format(r.Error), r.Rows)
+	} else {
+		err = printEvaluation(w, r.Report)
+	}
+	lines := append([]string{""}, r.Lines()...)
+	if r.Threshold != nil {
+		lines = append(lines, fmt.Sprintf("the class %.60q is predicted where its probability is %v or more", r.Positive, *r.Threshold))
+	}
+	for _, line := range lines {
 		if err == nil {
-			_, err = fmt.Fprintln(c.App.Writer, console.Printable(line))
+			_, err = fmt.Fprintln(w, console.Printable(line))
 		}
 	}
-	return err
-}
-
-// evalReport is the output of --json. A regression has its RMSE as the error, and no classes.
-type evalReport struct {
-	*metric.Report
-	metric.Scores
-}
-
-// An evaluation gathers the rows of a table, in memory that does not grow with them.
-type evaluation struct {
-	labels        []string
-	tally         *metric.Tally
-	sums          metric.Sums
-	points        chart.Scatter
-	read, skipped int
-}
-
-func (e *evaluation) add(row model.Row) error {
-	switch e.read++; {
-	case !row.Labelled:
-		e.skipped++
-	case !e.sums.IsRegression():
-		e.sums.AddClass(row.Probabilities, int(row.Target))
-		return e.tally.Add(row.Actual, row.Label)
-	case math.IsNaN(row.Target):
-		return fmt.Errorf("the label of data row %d, %s, is not a finite number; correct it or leave the cell empty", e.read, text.Quote(row.Actual))
-	default:
-		e.sums.AddNumber(row.Value, row.Target)
-		e.points.Add(row.Target, row.Value)
+	if err != nil || r.Importance == nil {
+		return err
 	}
-	return nil
-}
-
-func (e *evaluation) warn(screen *console.Console) {
-	if e.skipped > 0 {
-		screen.Say(fmt.Sprintf("rows left out for having no label: %d", e.skipped))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\nImportance: the rise in the %s when a column is shuffled\nCOLUMN\tLOSS\n", explain.LossMetric(m).Title)
+	for _, column := range r.Importance {
+		fmt.Fprintf(table, "%s\t%s\n", shorten(column.Column, 60), metric.Format(column.Loss))
 	}
-	if unknown := e.tally.Unknown(); unknown > 0 {
-		screen.Say(fmt.Sprintf("rows counted as wrong for a label that the model does not know: %d", unknown))
-	}
-	never := e.sums.NeverPredicted(func(class int) string { return text.Quote(e.labels[class]) })
-	for _, doubt := range []string{e.sums.TooFew(), e.sums.NoBetter(), never} {
-		if doubt != "" {
-			screen.Log().Warn(doubt)
-		}
-	}
+	return table.Flush()
 }
 
 func printEvaluation(w io.Writer, report *metric.Report) error {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,17 +13,24 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/base/confine"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/front/chart"
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/front/report"
+	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/model"
 )
 
-// checkOutputs finds out before the work, not after it, whether --out, --plot and --trials can be written.
+// checkOutputs finds out before the work, not after it, whether --out, --plot, --report and --trials can be written.
 func checkOutputs(c *cli.Context, inputs ...string) error {
 	if plot := c.String("plot"); c.IsSet("plot") && !strings.EqualFold(filepath.Ext(plot), ".png") {
 		return misuse(c, "--plot must name a .png file")
 	}
-	for _, flag := range []string{"out", "plot", "trials"} {
+	if extension := strings.ToLower(filepath.Ext(c.String("report"))); c.IsSet("report") && extension != ".html" && extension != ".htm" {
+		return misuse(c, "--report must name an .html file")
+	}
+	for _, flag := range []string{"out", "plot", "report", "trials"} {
 		if c.IsSet(flag) {
 			if err := checkOutput(c, flag, inputs); err != nil {
 				return err
@@ -63,7 +72,7 @@ func saveModel(trained *model.Model, path string) error {
 	return fmt.Errorf("%w; saved the model as %s instead", err, spare)
 }
 
-// saveOutputs writes what --out and --plot ask for.
+// saveOutputs writes what --out, --plot and --report ask for.
 func saveOutputs(c *cli.Context, screen *console.Console, result *coordinator.Result) error {
 	if path := c.String("out"); path != "" {
 		trained, err := result.Model()
@@ -79,7 +88,41 @@ func saveOutputs(c *cli.Context, screen *console.Console, result *coordinator.Re
 		}
 	}
 	if path := c.String("plot"); path != "" {
-		return chart.LearningCurve(path, result.Errors, result.Scores)
+		if err := chart.LearningCurve(path, result.Errors, result.Scores); err != nil {
+			return err
+		}
 	}
+	if !c.IsSet("report") {
+		return nil
+	}
+	screen.Close()
+	findings, err := result.Explain(c.Context)
+	if err != nil {
+		return err
+	}
+	files := append([]string{cmp.Or(result.Params.Data, "the built-in letters")}, result.Params.MoreData...)
+	if result.Params.Validate != "" {
+		files = []string{result.Params.Validate}
+	}
+	return saveReport(c, findings, files)
+}
+
+func reportFlag() cli.Flag {
+	return &cli.StringFlag{Name: "report", Usage: "write a page that shows how good the model is and what it relies on, as `FILE.html`"}
+}
+
+// saveReport names the files that were measured on without their folders, since the page is for others.
+func saveReport(c *cli.Context, findings *explain.Findings, files []string) error {
+	data := filepath.Base(files[0])
+	if files[0] == confine.StdinPath {
+		data = "standard input"
+	}
+	if len(files) > 1 {
+		data += " and " + text.Count(len(files)-1, "more file")
+	}
+	if err := atomicfile.Write(c.String("report"), func(w io.Writer) error { return report.Write(w, findings, data) }); err != nil {
+		return err
+	}
+	console.New(c.App.ErrWriter).Say("saved the report as " + c.String("report"))
 	return nil
 }

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"strconv"
-
 	"github.com/urfave/cli/v2"
 
-	"github.com/gaggle/gaggle/internal/base/csvsafe"
 	"github.com/gaggle/gaggle/internal/data/reader"
-	"github.com/gaggle/gaggle/internal/data/text"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/front/console"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/model"
 )
@@ -21,64 +19,63 @@ func predictCommand() *cli.Command {
 		Description: `Columns are matched by name. FILE may be - for standard input.
 
 Examples:
-   gaggle predict model.npz new.csv > predictions.csv
-   zcat new.csv.gz | gaggle predict model.npz - --probabilities`,
-		Flags: []cli.Flag{
+   gaggle predict model.npz new.csv --keep id > predictions.csv
+   gaggle predict model.npz new.csv --positive yes --threshold 0.3
+   zcat new.csv.gz | gaggle predict model.npz - --probabilities --keep-going`,
+		Flags: append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "keep", Usage: "copy these `COLUMNS`, with commas between them, in front of the prediction"},
+			&cli.BoolFlag{Name: "keep-going", Usage: "give a bad row an empty prediction, and go on", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "probabilities", Usage: "add a column for each class", DisableDefaultText: true},
 			sheetFlag(),
 			encodingFlag(),
-			&cli.BoolFlag{Name: "probabilities", Usage: "add a column for each class", DisableDefaultText: true},
-		},
-		Action: predict,
+		}, thresholdFlags()...),
+		Action: writePredictions,
 	}
 }
 
-func predict(c *cli.Context) error {
+func thresholdFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "positive", Usage: "of two classes, the `LABEL` that is looked for"},
+		&cli.Float64Flag{Name: "threshold", Value: 0.5, Usage: "predict the positive class where its probability is `P` or more"},
+	}
+}
+
+func writePredictions(c *cli.Context) error {
 	trained, err := loadModel(c)
 	if err != nil {
 		return err
 	}
-	header := []string{"prediction", "confidence"}
-	if trained.IsRegression() {
-		if header = header[:1]; c.Bool("probabilities") {
-			return misuse(c, "--probabilities applies only to classes, and this model predicts a number")
-		}
-	}
-	if c.Bool("probabilities") {
-		for _, label := range trained.Labels() {
-			header = append(header, csvsafe.Cell(label))
-		}
-	}
-
-	// The header waits for the first row, so that a refused file leaves no output.
-	out, record := csvsafe.NewWriter(c.App.Writer), header
-	writeHeader := func() {
-		if header != nil {
-			_ = out.Write(header) // The writer keeps its error for the next row, or for Error.
-			header = nil
-		}
-	}
-	err = predictTable(c, trained, out.Flush, func(row model.Row) error {
-		writeHeader()
-		if trained.IsRegression() {
-			record[0] = text.FormatNumber(row.Value)
-			return out.Write(record)
-		}
-		record[0], record[1] = csvsafe.Cell(row.Label), formatProbability(row.Confidence)
-		for class := range record[2:] {
-			record[2+class] = formatProbability(row.Probabilities[class])
-		}
-		return out.Write(record)
-	})
-	if err == nil {
-		writeHeader()
-	}
-	if out.Flush(); err != nil {
+	options, err := predictOptions(c, trained.Parts())
+	if err != nil {
 		return err
 	}
-	return out.Error()
+	for _, list := range c.StringSlice("keep") {
+		options.Keep = append(options.Keep, table.ParseList(list)...)
+	}
+	if c.IsSet("keep") && len(options.Keep) == 0 {
+		return misuse(c, "--keep needs a column's name or position")
+	}
+	out, err := predict.NewCSV(c.App.Writer, trained.Parts(), options, c.Bool("probabilities"))
+	if err != nil {
+		return misuse(c, "--%v", err)
+	}
+	_, err = eachTable(c, out.Flush, func(source reader.Source) (predict.Remarks, error) { return out.Predict(c.Context, source) })
+	return err
 }
 
-func formatProbability(p float64) string { return strconv.FormatFloat(p, 'f', 6, 64) }
+// predictOptions reads the flags that predict and eval share.
+func predictOptions(c *cli.Context, m predict.Model) (options predict.Options, err error) {
+	options.KeepGoing = c.Bool("keep-going")
+	switch {
+	case c.IsSet("positive"), c.IsSet("threshold") && len(m.Schema.Labels) != 2:
+		if options.Threshold, err = m.Threshold(c.String("positive"), c.Float64("threshold")); err != nil {
+			return options, misuse(c, "%v", err)
+		}
+	case c.IsSet("threshold"):
+		return options, misuse(c, "--threshold needs --positive LABEL, the class whose probability it is for")
+	}
+	return options, nil
+}
 
 func loadModel(c *cli.Context) (*model.Model, error) {
 	if err := needArgs(c, 2, c.NArg()); err != nil {
@@ -90,21 +87,29 @@ func loadModel(c *cli.Context) (*model.Model, error) {
 	return model.Load(c.Args().First())
 }
 
-// predictTable runs a model over the files that follow it in the arguments, one after another.
-// It calls beforeRead whenever it is about to wait for more.
-func predictTable(c *cli.Context, trained *model.Model, beforeRead func(), visit func(model.Row) error) error {
-	screen := console.New(c.App.ErrWriter)
+// eachTable reads the files that follow the model in the arguments, one after another, and shows
+// and returns their remarks. It calls beforeRead whenever it is about to wait for more.
+func eachTable(c *cli.Context, beforeRead func(), read func(reader.Source) (predict.Remarks, error)) (all predict.Remarks, err error) {
 	for _, path := range c.Args().Tail() {
-		err := streamTable(c, path, beforeRead, func(table reader.Source) error {
-			notes, err := trained.PredictTable(table, table.Name, visit)
-			for _, note := range notes {
-				screen.Say(note)
-			}
+		err := streamTable(c, path, beforeRead, func(source reader.Source) error {
+			remarks, err := read(source)
+			showRemarks(c, remarks)
+			all.Add(remarks)
 			return err
 		})
 		if err != nil {
-			return err
+			return all, err
 		}
 	}
-	return nil
+	return all, nil
+}
+
+func showRemarks(c *cli.Context, remarks predict.Remarks) {
+	screen := console.New(c.App.ErrWriter)
+	for _, note := range remarks.Notes {
+		screen.Say(note)
+	}
+	for _, warning := range remarks.Warnings {
+		screen.Log().Warn(warning)
+	}
 }

@@ -27,7 +27,7 @@ func trainCommand() *cli.Command {
 		ArgsUsage: "[DIR|FILE...]",
 		Description: `Examples:
    gaggle train                                  the standard job on the built-in letters
-   gaggle train customers.csv --label churned --out model.npz
+   gaggle train customers.csv --label churned --out model.npz --report report.html
    gaggle train letters --model mlp --plot curve.png
    gaggle train letters --nodes compute_nodes.txt --checkpoint saved
    gaggle train letters --nodes compute_nodes.txt --coordinator 127.0.0.1:9090`,
@@ -37,6 +37,7 @@ func trainCommand() *cli.Command {
 			&cli.StringFlag{Name: "checkpoint", Usage: "save progress in `DIR`, and go on from what is there"},
 			&cli.StringFlag{Name: "out", Usage: "save the model as `FILE.npz`"},
 			&cli.StringFlag{Name: "plot", Usage: "draw the learning curve into `FILE.png`"},
+			reportFlag(),
 			jsonFlag(),
 		}),
 		Action: train,
