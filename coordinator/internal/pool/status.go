@@ -22,7 +22,7 @@ type NodeStatus struct {
 	State string `json:"state"`
 	// Member is true if it is listed or has joined.
 	Member bool `json:"member"`
-	// Slow is true if it gets shards only when that shortens an exchange.
+	// Slow is true if its tasks take much longer than another node's, load delays included.
 	Slow      bool   `json:"slow"`
 	Slots     int    `json:"slots"`
 	Running   int    `json:"running"`
@@ -53,7 +53,7 @@ func (p *Pool) statuses() []NodeStatus {
 		kind, _ := splitAbilities(s.Info.Abilities)
 		list[i] = NodeStatus{
 			Address: n.name, ID: n.joinID, Kind: kind, Version: s.Info.Version, Kernel: s.Info.Kernel,
-			State: string(s.State), Member: n.listed || n.joinID != "", Slow: s.Slow, Slots: s.Info.Slots,
+			State: string(s.State), Member: n.listed || n.joinID != "", Slow: s.Lags, Slots: s.Info.Slots,
 			Running: s.Running, Done: s.Done, Refusals: s.Refusals, Failures: s.Failures,
 			BusySeconds: s.Busy.Seconds(), RowsPerSecond: s.RowsPerSecond, Node: n.address,
 		}

@@ -74,6 +74,7 @@ type node struct {
 	busyFor, busySince              time.Duration
 	// The rows and seconds of its tasks, load delays included, which fade with each new one.
 	rowsDone, secondsTaken float64
+	secondsDelayed         float64 // the part of them that was load delays
 }
 
 func (m *Machine) node(ref NodeRef) *node {

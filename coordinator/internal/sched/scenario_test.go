@@ -245,6 +245,9 @@ func (s *scenario) printNodes(times bool) {
 		if status.Slow {
 			s.out.WriteString(" slow")
 		}
+		if times && status.Lags {
+			s.out.WriteString(" lags")
+		}
 		s.out.WriteString("\n")
 	}
 }

@@ -145,11 +145,12 @@ func (m *Machine) measure(c *call) {
 	took := m.now - c.start
 	const fade = 7.0 / 8
 	n.rowsDone, n.secondsTaken = fade*n.rowsDone+float64(sh.Rows), fade*n.secondsTaken+max(took, time.Microsecond).Seconds()
+	n.secondsDelayed *= fade
 	if c.afterRefusal {
 		if took < loadDelay {
 			return // the node has another delay, so the time of the work is unknown
 		}
-		took -= loadDelay
+		took, n.secondsDelayed = took-loadDelay, n.secondsDelayed+loadDelay.Seconds()
 	}
 	took = max(took, time.Microsecond)
 	if c.overdue && !sh.open() {
@@ -221,7 +222,7 @@ func (m *Machine) planRetest(b *binding) {
 }
 
 func (m *Machine) forgetSpeed(n *node) {
-	n.slowness, n.newlySlow, n.retestDue, n.rowsDone, n.secondsTaken = 0, false, false, 0, 0
+	n.slowness, n.newlySlow, n.retestDue, n.rowsDone, n.secondsTaken, n.secondsDelayed = 0, false, false, 0, 0, 0
 	m.timers.remove(&n.retest)
 	for _, b := range n.bindings {
 		b.samples = samples{}

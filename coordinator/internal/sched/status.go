@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -23,7 +24,8 @@ type Status struct {
 	Node     NodeID
 	Info     Info // zero until a probe has told
 	State    State
-	Slow     bool
+	Slow     bool // at its work, which is what scheduling goes by
+	Lags     bool // it is much slower than another, load delays included
 	Running  int
 	Done     int
 	Refusals int
@@ -38,12 +40,18 @@ type Status struct {
 // left, and [Self] until a job trains there.
 func (m *Machine) Nodes() []Status {
 	list := make([]Status, 0, len(m.byAge))
+	least := math.Inf(1)
+	for _, n := range m.byAge {
+		if n.shown() && n.state != down {
+			least = min(least, n.slownessWithDelays())
+		}
+	}
 	for _, n := range m.byAge {
 		if !n.shown() {
 			continue
 		}
 		status := Status{
-			Node: n.id, Info: n.info, State: n.stateWord(), Slow: n.slowness > 0,
+			Node: n.id, Info: n.info, State: n.stateWord(), Slow: n.slowness > 0, Lags: n.slownessWithDelays() > slowFactor*least,
 			Running: n.training(), Done: n.done, Refusals: n.refusals, Failures: n.failures,
 			Busy: n.busyFor, LastError: n.cause,
 		}
@@ -56,6 +64,16 @@ func (m *Machine) Nodes() []Status {
 		list = append(list, status)
 	}
 	return list
+}
+
+// slownessWithDelays is at least 1. Scheduling leaves load delays out, since a policy that sends
+// tasks after a refusal is meant to pay for them.
+func (n *node) slownessWithDelays() float64 {
+	slowness := max(n.slowness, 1)
+	if n.secondsDelayed > 0 {
+		slowness *= n.secondsTaken / max(n.secondsTaken-n.secondsDelayed, time.Microsecond.Seconds())
+	}
+	return slowness
 }
 
 func (n *node) shown() bool {
