@@ -126,7 +126,7 @@ func (c *Coordinator) openRun(ctx context.Context, job Job) (*run, *checkpoint.S
 			return c.loadRun(ctx, job)
 		}
 	}
-	if err == nil {
+	if err == nil && r.job.Checkpoints != nil { // Otherwise it has been told why it keeps none.
 		job.warnNoCheckpointFits()
 	}
 	return r, nil, err

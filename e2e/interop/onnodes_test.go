@@ -94,6 +94,7 @@ func TestDataOnNodesCheckpointsUseTheNodesHashes(t *testing.T) {
 	differing := train("4")
 	require.Zero(t, differing.Result().ResumedFrom)
 	require.Regexp(t, "keeps no checkpoints.*different rows in train_letters2.txt", differing.Output())
+	require.NotContains(t, differing.Output(), "no checkpoint fits")
 
 	b.Write("small/train_letters2.txt", b.Read("small/train_letters3.txt"))
 	changed := train("4")
