@@ -38,13 +38,17 @@ func (c *Coordinator) Check(p params.Params) (params.Params, error) {
 // Load reads and checks all of a job's data. [Coordinator.Train] does so itself,
 // unless the job brings its data along.
 func (c *Coordinator) Load(ctx context.Context, p params.Params) (*dataset.Set, error) {
+	// The caller may yet choose another size of model.
+	return c.load(ctx, p, func(outline dataset.Outline) error { return checkMemory(float64(outline.Bytes)) })
+}
+
+func (c *Coordinator) load(ctx context.Context, p params.Params, check func(dataset.Outline) error) (*dataset.Set, error) {
 	p, err := c.Check(p)
 	if err != nil {
 		return nil, err
 	}
-	// The model is not known yet: a sweep will try several.
 	source := c.source(p)
-	source.Check = func(outline dataset.Outline) error { return checkMemory(float64(outline.Bytes)) }
+	source.Check = check
 	return c.config.Files.Load(ctx, source)
 }
 

@@ -3,10 +3,12 @@ package dataset
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gaggle/gaggle/internal/base/memory"
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
@@ -39,6 +41,10 @@ func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
 		}
 	}
 
+	if err := s.checkRoomToCopy(held); err != nil {
+		return nil, err
+	}
+
 	target := s.target()
 	rest := &Set{Schema: s.Schema, Features: s.Features, Classes: s.Classes, Notes: slices.Clip(s.Notes)}
 	validation, features := f.Encoding.NewBuilder(s.Features, countTrue(slices.Concat(held...)), target), make([]float64, s.Features)
@@ -62,6 +68,20 @@ func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
 	}
 	rest.Validation = Shard{Name: "held-out rows", Block: validation.Block(), NotPlain: notWhole}
 	return rest, nil
+}
+
+// checkRoomToCopy counts each shard that gives up a row, since all of its rows are then copied.
+func (s *Set) checkRoomToCopy(held [][]bool) error {
+	var bytes int64
+	for i, shard := range s.Shards {
+		if slices.Contains(held[i], true) {
+			bytes += shard.Block.Size()
+		}
+	}
+	if err := memory.Check(float64(bytes)); err != nil {
+		return fmt.Errorf("a second copy of the rows %w; use fewer rows or columns, or raise the limit", err)
+	}
+	return nil
 }
 
 // watchedRows of the training rows show a job's progress when none are held out.

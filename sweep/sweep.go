@@ -15,6 +15,7 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
 )
 
@@ -56,7 +57,8 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.load(ctx)
+	trials := s.deal(space)
+	all, err := s.load(ctx, trials)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer s.Job.Checkpoints.Close()
-	search, err := s.newSearch(all, space)
+	search, err := s.newSearch(all, s.Spec.plan(space), trials)
 	if err != nil {
 		return nil, err
 	}
@@ -92,8 +94,15 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 }
 
 // load reads the data by today's rules, unless the folder has a record of this sweep only under the first release's.
-func (s Sweep) load(ctx context.Context) (*dataset.Set, error) {
-	all, err := s.Coordinator.Load(ctx, s.Job.Params)
+func (s Sweep) load(ctx context.Context, trials []values) (*dataset.Set, error) {
+	all, err := s.Coordinator.LoadForTrials(ctx, s.Job.Params, func(yield func(params.Params) bool) {
+		for _, trial := range trials {
+			// Values that cannot be applied end the sweep when their turn comes.
+			if p, err := trial.applyTo(s.Job.Params); err == nil && !yield(p) {
+				return
+			}
+		}
+	})
 	records, _ := fs.Glob(os.DirFS(s.Dir), "sweep-*.json")
 	if len(records) == 0 || err == nil && slices.Contains(records, s.recordOf(all)) {
 		return all, err
@@ -149,13 +158,12 @@ func (s *Sweep) prepare() (space, error) {
 	return parseSpace(ranges)
 }
 
-func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
-	seed := s.seed()
+func (s Sweep) newSearch(all *dataset.Set, plan []hyperband.Bracket, trials []values) (*search, error) {
 	ranking, err := newRanking(s.Spec.Metric, all)
 	if err != nil {
 		return nil, err
 	}
-	if s.Job.Data, err = all.HoldOut(heldOutShare, seed); err != nil {
+	if s.Job.Data, err = all.HoldOut(heldOutShare, s.seed()); err != nil {
 		return nil, fmt.Errorf("holding out rows to rank the trials: %w", err)
 	}
 	name, err := journalName(s.Job.Params, s.Spec.MaxRounds, ranking, s.Job.Data)
@@ -171,20 +179,25 @@ func (s Sweep) newSearch(all *dataset.Set, space space) (*search, error) {
 	}
 	s.Job.QuietResume, s.Job.Trial, s.Job.PlannedRounds = true, true, s.Spec.MaxRounds
 
-	plan := s.Spec.plan(space)
-	search := &search{Sweep: s, journal: journal, ranking: ranking, tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{}}
+	return &search{
+		Sweep: s, journal: journal, ranking: ranking, values: trials,
+		tournament: hyperband.New(plan), budget: hyperband.Budget(plan), scores: map[int]score{},
+	}, nil
+}
+
+// deal gives each trial its values.
+func (s Sweep) deal(space space) (trials []values) {
 	if s.Spec.Grid {
-		search.values = space.grid()
-		return search, nil
+		return space.grid()
 	}
 	different := map[string]bool{}
-	for _, bracket := range plan {
-		for _, dealt := range space.deal(seed, len(search.values), bracket[0].Trials) {
-			search.values, different[dealt.String()] = append(search.values, dealt), true
+	for _, bracket := range s.Spec.plan(space) {
+		for _, dealt := range space.deal(s.seed(), len(trials), bracket[0].Trials) {
+			trials, different[dealt.String()] = append(trials, dealt), true
 		}
 	}
 	if warning := space.tooFew(len(different)); warning != "" {
 		s.Job.Log.Warn(warning)
 	}
-	return search, nil
+	return trials
 }
