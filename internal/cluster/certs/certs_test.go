@@ -61,7 +61,8 @@ func TestAFurtherMemberBelongsToTheCluster(t *testing.T) {
 	_, err = added.Leaf.Verify(x509.VerifyOptions{Roots: authority, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
 	require.NoError(t, err)
 
-	require.ErrorContains(t, certs.AddMember(t.TempDir(), second, time.Hour), "cannot read the authority")
+	_, err = certs.AddMember(t.TempDir(), second, time.Hour)
+	require.ErrorContains(t, err, "cannot read the authority")
 }
 
 func TestLoadNamesWhatIsWrong(t *testing.T) {
