@@ -29,6 +29,9 @@ func (c *Coordinator) sourceFor(job Job) dataset.Source {
 // It refuses a table from its outline if none of them could run on it.
 func (c *Coordinator) LoadForTrials(ctx context.Context, p params.Params, trials iter.Seq[params.Params]) (*dataset.Set, error) {
 	return c.load(ctx, p, func(outline dataset.Outline) (first error) {
+		if err := checkMemory(float64(outline.Bytes)); err != nil {
+			return err
+		}
 		for trial := range trials {
 			err := c.checkOutline(Job{Params: trial}, outline)
 			if err == nil {
