@@ -7,8 +7,8 @@ import (
 	"net/netip"
 	"regexp"
 
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 )
 
 const (
@@ -34,7 +34,7 @@ func (c *caller) Join(_ context.Context, id, host string, port int32, tls bool, 
 	case tls && c.Coordinator.config.Dialer.TLS == nil:
 		return c.refuse("the node takes only TLS; start the coordinator with --tls")
 	}
-	c.Coordinator.pool.Join(id, dataset.Node{Host: host, Port: int(port), TLS: tls})
+	c.Coordinator.pool.Join(id, nodefile.Entry{Host: host, Port: int(port), TLS: tls})
 	return nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/pause"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/internal/learn/families"
@@ -107,7 +107,7 @@ func (r *run) hashOnNodes(ctx context.Context) ([]work.Hash, error) {
 }
 
 // askForHashes returns none from a node that is down, since the job runs without it.
-func (r *run) askForHashes(ctx context.Context, node dataset.Node) ([]work.Hash, error) {
+func (r *run) askForHashes(ctx context.Context, node nodefile.Entry) ([]work.Hash, error) {
 	client := remote.New(node, r.coordinator.remoteConfig())
 	defer client.Close()
 	greeting, cancel := context.WithTimeout(ctx, greetingTimeout)

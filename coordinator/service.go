@@ -12,9 +12,9 @@ import (
 
 	"github.com/apache/thrift/lib/go/thrift"
 
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
 	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/params"
@@ -65,7 +65,7 @@ type serving struct {
 // initialised is the outcome of one init_coordinator.
 type initialised struct {
 	file  string
-	nodes []dataset.Node
+	nodes []nodefile.Entry
 	err   error
 }
 
@@ -92,7 +92,7 @@ func (c *caller) InitCoordinator(_ context.Context, nodesFile string) (bool, err
 }
 
 // nodes gives this connection's own list or, if it made none, the latest.
-func (c *caller) nodes() ([]dataset.Node, error) {
+func (c *caller) nodes() ([]nodefile.Entry, error) {
 	init := c.own
 	if init == nil {
 		c.mu.Lock()

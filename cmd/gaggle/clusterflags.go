@@ -9,6 +9,7 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -43,7 +44,7 @@ func clusterDialer(c *cli.Context) (dialer wire.Dialer, err error) {
 
 // ownCoordinator starts the coordinator that clusterFlags describe. Without
 // --nodes there are no nodes, and jobs are to run in this process.
-func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator, []dataset.Node, error) {
+func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator, []nodefile.Entry, error) {
 	order, err := wire.ParseFieldOrder(c.String("field-order"))
 	switch {
 	case err != nil:
@@ -63,7 +64,7 @@ func ownCoordinator(c *cli.Context, log *slog.Logger) (*coordinator.Coordinator,
 	if err != nil {
 		return nil, nil, err
 	}
-	var nodes []dataset.Node
+	var nodes []nodefile.Entry
 	if c.IsSet("nodes") {
 		if nodes, err = (dataset.Reader{}).Nodes(c.String("nodes")); err != nil {
 			return nil, nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/fleet"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 )
@@ -35,12 +36,12 @@ func timeoutFlag(name string, value time.Duration, what string) cli.Flag {
 }
 
 // nodesToVisit reads the nodes file in the first argument, --node and --tls.
-func nodesToVisit(c *cli.Context) ([]dataset.Node, remote.Config, error) {
+func nodesToVisit(c *cli.Context) ([]nodefile.Entry, remote.Config, error) {
 	path := c.Args().First()
-	var nodes []dataset.Node
+	var nodes []nodefile.Entry
 	var err error
 	if c.IsSet("node") {
-		nodes = make([]dataset.Node, 1)
+		nodes = make([]nodefile.Entry, 1)
 		nodes[0], err = listedNode(c, path, c.String("node"))
 	} else {
 		nodes, err = dataset.Reader{}.Nodes(path)
@@ -55,7 +56,7 @@ func nodesToVisit(c *cli.Context) ([]dataset.Node, remote.Config, error) {
 	return nodes, config, err
 }
 
-func listedNode(c *cli.Context, path, address string) (dataset.Node, error) {
+func listedNode(c *cli.Context, path, address string) (nodefile.Entry, error) {
 	wanted, err := fleet.ParseAddress(address)
 	if err != nil {
 		return wanted, misuse(c, "%v", err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
@@ -71,12 +72,12 @@ func (n *fakeNode) CloseIdle()        {}
 func (n *fakeNode) Close()            { n.closed.Store(true) }
 
 // fakePool finds node i of the list at port i.
-func fakePool(config Config, nodes ...*fakeNode) (*Pool, []dataset.Node) {
+func fakePool(config Config, nodes ...*fakeNode) (*Pool, []nodefile.Entry) {
 	p := New(config)
-	p.connect = func(address dataset.Node) client { return nodes[address.Port] }
-	addresses := make([]dataset.Node, len(nodes))
+	p.connect = func(address nodefile.Entry) client { return nodes[address.Port] }
+	addresses := make([]nodefile.Entry, len(nodes))
 	for i := range addresses {
-		addresses[i] = dataset.Node{Host: "fake", Port: i}
+		addresses[i] = nodefile.Entry{Host: "fake", Port: i}
 	}
 	return p, addresses
 }

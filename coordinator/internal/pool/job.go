@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
@@ -19,7 +19,7 @@ type JobConfig struct {
 	// Name labels the job's spans in the timeline.
 	Name string
 	// Nodes is the job's own fixed list.
-	Nodes []dataset.Node
+	Nodes []nodefile.Entry
 	// Members adds the pool's members, as they come and go. A job that has no
 	// list besides waits for one, rather than failing while none is alive.
 	Members bool

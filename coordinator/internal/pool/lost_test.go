@@ -9,13 +9,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 func TestAJoinedNodeThatDiesIsListedAsLostUntilItIsBack(t *testing.T) {
 	nodes := []*fakeNode{{}, {}, {}, {}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		p.Join("mars", addresses[0])
 		p.Join("venus", addresses[1])
 		p.Join("polite", addresses[2])
@@ -54,7 +54,7 @@ func TestOnlyTheLatestLostNodesAreKept(t *testing.T) {
 		nodes[i] = &fakeNode{}
 		nodes[i].dead.Store(true)
 	}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		for i, address := range addresses {
 			p.Join(fmt.Sprint(i), address)
 			time.Sleep(time.Minute)

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 )
 
 // A node is the pool's side of a node that the scheduler knows.
 type node struct {
 	id      sched.NodeID
 	name    string
-	address dataset.Node
+	address nodefile.Entry
 	client  client // nil for this process
 	listed  bool
 	joinID  string // "" unless it has joined
@@ -33,7 +33,7 @@ type endpoint struct {
 	tls  bool
 }
 
-func endpointOf(address dataset.Node) endpoint {
+func endpointOf(address nodefile.Entry) endpoint {
 	host := strings.ToLower(address.Host)
 	if ip, err := netip.ParseAddr(host); err == nil {
 		host = ip.Unmap().String()
@@ -64,7 +64,7 @@ func newRegistry() registry {
 
 // nodeAt finds or makes a node. The next step must give it a use, since any
 // step may forget a node that has none.
-func (p *Pool) nodeAt(address dataset.Node) *node {
+func (p *Pool) nodeAt(address nodefile.Entry) *node {
 	at := endpointOf(address)
 	n := p.byEndpoint[at]
 	if n == nil {
@@ -91,7 +91,7 @@ func (p *Pool) updateMember(n *node) {
 
 // SetListed replaces the members that come from a nodes file. They stay members
 // while they are down.
-func (p *Pool) SetListed(addresses []dataset.Node) {
+func (p *Pool) SetListed(addresses []nodefile.Entry) {
 	p.mu.Lock()
 	defer p.unlock()
 	before := p.listed
@@ -113,7 +113,7 @@ func (p *Pool) SetListed(addresses []dataset.Node) {
 
 // Join makes a node a member until it leaves or is found dead. A known id with
 // another address moves there, and a new id at a known address replaces the old one.
-func (p *Pool) Join(id string, address dataset.Node) {
+func (p *Pool) Join(id string, address nodefile.Entry) {
 	p.mu.Lock()
 	defer p.unlock()
 	if id == "" {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/version"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -42,7 +42,7 @@ type Config struct {
 type Pool struct {
 	log     *slog.Logger
 	self    inProcess
-	connect func(dataset.Node) client
+	connect func(nodefile.Entry) client
 	epoch   time.Time // the machine's time 0
 	running sync.WaitGroup
 
@@ -72,7 +72,7 @@ func New(config Config) *Pool {
 	p := &Pool{
 		log:     cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		self:    inProcess{workers},
-		connect: func(address dataset.Node) client { return thriftClient{remote.New(address, config.Remote)} },
+		connect: func(address nodefile.Entry) client { return thriftClient{remote.New(address, config.Remote)} },
 		epoch:   time.Now(),
 		machine: sched.New(sched.Config{
 			Policy:      config.Policy,

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -25,7 +25,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // virtually runs a test in virtual time, on a pool of fake nodes.
-func virtually(t *testing.T, nodes []*fakeNode, test func(*testing.T, *Pool, []dataset.Node)) {
+func virtually(t *testing.T, nodes []*fakeNode, test func(*testing.T, *Pool, []nodefile.Entry)) {
 	synctest.Test(t, func(t *testing.T) {
 		p, addresses := fakePool(Config{Policy: 2, Workers: ml.NewWorkers(2)}, nodes...)
 		defer p.Close()
@@ -43,7 +43,7 @@ func states(p *Pool) (list []string) {
 
 func TestDeltasAreAddedInOrderAndRecycled(t *testing.T) {
 	nodes := []*fakeNode{{took: 3 * time.Millisecond}, {took: 4 * time.Millisecond}, {took: 5 * time.Millisecond}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		j := p.Open(JobConfig{Nodes: addresses, Shards: fakeShards(500)})
 		defer j.Close()
 		var made atomic.Int64
@@ -56,7 +56,7 @@ func TestDeltasAreAddedInOrderAndRecycled(t *testing.T) {
 
 func TestLoserCannotSpoilALaterRound(t *testing.T) {
 	nodes := []*fakeNode{{took: time.Millisecond}, {took: time.Hour}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		j := p.Open(JobConfig{Nodes: addresses, Shards: fakeShards(11)})
 		defer j.Close()
 		for round := range 300 {
@@ -68,7 +68,7 @@ func TestLoserCannotSpoilALaterRound(t *testing.T) {
 }
 
 func TestJobWithoutShardsHasEmptyRounds(t *testing.T) {
-	virtually(t, nil, func(t *testing.T, p *Pool, _ []dataset.Node) {
+	virtually(t, nil, func(t *testing.T, p *Pool, _ []nodefile.Entry) {
 		require.NoError(t, stampRound(t.Context(), p.Open(JobConfig{Local: true}), stampTask{}))
 	})
 }
@@ -77,7 +77,7 @@ func TestNoNodeAnswers(t *testing.T) {
 	nodes := []*fakeNode{{}, {}}
 	nodes[0].dead.Store(true)
 	nodes[1].frozen.Store(true)
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		began := time.Now()
 		err := stampRound(t.Context(), p.Open(JobConfig{Nodes: addresses, Shards: fakeShards(3)}), stampTask{})
 		require.ErrorIs(t, err, ErrNoNodes)
@@ -96,7 +96,7 @@ func TestWorkStopsAtOnce(t *testing.T) {
 		"pool":    {func(p *Pool, _ *Job, _ context.CancelFunc) { p.Close() }, ErrClosed},
 	} {
 		t.Run(name, func(t *testing.T) {
-			virtually(t, []*fakeNode{{}}, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+			virtually(t, []*fakeNode{{}}, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 				var running atomic.Int64
 				endless := stampTask{run: func(ctx context.Context) error {
 					running.Add(1)
@@ -131,7 +131,7 @@ func TestWorkStopsAtOnce(t *testing.T) {
 
 func TestClosedPoolTakesNothingOn(t *testing.T) {
 	node := &fakeNode{}
-	virtually(t, []*fakeNode{node}, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, []*fakeNode{node}, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		p.Close()
 		p.SetListed(addresses)
 		p.Join("a", addresses[0])
@@ -151,7 +151,7 @@ func (nanTask) Run(_ context.Context, _ *ml.Workers, _ ml.Block, _ int, delta *m
 }
 
 func TestLocalFailuresAreNamed(t *testing.T) {
-	virtually(t, nil, func(t *testing.T, p *Pool, _ []dataset.Node) {
+	virtually(t, nil, func(t *testing.T, p *Pool, _ []nodefile.Entry) {
 		j := p.Open(JobConfig{Local: true, Shards: fakeShards(1)})
 		err := stampRound(t.Context(), j, stampTask{run: func(context.Context) error { return errors.New("the rows do not fit") }})
 		require.EqualError(t, err, "s0 failed on every live node (this process: the rows do not fit)")
@@ -161,7 +161,7 @@ func TestLocalFailuresAreNamed(t *testing.T) {
 
 func TestMemberGetsWorkInTheRunningRound(t *testing.T) {
 	nodes := []*fakeNode{{took: time.Second}, {took: time.Second}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		go func() {
 			time.Sleep(time.Hour)
 			p.SetListed(addresses[:1])
@@ -178,8 +178,8 @@ func TestMemberGetsWorkInTheRunningRound(t *testing.T) {
 
 func TestJoins(t *testing.T) {
 	nodes := []*fakeNode{{}, {}, {}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
-		p.SetListed([]dataset.Node{addresses[0], addresses[0]})
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
+		p.SetListed([]nodefile.Entry{addresses[0], addresses[0]})
 		for range 10 {
 			p.Join("a", addresses[0])
 			p.Join("b", addresses[1])
@@ -203,7 +203,7 @@ func TestJoins(t *testing.T) {
 
 func TestDeadMembers(t *testing.T) {
 	nodes := []*fakeNode{{}, {}, {}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		p.SetListed(addresses[:1])
 		p.Join("killed", addresses[1])
 		p.Join("frozen", addresses[2])
@@ -224,15 +224,15 @@ func TestDeadMembers(t *testing.T) {
 }
 
 func TestSpellingsOfOneAddress(t *testing.T) {
-	at := func(host string) endpoint { return endpointOf(dataset.Node{Host: host, Port: 9091}) }
+	at := func(host string) endpoint { return endpointOf(nodefile.Entry{Host: host, Port: 9091}) }
 	require.Equal(t, at("127.0.0.1"), at("LocalHost"))
 	require.Equal(t, at("10.0.0.1"), at("::ffff:10.0.0.1"))
 	require.Equal(t, at("::1"), at("0:0:0:0:0:0:0:1"))
-	require.NotEqual(t, at("node1"), endpointOf(dataset.Node{Host: "node1", Port: 9091, TLS: true}))
+	require.NotEqual(t, at("node1"), endpointOf(nodefile.Entry{Host: "node1", Port: 9091, TLS: true}))
 }
 
 func TestTimelineKeepsTheLatest(t *testing.T) {
-	virtually(t, []*fakeNode{{took: time.Millisecond}}, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, []*fakeNode{{took: time.Millisecond}}, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		empty, err := json.Marshal(p.Timeline())
 		require.NoError(t, err)
 		require.Equal(t, "[]", string(empty))
@@ -275,7 +275,7 @@ func TestLogMayUseThePool(t *testing.T) {
 // TestManyJobsWhileNodesComeAndGo is mostly for the race detector.
 func TestManyJobsWhileNodesComeAndGo(t *testing.T) {
 	nodes := []*fakeNode{{took: time.Millisecond}, {took: 2 * time.Millisecond}, {took: time.Second}, {took: time.Millisecond}}
-	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, nodes, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		var all sync.WaitGroup
 		for client := range 8 {
 			all.Go(func() {

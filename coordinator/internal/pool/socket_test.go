@@ -16,6 +16,7 @@ import (
 	"github.com/gaggle/gaggle/compute"
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
@@ -54,7 +55,7 @@ func newRig(t *testing.T, config pool.Config) *rig {
 	return r
 }
 
-func (r *rig) open(nodes ...dataset.Node) *pool.Job {
+func (r *rig) open(nodes ...nodefile.Entry) *pool.Job {
 	return r.pool.Open(pool.JobConfig{Nodes: nodes, Shards: r.shards, Log: slog.New(slog.NewTextHandler(&r.warnings, nil))})
 }
 
@@ -80,7 +81,7 @@ func (r *rig) learn(run func(round int, task ml.Task, add func(int, *ml.Delta)) 
 }
 
 // train fails the test if the job gives another model than a plain loop does.
-func (r *rig) train(nodes ...dataset.Node) error {
+func (r *rig) train(nodes ...nodefile.Entry) error {
 	ctx, cancel := context.WithTimeout(r.t.Context(), gaggletest.Patience)
 	defer cancel()
 	j := r.open(nodes...)
@@ -105,7 +106,7 @@ func (r *rig) train(nodes ...dataset.Node) error {
 	return nil
 }
 
-func (r *rig) status(node dataset.Node) pool.NodeStatus {
+func (r *rig) status(node nodefile.Entry) pool.NodeStatus {
 	for _, status := range r.pool.Nodes() {
 		if status.Address == node.Address() {
 			return status
@@ -116,11 +117,11 @@ func (r *rig) status(node dataset.Node) pool.NodeStatus {
 }
 
 // await waits for a node to reach a state, which the pool announces in no other way.
-func (r *rig) await(node dataset.Node, state string) {
+func (r *rig) await(node nodefile.Entry, state string) {
 	require.Eventually(r.t, func() bool { return r.status(node).State == state }, gaggletest.Patience, time.Millisecond)
 }
 
-func startGoNode(t *testing.T, port int) (address dataset.Node, stop func()) {
+func startGoNode(t *testing.T, port int) (address nodefile.Entry, stop func()) {
 	node, err := compute.Listen(compute.Config{
 		Wire: wire.ServerConfig{Bind: "127.0.0.1", Port: port}, Workers: ml.NewWorkers(2), CacheBytes: 64 << 20,
 	})
@@ -133,14 +134,14 @@ func startGoNode(t *testing.T, port int) (address dataset.Node, stop func()) {
 		require.NoError(t, <-served)
 	})
 	t.Cleanup(stop)
-	return dataset.Node{Host: "127.0.0.1", Port: node.Port()}, stop
+	return nodefile.Entry{Host: "127.0.0.1", Port: node.Port()}, stop
 }
 
 func TestMixedNodesGiveTheSameModel(t *testing.T) {
 	r := newRig(t, pool.Config{Policy: 2})
 	goNode, _ := startGoNode(t, 0)
 	python := nodetest.Start(t, nodetest.Config{Serial: true})
-	r.pool.SetListed([]dataset.Node{goNode, python.Entry()})
+	r.pool.SetListed([]nodefile.Entry{goNode, python.Entry()})
 	r.await(goNode, "idle")
 	r.afterRound = func(int) { python.AwaitOpen(0) }
 	require.NoError(t, r.train(goNode, python.Entry()))
@@ -281,7 +282,7 @@ func TestMLPLeavesPythonOut(t *testing.T) {
 		r.shards[i] = remote.NewShard(dataset.Shard{Name: fmt.Sprint(i), Block: mlp.NewBlock(features, x, labels)}, i)
 	}
 	python := nodetest.Start(t, nodetest.Config{Serial: true})
-	r.pool.SetListed([]dataset.Node{python.Entry()})
+	r.pool.SetListed([]nodefile.Entry{python.Entry()})
 	err := r.train(python.Entry())
 	require.ErrorIs(t, err, pool.ErrNoNodes)
 	require.ErrorContains(t, err, "only the classic model")

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator/internal/sched"
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 )
 
 // NodeStatus is what is known of a node.
@@ -35,7 +35,7 @@ type NodeStatus struct {
 	BusySeconds   float64 `json:"busy_seconds"`
 	RowsPerSecond float64 `json:"rows_per_second"`
 	// Node is how it is reached; it is zero for this process.
-	Node dataset.Node `json:"-"`
+	Node nodefile.Entry `json:"-"`
 }
 
 // Nodes describes the nodes, oldest first.

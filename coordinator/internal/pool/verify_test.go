@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -28,7 +28,7 @@ func TestEachTypeOfTaskIsVerifiedOnce(t *testing.T) {
 			answer.(*ml.Delta).F64[0] += 1e-15
 		}
 	}
-	virtually(t, []*fakeNode{sound, wrong}, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, []*fakeNode{sound, wrong}, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		var warnings strings.Builder
 		j := p.Open(JobConfig{Nodes: addresses, Shards: fakeShards(6), Log: slog.New(slog.NewTextHandler(&warnings, nil))})
 		defer j.Close()
@@ -58,7 +58,7 @@ func TestSizesAreComparedWithinAForm(t *testing.T) {
 			clear(answer.(*ml.Delta).F64)
 		}
 	}
-	virtually(t, []*fakeNode{sound, wrong}, func(t *testing.T, p *Pool, addresses []dataset.Node) {
+	virtually(t, []*fakeNode{sound, wrong}, func(t *testing.T, p *Pool, addresses []nodefile.Entry) {
 		var warnings strings.Builder
 		j := p.Open(JobConfig{Nodes: addresses, Shards: fakeShards(6), Log: slog.New(slog.NewTextHandler(&warnings, nil))})
 		defer j.Close()

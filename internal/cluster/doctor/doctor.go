@@ -10,13 +10,14 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/fleet"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/ml"
 )
 
 // Config says what to check.
 type Config struct {
-	Nodes []dataset.Node
+	Nodes []nodefile.Entry
 	// Data is a folder of classic shards, spelled as a job would spell it. If it
 	// is empty, the nodes get a made-up shard.
 	Data   string
@@ -34,7 +35,7 @@ func Check(ctx context.Context, config Config) (*Report, error) {
 	}
 	defer exam.close()
 
-	nodes := fleet.Each(config.Nodes, func(entry dataset.Node) NodeReport {
+	nodes := fleet.Each(config.Nodes, func(entry nodefile.Entry) NodeReport {
 		v := visit{Config: &config, exam: exam, node: remote.New(entry, config.Remote)}
 		defer v.node.Close()
 		v.report = NodeReport{Address: entry.Address(), Problems: []Problem{}}

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 )
 
 // A State is one word on a node, for scripts.
@@ -37,26 +37,26 @@ type Outcome struct {
 }
 
 // ParseAddress reads HOST:PORT, with brackets round an IPv6 address.
-func ParseAddress(address string) (dataset.Node, error) {
+func ParseAddress(address string) (nodefile.Entry, error) {
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil || host == "" {
-		return dataset.Node{}, fmt.Errorf("%q is not HOST:PORT", address)
+		return nodefile.Entry{}, fmt.Errorf("%q is not HOST:PORT", address)
 	}
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil || port == 0 {
-		return dataset.Node{}, fmt.Errorf("the port in %q is not a number from 1 to 65535", address)
+		return nodefile.Entry{}, fmt.Errorf("the port in %q is not a number from 1 to 65535", address)
 	}
-	return dataset.Node{Host: host, Port: int(port)}, nil
+	return nodefile.Entry{Host: host, Port: int(port)}, nil
 }
 
 // Find returns the entry of nodes that has the host and port of wanted.
-func Find(nodes []dataset.Node, wanted dataset.Node) (entry dataset.Node, found bool) {
+func Find(nodes []nodefile.Entry, wanted nodefile.Entry) (entry nodefile.Entry, found bool) {
 	for _, node := range nodes {
 		if node.Port == wanted.Port && strings.EqualFold(canonical(node.Host), canonical(wanted.Host)) {
 			return node, true
 		}
 	}
-	return dataset.Node{}, false
+	return nodefile.Entry{}, false
 }
 
 func canonical(host string) string {
@@ -77,7 +77,7 @@ func OneLine(text string) string {
 }
 
 // Each visits all nodes at once, and returns the results in the nodes' order.
-func Each[T any](nodes []dataset.Node, visit func(dataset.Node) T) []T {
+func Each[T any](nodes []nodefile.Entry, visit func(nodefile.Entry) T) []T {
 	results := make([]T, len(nodes))
 	var visits sync.WaitGroup
 	for i, node := range nodes {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
 )
@@ -40,8 +40,8 @@ func TestLocalHosts(t *testing.T) {
 }
 
 func TestFindIgnoresCaseAndTheSpellingOfAnIP(t *testing.T) {
-	nodes := []dataset.Node{{Host: "Rack1", Port: 1}, {Host: "Rack1", Port: 2, TLS: true}, {Host: "::1", Port: 2}}
-	for address, want := range map[string]dataset.Node{"rack1:2": nodes[1], "[0:0::1]:2": nodes[2], "rack1:3": {}} {
+	nodes := []nodefile.Entry{{Host: "Rack1", Port: 1}, {Host: "Rack1", Port: 2, TLS: true}, {Host: "::1", Port: 2}}
+	for address, want := range map[string]nodefile.Entry{"rack1:2": nodes[1], "[0:0::1]:2": nodes[2], "rack1:3": {}} {
 		wanted, err := ParseAddress(address)
 		require.NoError(t, err)
 		got, found := Find(nodes, wanted)
@@ -58,7 +58,7 @@ func TestWaitOutlastsALateStart(t *testing.T) {
 	first := nodetest.Start(t, nodetest.Config{})
 	first.Freeze()
 	ended := make(chan []Outcome)
-	go func() { ended <- Wait(t.Context(), []dataset.Node{first.Entry()}, remote.Config{}) }()
+	go func() { ended <- Wait(t.Context(), []nodefile.Entry{first.Entry()}, remote.Config{}) }()
 	first.AwaitCalls("describe", 1)
 	first.Stop()
 	nodetest.Start(t, nodetest.Config{Port: first.Port()})

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 )
 
 // lookupTimeout keeps a dead name server from holding up the list. A name that
@@ -29,11 +29,11 @@ type Entry struct {
 }
 
 // List describes the nodes. It connects to none.
-func List(ctx context.Context, nodes []dataset.Node) []Entry {
+func List(ctx context.Context, nodes []nodefile.Entry) []Entry {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	self := thisMachine()
-	return Each(nodes, func(node dataset.Node) Entry {
+	return Each(nodes, func(node nodefile.Entry) Entry {
 		entry := Entry{Host: node.Host, Port: node.Port, Load: node.Load, Kind: "go", TLS: node.TLS, Local: self.is(ctx, node.Host)}
 		if node.Python {
 			entry.Kind = "python"

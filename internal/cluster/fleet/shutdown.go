@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/pause"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 )
 
@@ -34,8 +34,8 @@ func (r ShutdownReport) Err() error {
 
 // ShutDown tells all Go nodes at once to finish their tasks and exit. A node that
 // is Stopped has closed its port, and may still be finishing a task.
-func ShutDown(ctx context.Context, nodes []dataset.Node, config remote.Config, token string) ShutdownReport {
-	return ShutdownReport{Each(nodes, func(entry dataset.Node) Outcome {
+func ShutDown(ctx context.Context, nodes []nodefile.Entry, config remote.Config, token string) ShutdownReport {
+	return ShutdownReport{Each(nodes, func(entry nodefile.Entry) Outcome {
 		node := remote.New(entry, config)
 		defer node.Close()
 		outcome := Outcome{Address: entry.Address(), State: Skipped}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/base/pause"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 )
 
@@ -14,7 +14,7 @@ import (
 const firstPause, longestPause = 10 * time.Millisecond, 250 * time.Millisecond
 
 // Ping asks once whether a compute node, or else a coordinator, answers.
-func Ping(ctx context.Context, entry dataset.Node, config remote.Config, wantCoordinator bool) Outcome {
+func Ping(ctx context.Context, entry nodefile.Entry, config remote.Config, wantCoordinator bool) Outcome {
 	node := remote.New(entry, config)
 	defer node.Close()
 	info, coordinator, err := node.Identify(ctx)
@@ -35,8 +35,8 @@ func Ping(ctx context.Context, entry dataset.Node, config remote.Config, wantCoo
 }
 
 // Wait pings each compute node until it answers or ctx ends.
-func Wait(ctx context.Context, nodes []dataset.Node, config remote.Config) []Outcome {
-	return Each(nodes, func(entry dataset.Node) Outcome {
+func Wait(ctx context.Context, nodes []nodefile.Entry, config remote.Config) []Outcome {
+	return Each(nodes, func(entry nodefile.Entry) Outcome {
 		outcome := Ping(ctx, entry, config, false)
 		for delay := firstPause; outcome.State != Up && pause.For(ctx, delay) == nil; delay = min(2*delay, longestPause) {
 			start := time.Now()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/learn/family"
@@ -25,7 +26,7 @@ import (
 // A goFake answers the Go-only calls from a script, and records them.
 type goFake struct {
 	gaggle.GoCompute
-	entry dataset.Node
+	entry nodefile.Entry
 
 	load    float64
 	replies []*gaggle.TaskReply // the last one repeats

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/dev/nodetest"
 	"github.com/gaggle/gaggle/internal/learn/family"
@@ -72,16 +73,16 @@ func (j *job) requireRight(t testing.TB, node *remote.Client) {
 	require.InDeltaSlice(t, j.want.F32, delta.F32, 0)
 }
 
-func connect(t testing.TB, entry dataset.Node, config remote.Config) *remote.Client {
+func connect(t testing.TB, entry nodefile.Entry, config remote.Config) *remote.Client {
 	node := remote.New(entry, config)
 	t.Cleanup(node.Close)
 	return node
 }
 
-func loopback(t testing.TB, port string) dataset.Node {
+func loopback(t testing.TB, port string) nodefile.Entry {
 	number, err := strconv.Atoi(port)
 	require.NoError(t, err)
-	return dataset.Node{Host: "127.0.0.1", Port: number}
+	return nodefile.Entry{Host: "127.0.0.1", Port: number}
 }
 
 func probe(t testing.TB, node *remote.Client) remote.Info {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/gen-go/gaggle"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 )
 
@@ -69,7 +70,7 @@ type Client struct {
 }
 
 // New makes no connection yet.
-func New(node dataset.Node, config Config) *Client {
+func New(node nodefile.Entry, config Config) *Client {
 	n := &Client{
 		address: node.Address(),
 		useTLS:  node.TLS,

@@ -2,7 +2,7 @@
 // original calls, as a Python node does, and misbehave on request.
 //
 //	node := nodetest.Start(t, nodetest.Config{Serial: true, Script: nodetest.First(nodetest.CutOff, nodetest.NaN)})
-//	nodes := []dataset.Node{node.Entry()}
+//	nodes := []nodefile.Entry{node.Entry()}
 package nodetest
 
 import (
@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/nodefile"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -125,8 +125,8 @@ func (f *Fake) Port() string {
 }
 
 // Entry is the node as a nodes file lists it.
-func (f *Fake) Entry() dataset.Node {
-	return dataset.Node{Host: "127.0.0.1", Port: f.listener.Addr().(*net.TCPAddr).Port, Python: true}
+func (f *Fake) Entry() nodefile.Entry {
+	return nodefile.Entry{Host: "127.0.0.1", Port: f.listener.Addr().(*net.TCPAddr).Port, Python: true}
 }
 
 // Freeze makes the node accept connections and answer nothing, as after SIGSTOP.
