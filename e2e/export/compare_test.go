@@ -19,8 +19,9 @@ import (
 	"github.com/gaggle/gaggle/model"
 )
 
-// tolerance is absolute for probabilities, and relative for numbers.
-const tolerance = 1e-5
+// The tolerances are absolute for probabilities, and relative for numbers. An input that is very far
+// from training's makes a network's sums large, and so the rounding of gaggle's floats.
+const tolerance, farTolerance = 1e-5, 1e-3
 
 func onnxPython(t *testing.T) string {
 	t.Helper()
@@ -113,8 +114,9 @@ func runONNX(t *testing.T, python string, all ...*exported) {
 
 // differences are the greatest from what the Go package predicts.
 type differences struct {
-	onnx, predict float64
-	refused       int
+	// onnxFar is for the rows with one of farNumbers.
+	onnx, onnxFar, predict float64
+	refused                int
 }
 
 // compare follows [runONNX].
@@ -140,16 +142,20 @@ func (e *exported) compare(t *testing.T) (d differences) {
 	var wanted []model.Prediction
 	for i, row := range e.rows {
 		want, err := e.model.PredictRow(row...)
-		if err != nil {
+		if err != nil || slices.Contains(row, inMilliseconds) {
 			require.Equal(t, noAnswer, result.Rows[i], "%s: %v", e.name, err)
 			d.refused++
 			continue
 		}
 		accepted, wanted = append(accepted, row), append(wanted, want)
-		d.onnx = max(d.onnx, e.difference(t, "onnxruntime", row, want, result.Rows[i]))
+		if slices.ContainsFunc(row, func(cell string) bool { return slices.Contains(farNumbers, cell) }) {
+			d.onnxFar = max(d.onnxFar, e.difference(t, "onnxruntime", farTolerance, row, want, result.Rows[i]))
+		} else {
+			d.onnx = max(d.onnx, e.difference(t, "onnxruntime", tolerance, row, want, result.Rows[i]))
+		}
 	}
 	for i, answer := range e.predict(t, accepted) {
-		d.predict = max(d.predict, e.difference(t, "predict", accepted[i], wanted[i], answer))
+		d.predict = max(d.predict, e.difference(t, "predict", tolerance, accepted[i], wanted[i], answer))
 	}
 	return d
 }
@@ -181,8 +187,8 @@ func (e *exported) predict(t *testing.T, rows [][]string) (answers [][]string) {
 	return answers
 }
 
-// difference takes an answer that is a number, or a label and the probabilities. It fails the test beyond the tolerance.
-func (e *exported) difference(t *testing.T, source string, row []string, want model.Prediction, answer []string) (difference float64) {
+// difference takes an answer that is a number, or a label and the probabilities. It fails the test beyond the limit.
+func (e *exported) difference(t *testing.T, source string, limit float64, row []string, want model.Prediction, answer []string) (difference float64) {
 	t.Helper()
 	number := func(cell string) float64 {
 		x, err := strconv.ParseFloat(cell, 64)
@@ -200,9 +206,9 @@ func (e *exported) difference(t *testing.T, source string, row []string, want mo
 		}
 		// Another label will do only in a tie.
 		class := slices.Index(e.model.Labels(), answer[0])
-		require.True(t, class >= 0 && want.Confidence-want.Probabilities[class] <= tolerance, "%s: %s gives %q for %q, and the package %v", e.name, source, answer, row, want)
+		require.True(t, class >= 0 && want.Confidence-want.Probabilities[class] <= limit, "%s: %s gives %q for %q, and the package %v", e.name, source, answer, row, want)
 	}
-	if !(difference <= tolerance) && !e.failed {
+	if !(difference <= limit) && !e.failed {
 		e.failed = true
 		t.Errorf("%s: %s is off by %.2g: it gives %q for %q, and the package %v", e.name, source, difference, answer, row, want)
 	}

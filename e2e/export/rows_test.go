@@ -8,11 +8,16 @@ import (
 	"time"
 )
 
+// inMilliseconds is a date in the wrong unit. gaggle takes it as missing, with a warning that an ONNX file cannot give.
+const inMilliseconds = "1700000000000.0"
+
 var (
-	oddNumbers = []string{"", "0", "-0", "-999", "1e-300", "1e9", "-1e18", "1e25", "1e40", "-1e200", "1.7e308", "inf", "-inf"}
+	farNumbers = []string{"-999", "1e9", "-1e18", "1e25", "1e40", "-1e200", "1.7e308", "inf", "-inf"}
+	oddNumbers = append([]string{"", "0", "-0", "1e-300"}, farNumbers...)
 	oddDates   = []string{
 		"", "1970-01-01", "1969-12-31T23:59:59.999Z", "1900-02-28", "1900-03-01", "1900-12-31", "1968-02-29T12:00:00Z", "2000-12-31T23:59:59Z",
 		"2001-01-01", "2024-12-31", "2100-03-01", "2038-01-19T03:14:08Z", "2020-01-01T00:30:00+02:00", "2019-12-31T23:59:59.9996Z", "0001-01-01", "9999-12-31T23:59:59Z",
+		inMilliseconds,
 	}
 	oddTexts = []string{"", "NA", "?", "null", "never seen", "未知", "-1"}
 )

@@ -44,6 +44,10 @@ func TestPublicTables(t *testing.T) {
 				default:
 					training = withClasses(t, training)
 				}
+				if !f.Encoding.Standardise && !f.Encoding.Coded {
+					// On unscaled columns, the usual rate would leave every probability at 0 or 1.
+					args = append(args, "--eta", "1e-14")
+				}
 				if *rounds != "" {
 					args = append(args, "--rounds", *rounds)
 				}
