@@ -138,6 +138,22 @@ func (g *Grid) Row(index int, row []float64) {
 	}
 }
 
+// Gather copies the rows with these indices, one after another.
+func (g *Grid) Gather(indices []int32, rows []float64) {
+	// Shuffled rows are in no cache. In a loop as short as this one, the processor fetches many at once.
+	for i, index := range indices {
+		c, start := g.locate(int(index))
+		if first, last := i*g.width, (i+1)*g.width-1; c.scaled == nil {
+			rows[first], rows[last] = c.exact[start], c.exact[start+g.width-1]
+		} else {
+			rows[first], rows[last] = float64(c.scaled[start]), float64(c.scaled[start+g.width-1])
+		}
+	}
+	for i, index := range indices {
+		g.Row(int(index), rows[i*g.width:])
+	}
+}
+
 // Cell returns one cell.
 func (g *Grid) Cell(index, column int) float64 {
 	c, start := g.locate(index)

@@ -23,6 +23,8 @@ type dictionary struct {
 	words  []string
 	stamps []text.Stamp
 	codes  map[string]int
+	// These two say when a cell may be looked up before it is parsed.
+	lastWasWord, hasTotalWord bool
 	// lateStamps has the dates among the words past maxWords.
 	lateStamps byRow[text.Stamp]
 	// zeros counts those that a number's value does not need: before a whole number, or, in a

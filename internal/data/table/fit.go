@@ -155,6 +155,20 @@ func (t *Table) fitText(e columnEncoder) (notes []string) {
 	return notes
 }
 
+// encodeRow appends the features of a row.
+func encodeRow(features []float64, encoders []columnEncoder, cells []float64) []float64 {
+	for i := range encoders {
+		e := &encoders[i]
+		// Most cells are plain numbers, which are not worth a call.
+		if cell := cells[e.Position-1]; e.slots == nil && cell >= e.lowest && cell <= e.highest && !e.isExtended() {
+			features = append(features, (cell-e.Mean)/e.Scale)
+		} else {
+			features = e.encode(features, cell)
+		}
+	}
+	return features
+}
+
 // encode appends the features of a cell.
 func (e *columnEncoder) encode(features []float64, cell float64) []float64 {
 	missing := math.Float64bits(cell) == math.Float64bits(grid.Missing())

@@ -126,26 +126,36 @@ func (s *Split) Deal(shards int) [][]int32 {
 
 // Encode calls add with each row, whose features it must not keep. It is safe for concurrent use.
 func (s *Split) Encode(ctx context.Context, rows []int32, add func(Row)) error {
-	cells, features := make([]float64, s.table.Width), make([]float64, 0, s.Schema.Features())
-	for i, row := range rows {
-		if i%1024 == 0 && ctx.Err() != nil {
+	const batchCells = 1 << 11
+	width := s.table.Width
+	size := min(len(rows), batchCells/width) + 1
+	cells, encoded, features := make([]float64, size*width), make([]Row, size), make([]float64, 0, s.Schema.Features())
+	for batch := range slices.Chunk(rows, size) {
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		s.table.cells.Row(int(row), cells)
-		features = features[:0]
-		for i := range s.encoders {
-			features = s.encoders[i].encode(features, cells[s.encoders[i].Position-1])
+		s.table.cells.Gather(batch, cells)
+		s.gatherTargets(batch, encoded)
+		for i := range batch {
+			encoded[i].Features = encodeRow(features, s.encoders, cells[i*width:][:width])
+			add(encoded[i])
 		}
-		encoded := Row{Features: features, Target: float64(s.classes[row])}
-		if s.numbers != nil {
-			encoded.Target = s.numbers[row]
-		}
-		if s.hashes != nil {
-			encoded.Hash = s.hashes[row]
-		}
-		add(encoded)
 	}
 	return nil
+}
+
+// gatherTargets has a loop of its own for the reason that [grid.Grid.Gather] has.
+func (s *Split) gatherTargets(rows []int32, encoded []Row) {
+	for i, row := range rows {
+		if s.numbers != nil {
+			encoded[i].Target = s.numbers[row]
+		} else {
+			encoded[i].Target = float64(s.classes[row])
+		}
+		if s.hashes != nil {
+			encoded[i].Hash = s.hashes[row]
+		}
+	}
 }
 
 func (s *Split) schema(label int, labels []string) *Schema {

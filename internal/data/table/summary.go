@@ -140,11 +140,45 @@ func (c *ColumnSummary) wordCellsWith(holds func(string) bool) (cells int) {
 }
 
 func (c *ColumnSummary) addNumber(cell float64) {
-	if c.NumberCells++; c.isSampled(math.Float64bits(cell)) {
-		if c.Numbers[math.Float64bits(cell)]++; len(c.Numbers) > maxDistinct {
+	c.addToRange(cell)
+	c.count(math.Float64bits(cell), 1)
+}
+
+func (c *ColumnSummary) count(number uint64, cells int) {
+	if cells > 0 && c.isSampled(number) {
+		if c.Numbers[number] += cells; len(c.Numbers) > maxDistinct {
 			c.thin(c.Thinning + 1)
 		}
 	}
+}
+
+// recentNumbers counts cells for a while, since an array is several times as quick as the columns' maps.
+type recentNumbers [1 << 13]struct {
+	number        uint64
+	column, cells int32
+}
+
+func (r *recentNumbers) add(columns []ColumnSummary, column int, number uint64) {
+	hash := mix(number)
+	if bits.LeadingZeros64(hash) < columns[column].Thinning {
+		return
+	}
+	slot := &r[(hash+uint64(column))%uint64(len(r))]
+	if slot.number != number || slot.column != int32(column) {
+		columns[slot.column].count(slot.number, int(slot.cells))
+		slot.number, slot.column, slot.cells = number, int32(column), 0
+	}
+	slot.cells++
+}
+
+func (r *recentNumbers) flush(columns []ColumnSummary) {
+	for _, slot := range r {
+		columns[slot.column].count(slot.number, int(slot.cells))
+	}
+}
+
+func (c *ColumnSummary) addToRange(cell float64) {
+	c.NumberCells++
 	c.Rising, c.Fractional = c.Rising && cell > c.Highest, c.Fractional || cell != math.Trunc(cell)
 	if cell < c.Lowest {
 		c.Lowest = cell
@@ -177,16 +211,19 @@ func (t *Table) summariseRows(first, end int) []ColumnSummary {
 	for column := range columns {
 		columns[column], byCode[column] = newColumnSummary(), make([]int, len(t.dictionaries[column].words))
 	}
+	recent := new(recentNumbers)
 	for index := first; index < end; index++ {
 		t.cells.Row(index, row)
 		for column, cell := range row {
 			if grid.IsNumber(cell) {
-				columns[column].addNumber(cell)
+				columns[column].addToRange(cell)
+				recent.add(columns, column, math.Float64bits(cell))
 			} else {
 				t.addOther(&columns[column], byCode[column], column, index, grid.Code(cell))
 			}
 		}
 	}
+	recent.flush(columns)
 	for column := range columns {
 		c, d := &columns[column], &t.dictionaries[column]
 		for code, cells := range byCode[column] {

@@ -139,8 +139,14 @@ func (t *Table) addRow(rows reader.Rows, row []float64, candidates []int) {
 
 func (t *Table) typed(rows reader.Rows, column int) float64 {
 	d := &t.dictionaries[column]
+	// In a column of words, nearly every cell is one that has been seen before.
+	if d.lastWasWord {
+		if code, known := d.codes[string(rows.Text(column))]; known && !d.hasTotalWord {
+			return grid.Word(code)
+		}
+	}
 	if value, ok := rows.Number(column); ok {
-		if value >= 0 && value == math.Trunc(value) && !t.asReleased && !rows.StoresNumbers(column) {
+		if d.lastWasWord = false; value >= 0 && value == math.Trunc(value) && !t.asReleased && !rows.StoresNumbers(column) {
 			d.noteLeadingZeros(rows.Text(column), t.Rows)
 		}
 		return value
@@ -151,8 +157,9 @@ func (t *Table) typed(rows reader.Rows, column int) float64 {
 		return grid.Missing()
 	}
 	if column < totalColumns && isTotalWord(word) {
-		t.totals = append(t.totals, t.Rows)
+		t.totals, d.hasTotalWord = append(t.totals, t.Rows), true
 	}
+	d.lastWasWord = true
 	return d.word(word, t.Rows)
 }
 

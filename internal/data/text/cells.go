@@ -2,8 +2,10 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 )
@@ -18,6 +20,8 @@ var errOpenQuote = errors.New("a quote is never closed")
 func Split(cells [][]byte, line []byte, separator byte) ([][]byte, error) {
 	if separator == ' ' {
 		line = trim(line)
+	} else if len(cells)+len(line) < MaxColumns && bytes.IndexByte(line, '"') < 0 {
+		return splitUnquoted(cells, line, separator), nil
 	}
 	for {
 		if len(cells) > MaxColumns {
@@ -52,6 +56,24 @@ func Split(cells [][]byte, line []byte, separator byte) ([][]byte, error) {
 		}
 		line = line[end+1:]
 	}
+}
+
+// splitUnquoted finds the separators among eight bytes at a time, since a branch on each byte is mispredicted once a cell.
+func splitUnquoted(cells [][]byte, line []byte, separator byte) [][]byte {
+	start, at := 0, 0
+	for ; at+8 <= len(line); at += 8 {
+		word := binary.LittleEndian.Uint64(line[at:]) ^ uint64(separator)*eachByte
+		for zeros := ^(word&(0x7f*eachByte) + 0x7f*eachByte | word) & (0x80 * eachByte); zeros != 0; zeros &= zeros - 1 {
+			end := at + bits.TrailingZeros64(zeros)/8
+			cells, start = append(cells, trim(line[start:end])), end+1
+		}
+	}
+	for ; at < len(line); at++ {
+		if line[at] == separator {
+			cells, start = append(cells, trim(line[start:at])), at+1
+		}
+	}
+	return append(cells, trim(line[start:]))
 }
 
 func skipPadding(line []byte, separator byte) []byte {

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -167,21 +168,33 @@ func (n *Numbers) scan(b []byte, start int) (value float64, end int, integer boo
 		}
 	}
 
-	// Up to 15 digits and their power of ten are exact, so one division rounds correctly.
-	if whole+fraction > 15 || end > i {
+	if whole+fraction > 18 || end > i {
 		value, err := strconv.ParseFloat(string(b[start:end]), 64)
 		if err != nil {
 			return 0, -1, false
 		}
 		return withoutNegativeZero(value), end, false
 	}
-	if b[start] == '-' {
-		mantissa = -mantissa
-	}
-	if value = float64(mantissa); fraction > 0 {
+	// Digits that fit in 53 bits and their power of ten are exact, so one division rounds correctly.
+	if value = float64(mantissa); fraction > 0 && mantissa < 1<<53 {
 		value /= math.Pow10(fraction)
+	} else if fraction > 0 {
+		value = quotient(uint64(mantissa), uint64(math.Pow10(fraction)))
 	}
-	return value, end, !hasPoint
+	if b[start] == '-' {
+		value = 0 - value // Unlike -value, this gives no negative zero.
+	}
+	return value, end, !hasPoint && whole <= 15
+}
+
+// quotient is the float64 nearest to a/b, for numbers above 0. It serves the 17 digits that programs
+// print, which [strconv.ParseFloat] would have to scan again.
+func quotient(a, b uint64) float64 {
+	shiftA, shiftB := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a, b = a<<shiftA, b<<shiftB
+	whole, rest := bits.Div64(a>>2, a<<62, b)
+	// whole has at least 62 bits, so its last can stand for the rest when it is rounded to 53.
+	return math.Ldexp(float64(int64(whole|min(rest, 1))), shiftB-shiftA-62)
 }
 
 func withoutNegativeZero(value float64) float64 {

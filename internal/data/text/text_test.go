@@ -59,6 +59,22 @@ func TestRowAgreesWithStrconv(t *testing.T) {
 	}
 }
 
+func TestLongFractionsRoundAsInStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	// The first two lie halfway between two float64s.
+	cells := []string{"4503599627370496.5", "4503599627370497.5", "4503599627370496.51", ".999999999999999999", "-9007199254740993"}
+	for range 20_000 {
+		digits := strconv.FormatInt(1<<52+random.Int64N(1<<(53+random.IntN(7))), 10)
+		point := random.IntN(len(digits))
+		cells = append(cells, digits[:point]+"."+digits[point:])
+	}
+	for _, cell := range cells {
+		want, _ := strconv.ParseFloat(cell, 64)
+		got, _ := new(Numbers).Parse([]byte(cell))
+		require.Equal(t, want, got, cell)
+	}
+}
+
 type choppedReader struct {
 	io.Reader
 	random *rand.Rand

@@ -2,6 +2,7 @@ package mlpfamily
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/family"
@@ -29,11 +30,13 @@ func newBuilder(features, rows int, target family.Target) family.Builder {
 }
 
 func (b *builder) Append(row family.Row) {
-	x := b.x
-	for _, value := range row.Features {
-		x = append(x, narrow(value))
+	start := len(b.x)
+	b.x = slices.Grow(b.x, len(row.Features))[:start+len(row.Features)]
+	x := b.x[start:][:len(row.Features)]
+	for i, value := range row.Features {
+		x[i] = narrow(value)
 	}
-	if b.x = x; b.target.IsNumber() {
+	if b.target.IsNumber() {
 		b.numbers = append(b.numbers, narrow(b.target.Standardised(row.Target)))
 	} else {
 		b.classes = append(b.classes, int32(row.Target))
