@@ -7,6 +7,7 @@ package grid
 import (
 	"iter"
 	"math"
+	"slices"
 )
 
 // A cell that holds no number is a NaN, whose payload is 0 for a missing value and
@@ -36,6 +37,7 @@ type Grid struct {
 	chunkRows   int
 	chunks      []chunk
 	open        []float64 // rows that are in no chunk yet
+	scaled      []int32   // room for the next chunk
 	scales      []float64 // those of the last chunk, as a first guess for the next
 }
 
@@ -76,26 +78,43 @@ func (g *Grid) Complete() {
 	if len(g.open) > 0 {
 		g.pack()
 	}
-	g.open = nil
+	g.open, g.scaled = nil, nil
 }
 
 func (g *Grid) pack() {
 	c := chunk{}
-	if g.findScales() {
-		c.scales, c.scaled = append(c.scales, g.scales...), make([]int32, len(g.open))
-		for start := 0; start < len(g.open); start += g.width {
-			for column, cell := range g.open[start : start+g.width] {
-				if IsNumber(cell) {
-					c.scaled[start+column] = int32(math.RoundToEven(cell * g.scales[column]))
-				} else {
-					c.scaled[start+column] = int32(math.MinInt32 + 1 + Code(cell))
-				}
-			}
-		}
+	if g.scale() || g.findScales() && g.scale() {
+		c.scales, c.scaled, g.scaled = slices.Clone(g.scales), g.scaled, nil
 	} else if c.scaled = packFloating(g.open); c.scaled == nil {
-		c.exact = append(c.exact, g.open...)
+		c.exact = slices.Clone(g.open)
 	}
 	g.chunks, g.open = append(g.chunks, c), g.open[:0]
+}
+
+// scale reports whether the open rows fit the present scales, and if so leaves them in g.scaled.
+func (g *Grid) scale() bool {
+	if len(g.scaled) != len(g.open) {
+		g.scaled = make([]int32, len(g.open))
+	}
+	for start := 0; start < len(g.open); start += g.width {
+		cells, scaled := g.open[start:][:len(g.scales)], g.scaled[start:][:len(g.scales)]
+		for column, scale := range g.scales {
+			cell := cells[column]
+			if whole, fits := scaledBy(cell, scale); fits {
+				scaled[column] = int32(whole)
+			} else if IsNumber(cell) {
+				return false
+			} else {
+				scaled[column] = int32(math.MinInt32 + 1 + Code(cell))
+			}
+		}
+	}
+	return true
+}
+
+func scaledBy(cell, scale float64) (whole float64, fits bool) {
+	whole = math.RoundToEven(cell * scale)
+	return whole, whole/scale == cell && whole >= leastScaled && whole <= -leastScaled
 }
 
 // findScales looks for the power of ten that makes each column of the open rows whole.
@@ -114,8 +133,7 @@ func (g *Grid) findScales() bool {
 func (g *Grid) fits(column int) bool {
 	scale := g.scales[column]
 	for i := column; i < len(g.open); i += g.width {
-		cell := g.open[i]
-		if scaled := math.RoundToEven(cell * scale); (scaled/scale != cell || math.Abs(scaled) > -leastScaled) && IsNumber(cell) {
+		if _, fits := scaledBy(g.open[i], scale); !fits && IsNumber(g.open[i]) {
 			return false
 		}
 	}
@@ -125,15 +143,17 @@ func (g *Grid) fits(column int) bool {
 // Row copies the row with this index.
 func (g *Grid) Row(index int, row []float64) {
 	c, start := g.locate(index)
-	if c.scaled == nil {
-		copy(row[:g.width], c.exact[start:])
-		return
-	}
-	for column, scaled := range c.scaled[start : start+g.width] {
-		if c.scales == nil {
-			row[column] = unpackFloating(scaled)
-		} else {
-			row[column] = unscale(scaled, c.scales[column])
+	switch row = row[:g.width]; {
+	case c.scaled == nil:
+		copy(row, c.exact[start:])
+	case c.scales == nil:
+		for column, packed := range c.scaled[start:][:len(row)] {
+			row[column] = unpackFloating(packed)
+		}
+	default:
+		scales := c.scales[:len(row)]
+		for column, scaled := range c.scaled[start:][:len(row)] {
+			row[column] = unscale(scaled, scales[column])
 		}
 	}
 }

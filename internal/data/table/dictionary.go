@@ -35,6 +35,8 @@ type dictionary struct {
 	// few ways to say "missing", in columns that may be the label.
 	spellings map[uint64]string
 	markers   []string
+	// spelledSmall marks the small whole numbers in spellings, which spares most rows a look-up.
+	spelledSmall []bool
 }
 
 // byRow has a value for each row, and takes no memory for the zero values at its end.

@@ -128,7 +128,7 @@ func (t *Table) tails(encoders []columnEncoder, uses []use, training []bool) (ta
 		sample := newColumnSummary()
 		for row := 0; row < t.Rows; row += 1 + t.Columns[column].NumberCells/sampleRows {
 			if cell := t.cells.Cell(row, column); training[row] && grid.IsNumber(cell) {
-				sample.addNumber(cell)
+				sample.addNumber(cell, 1)
 			}
 		}
 		far := tail{columnEncoder: &encoders[i], bulk: sample.bulk()}

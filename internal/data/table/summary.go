@@ -139,46 +139,13 @@ func (c *ColumnSummary) wordCellsWith(holds func(string) bool) (cells int) {
 	return cells
 }
 
-func (c *ColumnSummary) addNumber(cell float64) {
-	c.addToRange(cell)
-	c.count(math.Float64bits(cell), 1)
-}
-
-func (c *ColumnSummary) count(number uint64, cells int) {
-	if cells > 0 && c.isSampled(number) {
-		if c.Numbers[number] += cells; len(c.Numbers) > maxDistinct {
+// addNumber takes in so many cells of one number. Rising holds only if they come one at a time and in order.
+func (c *ColumnSummary) addNumber(cell float64, cells int) {
+	if c.NumberCells += cells; c.isSampled(math.Float64bits(cell)) {
+		if c.Numbers[math.Float64bits(cell)] += cells; len(c.Numbers) > maxDistinct {
 			c.thin(c.Thinning + 1)
 		}
 	}
-}
-
-// recentNumbers counts cells for a while, since an array is several times as quick as the columns' maps.
-type recentNumbers [1 << 13]struct {
-	number        uint64
-	column, cells int32
-}
-
-func (r *recentNumbers) add(columns []ColumnSummary, column int, number uint64) {
-	hash := mix(number)
-	if bits.LeadingZeros64(hash) < columns[column].Thinning {
-		return
-	}
-	slot := &r[(hash+uint64(column))%uint64(len(r))]
-	if slot.number != number || slot.column != int32(column) {
-		columns[slot.column].count(slot.number, int(slot.cells))
-		slot.number, slot.column, slot.cells = number, int32(column), 0
-	}
-	slot.cells++
-}
-
-func (r *recentNumbers) flush(columns []ColumnSummary) {
-	for _, slot := range r {
-		columns[slot.column].count(slot.number, int(slot.cells))
-	}
-}
-
-func (c *ColumnSummary) addToRange(cell float64) {
-	c.NumberCells++
 	c.Rising, c.Fractional = c.Rising && cell > c.Highest, c.Fractional || cell != math.Trunc(cell)
 	if cell < c.Lowest {
 		c.Lowest = cell
@@ -211,19 +178,26 @@ func (t *Table) summariseRows(first, end int) []ColumnSummary {
 	for column := range columns {
 		columns[column], byCode[column] = newColumnSummary(), make([]int, len(t.dictionaries[column].words))
 	}
-	recent := new(recentNumbers)
+	// Small whole numbers are counted in an array, which is several times as quick as the maps.
+	small := min(1<<10, 1<<20/t.Width)
+	bySize := make([]int32, small*t.Width)
 	for index := first; index < end; index++ {
 		t.cells.Row(index, row)
 		for column, cell := range row {
-			if grid.IsNumber(cell) {
-				columns[column].addToRange(cell)
-				recent.add(columns, column, math.Float64bits(cell))
+			if n := int(cell); float64(n) == cell && uint(n) < uint(small) && !columns[column].Rising {
+				bySize[n*t.Width+column]++
+			} else if grid.IsNumber(cell) {
+				columns[column].addNumber(cell, 1)
 			} else {
 				t.addOther(&columns[column], byCode[column], column, index, grid.Code(cell))
 			}
 		}
 	}
-	recent.flush(columns)
+	for at, cells := range bySize {
+		if cells > 0 {
+			columns[at%t.Width].addNumber(float64(at/t.Width), int(cells))
+		}
+	}
 	for column := range columns {
 		c, d := &columns[column], &t.dictionaries[column]
 		for code, cells := range byCode[column] {

@@ -74,7 +74,7 @@ func Read(ctx context.Context, source reader.Source, rules Rules, threads int) (
 	}
 	candidates, row := t.labelCandidates(), make([]float64, t.Width)
 	for _, column := range candidates {
-		t.dictionaries[column].spellings = map[uint64]string{}
+		t.dictionaries[column].spellings, t.dictionaries[column].spelledSmall = map[uint64]string{}, make([]bool, 1<<10)
 	}
 	for more := true; more; more = rows.Next() {
 		t.addRow(rows, row, candidates)
@@ -167,6 +167,12 @@ func (t *Table) noteSpelling(rows reader.Rows, column int, value float64) {
 	d := &t.dictionaries[column]
 	if len(d.spellings) > maxDistinct || !grid.IsNumber(value) {
 		return
+	}
+	if n := int(value); float64(n) == value && uint(n) < uint(len(d.spelledSmall)) {
+		if d.spelledSmall[n] {
+			return
+		}
+		d.spelledSmall[n] = true
 	}
 	if _, seen := d.spellings[math.Float64bits(value)]; !seen {
 		d.spellings[math.Float64bits(value)] = string(rows.Text(column))
