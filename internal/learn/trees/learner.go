@@ -107,7 +107,7 @@ func (l *Learner) makePlan(ctx context.Context, exchange family.Exchange) (*plan
 		return nil, fmt.Errorf("trees take from 1 to %d rows, not %d", MaxRows, p.rows)
 	}
 	if p.holdOut = s.Patience > 0 && found.canHoldOut(); s.Patience > 0 && !p.holdOut {
-		s.Log.Warn(fmt.Sprintf("too few rows differ for any to be held out, so the trees stop after %d rounds; --patience 0 with --rounds sets another number", BlindRounds(s.Eta)))
+		s.Log.Warn(fmt.Sprintf("no rows can be held out, as they are too few or too many are copies of each other, so the trees stop after %d rounds", BlindRounds(s.Eta)))
 	}
 
 	logCount := func(class int) float64 { return kernel.Log(float64(found.byClass[class]) + 0.5) }
@@ -119,7 +119,7 @@ func (l *Learner) makePlan(ctx context.Context, exchange family.Exchange) (*plan
 	case s.Classes == 2:
 		p.Start[0] = float32(logCount(1) - logCount(0))
 	}
-	if p.Columns, err = findBins(ctx, exchange, s, p.rows); err != nil {
+	if p.Columns, err = findBins(ctx, exchange, s, p.rows, found.sampleEvery()); err != nil {
 		return nil, err
 	}
 	if p.layOut(); !p.valid() {

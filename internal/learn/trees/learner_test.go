@@ -125,12 +125,18 @@ func TestAFewRowsRepeatedAreAllLearnt(t *testing.T) {
 	l := table.train(t, BlindRounds(table.settings.Eta), local(1, table.whole()))
 	require.True(t, l.Done())
 	require.False(t, l.HoldsOut())
-	require.Contains(t, log.String(), "too few rows differ")
+	require.Contains(t, log.String(), "no rows can be held out")
 	got := make([]float64, len(distinct.rows))
 	l.Model().Predict(distinct.features(), len(got), got)
 	for i, row := range distinct.rows {
 		require.InDelta(t, row.Target, got[i], 0.01)
 	}
+}
+
+func TestALargeTableOfAFewRowsHasABinForEach(t *testing.T) {
+	table := randomTable(1, 12, 1, 0)
+	table.rows, table.settings.Members = slices.Repeat(table.rows, 9000), 1
+	require.Len(t, table.train(t, 1, local(1, table.whole())).Model().Columns[0].Values, 11)
 }
 
 func TestItStopsAtTheLimitOnWeights(t *testing.T) {

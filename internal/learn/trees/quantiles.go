@@ -8,9 +8,6 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
-// sampleRows is about the most that the bins are chosen on.
-const sampleRows = 100_000
-
 // A stretch is a range of values that holds some of the sampled rows.
 type stretch struct {
 	first, last rank
@@ -62,9 +59,10 @@ func (c *census) refine(starts []rank, shift int, cells counts) {
 	c.stretches = finer
 }
 
-// findBins narrows down every column's quantiles at once, by 4 bits of their ranks a step.
-func findBins(ctx context.Context, exchange family.Exchange, s Settings, rows int) ([]Binning, error) {
-	every, room := 1+rows/sampleRows, maxCells/len(s.Categorical)-2
+// findBins narrows down every column's quantiles at once, by 4 bits of their ranks a step. It
+// looks at one of the rows in every.
+func findBins(ctx context.Context, exchange family.Exchange, s Settings, rows, every int) ([]Binning, error) {
+	room := maxCells/len(s.Categorical) - 2
 	all := make([]census, len(s.Categorical))
 	for i, categorical := range s.Categorical {
 		all[i] = census{[]stretch{{0, ^rank(0), rows}}, min(s.Bins, room), rows / every}

@@ -17,7 +17,7 @@ func binsOf(t *testing.T, values []float64, categorical bool, most int) (Binning
 	for i, value := range values {
 		rows = append(rows, family.Row{Features: []float64{value}, Hash: uint64(i)})
 	}
-	found, err := findBins(t.Context(), local(1, blockOf(rows, 1)), Settings{Categorical: []bool{categorical}, Bins: most}, len(rows))
+	found, err := findBins(t.Context(), local(1, blockOf(rows, 1)), Settings{Categorical: []bool{categorical}, Bins: most}, len(rows), 1)
 	require.NoError(t, err)
 	require.True(t, found[0].valid())
 	bins := make([]uint8, len(values))

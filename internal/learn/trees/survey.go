@@ -69,17 +69,34 @@ func (s *survey) rows() (rows int) {
 	return rows
 }
 
-// canHoldOut is false for a handful of rows, and for a few that are repeated many times. Equal rows
-// share a fold, so holding one out would then hide part of what is to be learnt.
-func (s *survey) canHoldOut() bool {
-	const fewestRows, fewestDistinct, chanceRepeats = 5 * Folds, 400, 3
+// chanceRepeats is more than [survey.repeats] gives for rows that all differ.
+const chanceRepeats = 3
+
+// repeats estimates how often a typical row occurs, by the variance of the buckets over their mean.
+func (s *survey) repeats() float64 {
 	rows, squares := s.rows(), 0
 	for _, count := range s.byKey {
 		squares += count * count
 	}
-	// The variance of the buckets over their mean estimates how often a typical row occurs.
-	repeats := (float64(squares) - float64(rows*rows/keyBuckets)) / float64(rows)
+	return (float64(squares) - float64(rows*rows/keyBuckets)) / float64(rows)
+}
+
+// canHoldOut is false for a handful of rows, and where a few are repeated many times. Equal rows
+// share a fold, so holding one out would then hide part of what is to be learnt.
+func (s *survey) canHoldOut() bool {
+	const fewestRows, fewestDistinct = 5 * Folds, 400
+	rows, repeats := s.rows(), s.repeats()
 	return rows >= fewestRows && (repeats < chanceRepeats || float64(rows)/repeats >= fewestDistinct)
+}
+
+// sampleEvery is the n for which the bins are chosen on one row in n. Equal rows are sampled
+// together or not at all, so they count as one.
+func (s *survey) sampleEvery() int {
+	const sampleRows = 100_000
+	if repeats := s.repeats(); repeats >= chanceRepeats {
+		return 1 + int(float64(s.rows())/repeats)/sampleRows
+	}
+	return 1 + s.rows()/sampleRows
 }
 
 func (t surveyTask) Kind() ml.Kind    { return Kind }

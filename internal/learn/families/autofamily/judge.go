@@ -97,7 +97,7 @@ func (t *judgeTask) judge(ctx context.Context, v *verdict, rows block, member in
 	}
 	for row := 0; row < rows.Rows() && ctx.Err() == nil; {
 		for targets = targets[:0]; row < rows.Rows() && len(targets) < size; row++ {
-			if hash := rows.Hash(row); t.Split.holdsOut(member, hash) && sampled(hash, t.Every) {
+			if sampled(row, t.Every) && t.Split.holdsOut(member, rows.Hash(row)) {
 				if target, ok := t.Split.targetOf(rows.Row(row, features[len(targets)*width:][:width]), t.Layout.Classes); ok {
 					targets = append(targets, target)
 				}

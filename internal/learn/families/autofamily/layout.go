@@ -82,5 +82,5 @@ func (s split) targetOf(row family.Row, classes int) (target float64, ok bool) {
 	return target, math.Abs(target) < farthest
 }
 
-// sampled picks about one in so many rows, by their content.
-func sampled(hash uint64, every int) bool { return every <= 1 || hash%uint64(every) == 0 }
+// sampled picks one in so many rows by its place. Its content would pick all of a row's copies or none.
+func sampled(row, every int) bool { return every <= 1 || row%every == 0 }

@@ -128,7 +128,7 @@ func divideAmong(l *layout, members int, numbers []float32, each func(*layout) i
 func (l *learner) teach(ctx context.Context, at ml.Position, exchange family.Exchange) error {
 	shards := len(l.setup.ShardRows)
 	groups, steps := min(shards, len(l.states)), max(at.Steps, at.Step+1)
-	passes := float64(at.Round) * l.recipe.passes
+	passes := float64(float64(at.Round) * l.recipe.passes)
 	for hop := range groups {
 		task := &lessonTask{
 			Layout: l.Layout, Split: l.split(), Groups: groups, Hop: hop, states: l.states,

@@ -100,7 +100,7 @@ func (t *surveyTask) Run(ctx context.Context, workers *ml.Workers, data ml.Block
 	tallies, features := t.tallies(answer.F64), make([]float64, len(t.Edges))
 	return onThread(ctx, workers, func() error {
 		for row := 0; row < rows.Rows() && ctx.Err() == nil; row++ {
-			if !sampled(rows.Hash(row), t.Every) {
+			if !sampled(row, t.Every) {
 				continue
 			}
 			for column, value := range rows.Row(row, features).Features {

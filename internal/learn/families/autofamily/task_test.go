@@ -141,6 +141,17 @@ func TestQuantilesAddUpAcrossShards(t *testing.T) {
 	require.Equal(t, []float64{0, 4}, []float64{centre, spread})
 }
 
+func TestASampleOfCopiesOfAFewRowsHasThemAll(t *testing.T) {
+	random, b := rand.New(rand.NewPCG(1, 2)), Family.Encoding.NewBuilder(1, 0, family.Target{})
+	for range 200 {
+		value := random.IntN(3)
+		b.Append(family.Row{Features: []float64{float64(value)}, Hash: uint64(value)})
+	}
+	task, answer := &surveyTask{Edges: [][]float64{{0.5, 1.5}}, Every: 5}, new(ml.Delta)
+	require.NoError(t, task.Run(t.Context(), ml.NewWorkers(1), b.Block(), 0, answer))
+	require.Equal(t, []float64{0, 1, 2}, task.tallies(answer.F64)[0].knots(8))
+}
+
 func TestCalibrationFindsTheSlopeAndTheShift(t *testing.T) {
 	random, base := rand.New(rand.NewPCG(1, 2)), []float32{0, -2}
 	task := &judgeTask{Layout: &layout{}, Blend: evenBlend}
