@@ -50,7 +50,8 @@ type Job struct {
 
 // Progress is a running job's state.
 type Progress struct {
-	// Round of Rounds are finished. Rounds grows when a followed folder gains a shard.
+	// Round of Rounds are finished. Rounds grows when a followed folder gains a shard, and is an
+	// estimate for a model that stops by itself.
 	Round, Rounds int
 	// Task is "classification" or "regression", once the data is read.
 	Task string

@@ -132,6 +132,14 @@ func (r *run) lastRound() int {
 	return r.firstRound + max(*r.params.Rounds, 0)
 }
 
+// expectedRounds is the last round, or an earlier one if the learner expects to be done by then.
+func (r *run) expectedRounds() int {
+	if forecaster, ok := r.learner.(family.Forecaster); ok {
+		return min(r.lastRound(), forecaster.ExpectedRounds())
+	}
+	return r.lastRound()
+}
+
 func (r *run) plannedRounds() int { return max(*r.params.Rounds, r.job.PlannedRounds) }
 
 func (r *run) trainRound(ctx context.Context) error {
@@ -179,7 +187,7 @@ func (r *run) validate(ctx context.Context) error {
 
 func (r *run) progress() Progress {
 	return Progress{
-		Round: r.round(), Rounds: max(r.lastRound(), r.round()), Errors: slices.Clip(r.errors),
+		Round: r.round(), Rounds: max(r.expectedRounds(), r.round()), Errors: slices.Clip(r.errors),
 		Shards: len(r.shards), ResumedFrom: r.resumedFrom, Task: string(cmp.Or(r.data.Schema.Task, table.Classification)),
 	}
 }

@@ -66,8 +66,8 @@ func TestEveryJobGivesTheFaultFreeModel(t *testing.T) {
 		{flags: []string{"letters", "--rounds", "50"}},
 		{flags: []string{"letters", "--rounds", "50", "--model", "mlp", "--hidden", "96,96"}},
 		{flags: []string{"letters", "--rounds", "50", "--hidden", "33"}, served: true},
-		// The trees' many messages in the first rounds would take all the faults from the networks.
-		{flags: []string{"prices.csv", "--label", "price", "--ignore", "shop", "--shards", "3", "--rounds", "50", "--model", "auto"}, calmUntil: "round [2-9]/"},
+		// The trees' many messages would use up all the faults, long before the calibration.
+		{flags: []string{"prices.csv", "--label", "price", "--ignore", "shop", "--shards", "3", "--rounds", "50", "--model", "auto"}, calmUntil: "round 3[5-9]/"},
 		{flags: []string{"letters", "--rounds", "6", "--model", "trees", "--ensemble", "1", "--depth", "4"}},
 		{flags: []string{"prices.csv", "--label", "price", "--shards", "5", "--rounds", "30", "--model", "trees", "--ensemble", "2"}},
 	}

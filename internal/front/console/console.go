@@ -40,12 +40,15 @@ func (c *Console) Progress(done, total int, text string) {
 		fmt.Fprintln(c.out, text)
 		return
 	}
-	if c.bar == nil || c.bar.GetMax() != total {
+	if c.bar == nil || c.bar.IsFinished() {
 		c.clear()
 		c.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(c.out), progressbar.OptionSetWidth(24),
 			progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(true))
 	}
 	c.bar.Describe(text)
+	if c.bar.GetMax() != total {
+		c.bar.ChangeMax(total) // A new bar would forget the pace, from which it tells the time left.
+	}
 	_ = c.bar.Set(done) // A console that cannot be written to must not stop the work.
 }
 

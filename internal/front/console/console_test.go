@@ -17,6 +17,14 @@ func TestAwayFromATerminalEverythingIsAPlainLine(t *testing.T) {
 	require.Equal(t, "round 1\nwarning: odd ?[2J (node: a, round: 2)\n", out.String())
 }
 
+func TestTheBarFollowsATotalThatChanges(t *testing.T) {
+	screen := &Console{out: new(strings.Builder), terminal: true}
+	for _, at := range [][2]int{{0, 2000}, {1, 8}, {2, 4}, {4, 4}, {5, 10}} {
+		screen.Progress(at[0], at[1], "round")
+		require.InDelta(t, float64(at[0])/float64(at[1]), screen.bar.State().CurrentPercent, 1e-9)
+	}
+}
+
 func TestANoticeClearsTheBarFirst(t *testing.T) {
 	var out strings.Builder
 	screen := &Console{out: &out, terminal: true}

@@ -142,6 +142,12 @@ type Learner interface {
 	encoding.BinaryUnmarshaler
 }
 
+// A Forecaster is a [Learner] that tends to be done long before its last round.
+type Forecaster interface {
+	// ExpectedRounds guesses after how many it will be, for a progress bar. The guess changes as it trains.
+	ExpectedRounds() int
+}
+
 // Weights are a trained model. They are safe for concurrent use.
 type Weights interface {
 	Kind() ml.Kind

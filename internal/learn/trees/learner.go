@@ -93,8 +93,28 @@ func (l *Learner) Done() bool { return l.done }
 // HoldsOut reports whether the members hold out their folds. That is settled by the first round.
 func (l *Learner) HoldsOut() bool { return l.past.plan != nil && l.past.plan.holdOut }
 
-// Stale is the number of rounds since the held-out loss last fell.
-func (l *Learner) Stale() int { return max(l.past.length()-1-l.best, 0) }
+// Rounds is the number that have been grown. A learner that is done may keep fewer.
+func (l *Learner) Rounds() int { return l.past.length() }
+
+// ExpectedRounds guesses after how many the learner will be done. Until it is, that is more than it has.
+func (l *Learner) ExpectedRounds() int {
+	all := l.past.rounds
+	switch {
+	case l.done:
+		return len(all)
+	case l.settings.Patience == 0 || len(all) == 0:
+		return math.MaxInt
+	case !l.past.plan.holdOut:
+		return BlindRounds(l.settings.Eta)
+	}
+	// On real tables, training goes on about as long again for every 3% that the loss fell in its latest quarter.
+	const fallToDouble = 0.03
+	expected := l.best + l.settings.Patience + 1
+	if earlier := all[min(3*len(all)/4, l.best)].loss; earlier > all[l.best].loss {
+		expected += int(float64(len(all)+l.settings.Patience) * (1 - all[l.best].loss/earlier) / fallToDouble)
+	}
+	return expected
+}
 
 func (l *Learner) makePlan(ctx context.Context, exchange family.Exchange) (*plan, error) {
 	s := l.settings

@@ -68,10 +68,8 @@ func (l *learner) split() split {
 func (l *learner) Done() bool { return false }
 
 func (l *learner) Round(ctx context.Context, at ml.Position, exchange family.Exchange) error {
-	for range treeRounds {
-		if err := l.trees.Round(ctx, at, forTrees(exchange)); err != nil {
-			return err
-		}
+	if err := l.growTrees(ctx, at, exchange); err != nil {
+		return err
 	}
 	if l.Layout == nil {
 		if err := l.startNetworks(ctx, exchange); err != nil {
@@ -88,6 +86,18 @@ func (l *learner) Round(ctx context.Context, at ml.Position, exchange family.Exc
 		return nil
 	}
 	return l.calibrate(ctx, exchange)
+}
+
+// growTrees does this round's share of what the trees expect to have left, so that all rounds take about as long.
+func (l *learner) growTrees(ctx context.Context, at ml.Position, exchange family.Exchange) error {
+	before, roundsLeft := l.trees.Rounds(), max(1, at.Steps-at.Step)
+	most := treeRounds * (at.Step + roundsLeft)
+	for (l.trees.Rounds()-before)*roundsLeft < min(l.trees.ExpectedRounds(), most)-before && !l.trees.Done() {
+		if err := l.trees.Round(ctx, at, forTrees(exchange)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *learner) startNetworks(ctx context.Context, exchange family.Exchange) error {

@@ -9,7 +9,7 @@ import (
 
 const (
 	usualRounds = 20
-	// treeRounds are grown in each round, until the trees stop by themselves.
+	// The trees get so many of their rounds for each round, unless they stop by themselves.
 	treeRounds = trees.MostRounds / usualRounds
 
 	batchRows, eta = 128, 0.006

@@ -72,6 +72,24 @@ func oneRound(t testing.TB) (*learner, map[byte][]byte) {
 	return l, sent
 }
 
+func TestTheTreesAreSpreadOverTheRounds(t *testing.T) {
+	const steps = 5
+	l, rows := smallLearner(t, 400), smallBlock(1, 400)
+	exchange := func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
+		answer, err := task.Run(ctx, ml.NewWorkers(1), rows, 0, nil)
+		fold(0, rows.Rows(), answer)
+		return err
+	}
+	var grown []int
+	for step := range steps {
+		before := l.trees.Rounds()
+		require.NoError(t, l.growTrees(t.Context(), ml.Position{Round: step, Step: step, Steps: steps}, exchange))
+		grown = append(grown, l.trees.Rounds()-before)
+	}
+	require.True(t, l.trees.Done(), grown)
+	require.Less(t, slices.Max(grown), l.trees.Rounds()/3, grown)
+}
+
 func TestEveryNetworkMeetsEveryShardOnceInARound(t *testing.T) {
 	for shards := 1; shards <= 9; shards++ {
 		for members := 1; members <= 9; members++ {

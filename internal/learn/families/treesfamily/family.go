@@ -45,7 +45,7 @@ var Family = family.Family{
 			return block.(*trees.Block).Row(row, features)
 		},
 	},
-	NewLearner:  func(setup family.Setup) (family.Learner, error) { return NewLearner(setup) },
+	NewLearner:  newLearner,
 	DecodeTask:  trees.DecodeTask,
 	ReadBlock:   func(r io.Reader, size int64) (ml.Block, error) { return trees.ReadBlock(r, size) },
 	LoadWeights: loadWeights,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -135,6 +136,32 @@ func TestItResumesToTheSameBytes(t *testing.T) {
 		require.Equal(t, whole.Errors, result.Errors)
 		require.True(t, bytes.Equal(want, got))
 	}
+}
+
+func TestProgressCountsTowardsWhereTheTreesWillStop(t *testing.T) {
+	job := jobFor(t, "late", 2000)
+	require.NoError(t, job.Params.Set("patience", "20"))
+	var totals []int
+	job.Progress = func(at coordinator.Progress) { totals = append(totals, at.Rounds) }
+	result, _ := train(t, job)
+	for round := result.Round / 2; round < result.Round; round++ {
+		require.Greater(t, totals[round], round)
+		require.Less(t, totals[round], 3*result.Round)
+	}
+	require.Equal(t, result.Round, totals[result.Round])
+}
+
+func TestItSaysWhenAColumnHasTooManyCategories(t *testing.T) {
+	var rows []string
+	for i := range 1500 {
+		rows = append(rows, fmt.Sprintf("few%d,many%d,%t", i%254, i%255, i%2 == 0))
+	}
+	var log bytes.Buffer
+	job := jobFor(t, "late", 0)
+	job.Params.Data, job.Log = writeTable(t, "a,b,late", rows), slog.New(slog.NewTextHandler(&log, nil))
+	train(t, job)
+	require.Contains(t, log.String(), "column 2 has 255 categories")
+	require.NotContains(t, log.String(), "column 1 has")
 }
 
 func TestItIsSweptOverItsOwnRanges(t *testing.T) {

@@ -2,6 +2,7 @@ package treesfamily
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/metric"
@@ -15,6 +16,18 @@ type Learner struct {
 	*trees.Learner
 	classes int
 	target  family.Target
+}
+
+// newLearner is for trees on their own, which have no other part to learn what they cannot.
+func newLearner(setup family.Setup) (family.Learner, error) {
+	const most = trees.MaxBins - 1
+	for _, column := range setup.Schema.Columns {
+		if len(column.Values) > most {
+			setup.Log.Warn(fmt.Sprintf("column %d has %d categories, and trees tell apart only the commonest %d; --model auto learns from the others too",
+				column.Position, len(column.Values), most))
+		}
+	}
+	return NewLearner(setup)
 }
 
 // NewLearner settles each default in the setup's values.
