@@ -1,30 +1,16 @@
 package web
 
 import (
-	"net/http"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/gaggle/gaggle/internal/front/httpserver"
 	"github.com/gaggle/gaggle/jobs"
 )
 
 func (s *Server) metrics() handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(
-		collectors.NewGoCollector(),
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		unchecked(s.collectJobs),
-		unchecked(s.collectNodes),
-	)
-	// One address can stand for two nodes, with and without TLS. The second is then left out.
-	serve := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	return func(w http.ResponseWriter, r *http.Request) error {
-		serve.ServeHTTP(w, r)
-		return nil
-	}
+	return httpserver.Metrics(unchecked(s.collectJobs), unchecked(s.collectNodes))
 }
 
 // unchecked is a collector that declares nothing beforehand, since its series come and go with jobs and nodes.

@@ -34,6 +34,7 @@ func commands() []*cli.Command {
 		evalCommand(),
 		inspectCommand(),
 		exportCommand(),
+		serveCommand(),
 		splitCommand(),
 		sweepCommand(),
 		computeCommand(),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/netip"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -44,12 +45,9 @@ func checkServiceFlags(c *cli.Context) error {
 		}
 		return nil
 	}
-	address, err := web.ParseAddress(c.String("http"))
-	switch {
+	switch _, err := httpAddress(c); {
 	case err != nil:
-		return misuse(c, "--http: %v", err)
-	case !address.Addr().IsLoopback() && c.String("token") == "":
-		return misuse(c, "--http %s can be reached from other machines, so it needs --token", c.String("http"))
+		return err
 	case c.String("state") == "":
 		return misuse(c, "--http needs --state DIR, where the queue is kept")
 	}
@@ -58,6 +56,18 @@ func checkServiceFlags(c *cli.Context) error {
 		aboveZero(c, "max-queue", c.Int("max-queue")),
 		aboveZero(c, "max-upload-size", sizeValue(c, "max-upload-size")),
 	)
+}
+
+// httpAddress reads --http.
+func httpAddress(c *cli.Context) (netip.AddrPort, error) {
+	address, err := web.ParseAddress(c.String("http"))
+	switch {
+	case err != nil:
+		return address, misuse(c, "--http: %v", err)
+	case !address.Addr().IsLoopback() && c.String("token") == "":
+		return address, misuse(c, "--http %s can be reached from other machines, so it needs --token", c.String("http"))
+	}
+	return address, nil
 }
 
 // serveShared serves Thrift and HTTP in front of one queue, until c.Context ends or either fails.

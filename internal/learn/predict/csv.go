@@ -21,6 +21,7 @@ type CSV struct {
 	names, keptNames []string
 	// record is nil until the header is written.
 	record []string
+	rows   int
 }
 
 // NewCSV writes nothing yet. probabilities adds a column for each class.
@@ -57,6 +58,9 @@ func (c *CSV) Predict(ctx context.Context, source reader.Source) (Remarks, error
 // Flush passes on the lines so far. A caller whose table comes slowly calls it before each wait.
 func (c *CSV) Flush() { c.out.Flush() }
 
+// Rows counts the lines after the header.
+func (c *CSV) Rows() int { return c.rows }
+
 // writeHeader leaves the plain names to the prediction, since programs look for it by them.
 func (c *CSV) writeHeader() {
 	if c.record != nil {
@@ -77,6 +81,7 @@ func (c *CSV) writeHeader() {
 
 func (c *CSV) write(row Row) error {
 	c.writeHeader()
+	c.rows++
 	for i, cell := range row.Kept {
 		c.record[i] = csvsafe.Cell(cell)
 	}

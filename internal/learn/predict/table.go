@@ -159,11 +159,8 @@ func (b *batch) flush() {
 }
 
 func (b *batch) decide(outputs []float64) (class int, err error) {
-	if class, err = b.model.Likeliest(outputs); err != nil {
+	if class, err = b.model.Decide(outputs, b.options.Threshold); err != nil {
 		return 0, fmt.Errorf("%s, data row %d: %w", b.source.Name, b.answered, err)
-	}
-	if b.options.Threshold != nil {
-		class = b.options.Threshold.decide(outputs)
 	}
 	return class, nil
 }

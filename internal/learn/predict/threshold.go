@@ -31,9 +31,13 @@ func (m Model) Threshold(positive string, least float64) (*Threshold, error) {
 	}
 }
 
-func (t *Threshold) decide(probabilities []float64) int {
-	if probabilities[t.Positive] >= t.Least {
-		return t.Positive
+// Decide is the class that is predicted for a row's outputs. Without a threshold it is the likeliest.
+func (m Model) Decide(outputs []float64, t *Threshold) (int, error) {
+	switch class, err := m.Likeliest(outputs); {
+	case err != nil || t == nil:
+		return class, err
+	case outputs[t.Positive] >= t.Least:
+		return t.Positive, nil
 	}
-	return 1 - t.Positive
+	return 1 - t.Positive, nil
 }
