@@ -3,10 +3,8 @@ package jobs
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
@@ -31,10 +29,9 @@ type Attempt struct {
 	// Log writes to the job's notices as well as the server's log.
 	Log *slog.Logger
 
-	queue *Queue
-	entry *entry
-	// uploadNames is nil unless the data was uploaded.
-	uploadNames *strings.Replacer
+	queue    *Queue
+	entry    *entry
+	redactor redactor
 }
 
 // An Outcome is a job's result. The queue saves the model.
@@ -48,6 +45,8 @@ type Outcome struct {
 	Model   *model.Model
 	Learner ml.Learner
 	Schema  *dataset.Schema
+	// Result, if it is not nil, gives the job a report.
+	Result *coordinator.Result
 }
 
 // Progress is how far a job has come. Its slices are kept, so they must not change.
@@ -105,15 +104,6 @@ func (a *Attempt) update(change func(*entry)) {
 	}
 }
 
-// public makes a message fit for the API's callers. A path can name any file of
-// the server, so what the message quotes from a file stays only if that was uploaded.
-func (a *Attempt) public(message string) string {
-	if a.uploadNames != nil {
-		return a.uploadNames.Replace(message)
-	}
-	return dataset.Redact(errors.New(message))
-}
-
 func (a *Attempt) reportRounds(at coordinator.Progress) {
 	a.Report(Progress{
 		Round: at.Round, Rounds: at.Rounds, Errors: at.Errors, Task: at.Task,
@@ -138,5 +128,5 @@ func outcomeOf(result *coordinator.Result, err error) (Outcome, error) {
 		return Outcome{}, err
 	}
 	trained, err := result.Model()
-	return Outcome{ValidationError: result.ValidationError(), Scores: new(result.Scores), Params: result.Params, Model: trained}, err
+	return Outcome{ValidationError: result.ValidationError(), Scores: new(result.Scores), Params: result.Params, Model: trained, Result: result}, err
 }

@@ -67,7 +67,7 @@ func (q *Queue) saveFinished(e *entry, outcome Outcome) error {
 
 // Model opens a finished job's model file, and refuses one that is no longer whole.
 func (q *Queue) Model(id string) (*os.File, error) {
-	path, err := q.modelPath(id)
+	path, err := q.ModelPath(id)
 	if err != nil {
 		return nil, err
 	}
@@ -81,17 +81,27 @@ func (q *Queue) Model(id string) (*os.File, error) {
 	return nil, fmt.Errorf("the stored model of job %s is damaged or missing (%w); restore %s from a backup, or submit the job again", id, err, path)
 }
 
-func (q *Queue) modelPath(id string) (string, error) {
+// ModelPath is where a finished job's model is kept, until the job is deleted.
+func (q *Queue) ModelPath(id string) (string, error) {
+	number, err := q.finished(id, "only a finished job has a model")
+	if err != nil {
+		return "", err
+	}
+	return q.folder.model(number), nil
+}
+
+// finished refuses a job in any other state by the given rule.
+func (q *Queue) finished(id, rule string) (number uint64, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	e, err := q.find(id)
 	switch {
 	case err != nil:
-		return "", err
+		return 0, err
 	case e.state() != Finished:
-		return "", &StateError{id, e.state(), "only a finished job has a model"}
+		return 0, &StateError{id, e.state(), rule}
 	}
-	return q.folder.model(e.ID), nil
+	return e.ID, nil
 }
 
 // checkArchive reads every array, which verifies its checksum, without holding the model in memory.

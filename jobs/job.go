@@ -60,6 +60,7 @@ type Job struct {
 	Errors  []float64       `json:"errors,omitzero"`
 	Notices []Notice        `json:"notices,omitzero"`
 	Detail  json.RawMessage `json:"detail,omitzero"`
+	Findings
 }
 
 // A Notice is something that a job's owner should know.

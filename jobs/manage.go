@@ -55,6 +55,9 @@ func (q *Queue) Get(id string) (Job, error) {
 	if update := q.config.IdleDetail[e.Kind]; update != nil && job.State != Running && job.Detail != nil {
 		job.Detail = update(job.State, job.Detail)
 	}
+	if job.State == Finished {
+		job.Findings = q.findings(e.ID)
+	}
 	job.Notices = make([]Notice, len(history.Notices))
 	for i, notice := range history.Notices {
 		job.Notices[i] = Notice(notice)
@@ -128,6 +131,7 @@ func (q *Queue) Delete(ctx context.Context, id string) error {
 	q.revision++
 	q.remove(q.folder.model(e.ID))
 	q.remove(q.folder.work(e.ID))
+	q.remove(q.folder.report(e.ID))
 	for _, upload := range q.unusedUploads() {
 		if slices.Contains(e.Uploads, upload.ID) {
 			q.removeUpload(upload.ID)

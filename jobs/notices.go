@@ -26,7 +26,7 @@ func (a *Attempt) newLog() *slog.Logger {
 type noticeWriter struct{ attempt *Attempt }
 
 func (w noticeWriter) Write(line []byte) (int, error) {
-	text := shorten(w.attempt.public(strings.TrimSpace(string(line))), maxText)
+	text := shorten(w.attempt.redactor.public(strings.TrimSpace(string(line))), maxText)
 	w.attempt.update(func(e *entry) {
 		// Each restart reads the data again, and has the same things to say about it.
 		notices := slices.DeleteFunc(e.history.Notices, func(n store.Notice) bool { return n.Text == text })

@@ -149,6 +149,7 @@ func (q *Queue) takeUp(contents store.Contents) error {
 		}
 	}
 	q.removeLeftovers(contents.LastID)
+	q.removeStrayReports(contents.LastID)
 	q.expireUploads(time.Now())
 	return nil
 }

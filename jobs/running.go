@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/gaggle/gaggle/jobs/internal/store"
@@ -35,15 +34,8 @@ func (q *Queue) start(e *entry) {
 	// Saved before any work, so that a crash which the work causes is counted.
 	q.saveOrRetry(e)
 
-	attempt := &Attempt{ID: e.id(), Spec: e.Spec, Dir: q.folder.work(e.ID), queue: q, entry: e}
+	attempt := &Attempt{ID: e.id(), Spec: e.Spec, Dir: q.folder.work(e.ID), queue: q, entry: e, redactor: q.newRedactor(e)}
 	attempt.Log = attempt.newLog()
-	if len(e.Uploads) > 0 {
-		var pairs []string
-		for _, id := range e.Uploads {
-			pairs = append(pairs, q.folder.upload(id), q.uploads[id].Name)
-		}
-		attempt.uploadNames = strings.NewReplacer(pairs...)
-	}
 	record, waiting := e.Record, e.caller
 	q.workers.Go(func() {
 		defer stop()
@@ -74,6 +66,9 @@ func (q *Queue) work(ctx context.Context, attempt *Attempt, record store.Record,
 			return fmt.Errorf("saving the model: %w", err)
 		}
 	}
+	if err := q.keepReport(ctx, attempt, record, outcome); err != nil {
+		return err
+	}
 	return q.finish(ctx, attempt, outcome)
 }
 
@@ -103,6 +98,7 @@ func (q *Queue) settle(attempt *Attempt, err error) {
 	switch {
 	case e.state() == Cancelled:
 		q.remove(q.folder.model(e.ID))
+		q.remove(q.folder.report(e.ID))
 		q.saveOrRetry(e)
 	case e.state() == Finished:
 	case q.ctx.Err() != nil && e.Kind == thriftKind:
@@ -113,8 +109,8 @@ func (q *Queue) settle(attempt *Attempt, err error) {
 		q.touch(e)
 		q.saveOrRetry(e)
 	default:
-		cause := attempt.public(err.Error())
-		if attempt.uploadNames == nil && cause != err.Error() {
+		cause := attempt.redactor.public(err.Error())
+		if !attempt.redactor.open && cause != err.Error() {
 			q.config.Log.Warn("the job's cause in full", "job", e.ID, "cause", err)
 		}
 		q.end(e, Failed, shorten(cause, maxText))

@@ -96,6 +96,6 @@ func RunQueued(ctx context.Context, attempt *jobs.Attempt) (jobs.Outcome, error)
 	trained, err := result.Winner.Model()
 	return jobs.Outcome{
 		ValidationError: result.ValidationError, Scores: &result.Scores, Params: result.Winner.Params,
-		Model: trained, Learner: result.Winner.Learner, Schema: result.Winner.Schema,
+		Model: trained, Learner: result.Winner.Learner, Schema: result.Winner.Schema, Result: result.Winner,
 	}, err
 }

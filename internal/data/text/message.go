@@ -33,6 +33,16 @@ func Quote(contents string) string {
 // Redact removes all that Quote marked.
 func Redact(message string) string { return quoted().ReplaceAllString(message, "(hidden)") }
 
+// RedactExcept is [Redact] but for the quotes, marks included, that may stay.
+func RedactExcept(message string, stays func(quote string) bool) string {
+	return quoted().ReplaceAllStringFunc(message, func(quote string) string {
+		if stays(quote) {
+			return quote
+		}
+		return Redact(quote)
+	})
+}
+
 // ErrorAt describes a fault on one line of a file.
 func ErrorAt(name string, line int, format string, args ...any) error {
 	return fmt.Errorf("%s, line %d: %w", name, line, fmt.Errorf(format, args...))
