@@ -94,6 +94,7 @@ func TestRefusalsAreJSONAndNameTheParameter(t *testing.T) {
 		{"POST /api/uploads", ``, 400, "data"},
 		{"POST /api/columns", `{"data": "api_test.go"}`, 400, "data"},
 		{"POST /api/columns", `{"data": "upload:../jobs.db"}`, 400, "data"},
+		{"POST /api/inspect", `{"data": "api_test.go"}`, 400, "data"},
 		{"POST /api/sweeps", `{"parameters": {"rounds": -1}}`, 400, "rounds"},
 		{"POST /api/sweeps", `{"maxrounds": 9}`, 400, "maxrounds"},
 		{"GET /api/jobs?state=done", ``, 400, "state"},

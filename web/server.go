@@ -5,10 +5,15 @@ import (
 	"log/slog"
 	"net/netip"
 	"path/filepath"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/front/httpserver"
+	"github.com/gaggle/gaggle/internal/front/serving"
 	"github.com/gaggle/gaggle/jobs"
 )
 
@@ -42,6 +47,12 @@ type Server struct {
 	http    *httpserver.Server
 	streams chan struct{} // holds a mark for each event stream
 
+	inspecting *semaphore.Weighted
+	desk       *serving.Desk
+	// predictors holds the models that were last asked for predictions, by path.
+	predictors *lru.Cache[string, *serving.Predictor]
+	loading    sync.Mutex
+
 	// Serve sets these.
 	queue    *jobs.Queue
 	sessions *sessions
@@ -58,7 +69,11 @@ func Listen(config Config) (*Server, error) {
 		return nil, err
 	}
 	config.MaxUploadBytes, config.Log = port.Config().MaxUploadBytes, port.Config().Log
-	return &Server{config: config, http: port, streams: make(chan struct{}, maxStreams)}, nil
+	predictors, _ := lru.New[string, *serving.Predictor](loadedModels) // Only a size below 1 is refused.
+	return &Server{
+		config: config, http: port, streams: make(chan struct{}, maxStreams),
+		inspecting: semaphore.NewWeighted(1), desk: serving.NewDesk(port), predictors: predictors,
+	}, nil
 }
 
 // Port is the port that the server listens on.

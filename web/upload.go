@@ -34,3 +34,20 @@ func (s *Server) columns(w http.ResponseWriter, r *http.Request) error {
 		Columns []string `json:"columns,omitzero"`
 	}{columns})
 }
+
+// inspect takes one table at a time, since each is held in memory and none is counted by --max-jobs.
+func (s *Server) inspect(w http.ResponseWriter, r *http.Request) error {
+	var p params.Params
+	if err := readJSON(w, r, &p); err != nil {
+		return err
+	}
+	if err := s.inspecting.Acquire(r.Context(), 1); err != nil {
+		return err
+	}
+	defer s.inspecting.Release(1)
+	found, err := s.queue.Inspect(r.Context(), p)
+	if err != nil {
+		return err
+	}
+	return httpserver.WriteJSON(w, http.StatusOK, found)
+}
