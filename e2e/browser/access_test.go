@@ -102,7 +102,7 @@ func token(chromium context.Context, t *testing.T) {
 }
 
 // proxy serves the cluster under /gaggle/, takes small bodies only, and returns the page's address.
-func (c *cluster) proxy(modify func(*http.Response) error) string {
+func (c *cluster) proxy() string {
 	target, err := url.Parse(c.url())
 	require.NoError(c.t, err)
 	forward := http.StripPrefix("/gaggle", &httputil.ReverseProxy{
@@ -110,7 +110,7 @@ func (c *cluster) proxy(modify func(*http.Response) error) string {
 			r.SetURL(target)
 			r.SetXForwarded()
 		},
-		ModifyResponse: modify, ErrorLog: log.New(io.Discard, "", 0),
+		ErrorLog: log.New(io.Discard, "", 0),
 	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength > 1000 {
@@ -125,7 +125,7 @@ func (c *cluster) proxy(modify func(*http.Response) error) string {
 
 func behindAProxy(chromium context.Context, t *testing.T) {
 	c := startCluster(t)
-	b := openTab(chromium, t, c.proxy(nil))
+	b := openTab(chromium, t, c.proxy())
 	b.expectComplaint("status of (413|502)|net::ERR_")
 	b.awaitText("#connection", "Live")
 	for i, route := range []string{"jobs", "sweeps"} {

@@ -13,6 +13,7 @@ func TestDashboard(t *testing.T) {
 		run  func(context.Context, *testing.T)
 	}{
 		{"UploadTrainDownloadDelete", uploadTrainDownloadDelete},
+		{"FromATableToADecision", fromATableToADecision},
 		{"SubmitByKeyboard", submitByKeyboard},
 		{"BadDataIsExplained", badDataIsExplained},
 		{"WatchAndCancel", watchAndCancel},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -161,6 +162,7 @@ func lostNode(chromium context.Context, t *testing.T) {
 	doomed.Kill()
 	b.awaitText("#job-notice-list", "lost the node <b>venus</b> ("+doomed.Address()+")")
 	b.awaitText("#nodes-summary", "1 lost")
+	require.Equal(t, "1 node up · 1 lost", strings.TrimSuffix(b.text("#health"), " · 1 refusing"))
 	require.Regexp(t, `^1 node `, b.text("#nodes-summary"))
 	require.Contains(t, b.text("#node-rows th"), "<b>venus</b> "+doomed.Address())
 	require.Regexp(t, `^lost .*\d\d:\d\d`, b.text("#node-rows [data-label=State]"))

@@ -1,12 +1,8 @@
 package browser
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,30 +47,10 @@ func cancelledSweep(chromium context.Context, t *testing.T) {
 	c.submit("sweeps", `{"parameters": {"epochs": 1}, "min_rounds": 9000, "max_rounds": 27000, "ranges": {"eta": "1e-5..1e-3"}}`)
 	b := openTab(chromium, t, c.url())
 	b.awaitText("#trials-summary", "running")
-	underWay := evaluate[string](b, `fetch("api/jobs/1").then(r => r.json()).then(job => JSON.stringify(job.detail))`)
 	b.click("#job-cancel")
 	b.click("#confirm-yes")
 	b.awaitText("#job-state", "cancelled")
 	b.await(`!/running|pending/.test(` + find("#trials") + `.innerText)`)
-
-	// The release stored a sweep's trials as they were when it was cancelled.
-	old := openTab(chromium, t, c.proxy(func(response *http.Response) error {
-		if response.Request.URL.Path != "/api/jobs/1" {
-			return nil
-		}
-		defer response.Body.Close()
-		var job map[string]json.RawMessage
-		if err := json.NewDecoder(response.Body).Decode(&job); err != nil {
-			return err
-		}
-		job["detail"] = json.RawMessage(underWay)
-		body, err := json.Marshal(job)
-		response.Body = io.NopCloser(bytes.NewReader(body))
-		response.Header.Del("Content-Length")
-		return err
-	}))
-	old.awaitText("#trials-summary", "cancelled")
-	require.NotRegexp(t, "running|pending", old.text("#trials"))
 }
 
 // overprinted lists the texts of the trials that lie over another, or that break in mid-word.

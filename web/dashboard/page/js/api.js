@@ -1,6 +1,6 @@
 // The HTTP API. Addresses are relative, so a proxy may serve the page under a prefix.
 
-/** @import { History, Job, Parameter, Server, Span, Upload } from "./types.js" */
+/** @import { History, Inspection, Job, Parameter, Server, Span, Upload } from "./types.js" */
 
 const PATIENCE_MS = 30_000;
 
@@ -56,15 +56,20 @@ function setClock(response) {
   clockOffset = Math.abs(offset) > 3000 ? offset : 0;
 }
 
-/** @param {string} method @param {string} path @param {object} [body] @param {Record<string, string>} [headers] */
-async function call(method, path, body, headers) {
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @param {{headers?: Record<string, string>, signal?: AbortSignal}} [options] a signal takes the place of the time limit
+ */
+async function call(method, path, body, { headers, signal = AbortSignal.timeout(PATIENCE_MS) } = {}) {
   let status = 0, text = "";
   try {
     const response = await fetch(`api/${path}`, {
       method,
       body: body && JSON.stringify(body),
       headers: { ...(body && { "Content-Type": "application/json" }), ...headers },
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal,
     });
     setClock(response);
     text = await response.text();
@@ -81,6 +86,9 @@ export const eventsAddress = "api/events";
 export const modelAddress = (id) => `api/jobs/${id}/model`;
 
 /** @param {string} id */
+export const reportAddress = (id) => `api/jobs/${id}/report`;
+
+/** @param {string} id */
 export const trialsAddress = (id) => `api/sweeps/${id}/trials`;
 
 /** @returns {Promise<Server>} */
@@ -93,10 +101,30 @@ export const schema = () => call("GET", "schema");
 export const job = (id, errorsFrom) => call("GET", `jobs/${id}?errors_from=${errorsFrom}`);
 
 /** @param {Record<string, string>} parameters @param {string} key @returns {Promise<Job>} */
-export const submit = (parameters, key) => call("POST", "jobs", parameters, { "Idempotency-Key": key });
+export const submit = (parameters, key) => call("POST", "jobs", parameters, { headers: { "Idempotency-Key": key } });
 
 /** @param {Record<string, string>} parameters an upload, and how to read it @returns {Promise<{columns?: string[]}>} */
 export const columns = (parameters) => call("POST", "columns", parameters);
+
+/** It takes as long as reading the whole table. @param {Record<string, string>} parameters @param {AbortSignal} signal @returns {Promise<Inspection>} */
+export const inspect = (parameters, signal) => call("POST", "inspect", parameters, { signal });
+
+/**
+ * @param {string} id
+ * @param {File} file
+ * @param {Record<string, string>} options
+ * @param {AbortSignal} signal
+ * @returns {Promise<{csv: Blob, rows: number, notes: string[]}>}
+ */
+export async function predict(id, file, options, signal) {
+  const body = new FormData(), address = `api/jobs/${id}/predict?${new URLSearchParams({ ...options, name: file.name })}`;
+  body.append("file", file);
+  const response = await fetch(address, { method: "POST", body, signal }).catch(() => undefined);
+  const csv = await response?.blob().catch(() => undefined);
+  if (!response || !csv) throw new NoAnswer();
+  if (!response.headers.has("Gaggle-Rows")) return decode(response.status, await csv.text());
+  return { csv, rows: Number(response.headers.get("Gaggle-Rows")), notes: JSON.parse(response.headers.get("Gaggle-Notes") ?? "[]") };
+}
 
 /** @param {string} id @returns {Promise<Job>} */
 export const cancel = (id) => call("POST", `jobs/${id}/cancel`);

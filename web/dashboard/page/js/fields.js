@@ -4,7 +4,11 @@
 import { element, setAttribute, show } from "./dom.js";
 import { capitalised, spaced } from "./format.js";
 import { showProblem } from "./problem.js";
+import { nameControl } from "./wording.js";
 /** @import { Parameter } from "./types.js" */
+
+/** What the form calls the parameter "label". */
+export const LABEL = "Column to predict";
 
 /** A Field is a control with its label, its hint and a place for what is wrong with it. */
 export class Field {
@@ -43,7 +47,8 @@ export class Field {
 
 /** @param {Parameter} parameter */
 export function fieldFor(parameter) {
-  const label = capitalised(spaced(parameter.name));
+  const label = parameter.name === "label" ? LABEL : capitalised(spaced(parameter.name));
+  nameControl(parameter.name, label);
   const hint = capitalised(parameter.description);
   const field = new Field(`field-${parameter.name}`, label, hint === label ? "" : hint, controlFor(parameter));
   field.element.dataset.type = parameter.type;

@@ -4,9 +4,11 @@
 import * as api from "./api.js";
 import { ColumnField } from "./column.js";
 import { announce, byId, setAttribute, setText, show } from "./dom.js";
-import { fieldFor, placeholder } from "./fields.js";
+import { fieldFor, LABEL, placeholder } from "./fields.js";
 import { spaced } from "./format.js";
+import { ColumnList } from "./inspection.js";
 import { showProblem } from "./problem.js";
+import { ColumnRules } from "./rules.js";
 import { UploadField } from "./upload.js";
 /** @import { Field } from "./fields.js" */
 /** @import { Store } from "./store.js" */
@@ -16,13 +18,15 @@ import { UploadField } from "./upload.js";
 
 /** The parameters that decide which names a table's columns have. */
 const READING = ["sheet", "encoding"];
+/** Those that decide what training makes of the columns. */
+const INSPECTING = [...READING, "model", "label", "task", "ignore", "type", "missing"];
 
 export class TrainForm {
   #store;
   #form = byId("train", HTMLFormElement);
   /** A parameter may have two fields, of which one at most is shown. @type {Entry[]} */
   #entries = [];
-  /** @type {{table: UploadField, column: ColumnField} | undefined} */
+  /** @type {{table: UploadField, column: ColumnField, rules: ColumnRules, list: ColumnList} | undefined} */
   #uploads;
   /** The model of a job that names none, by its kind of data. @type {Record<string, string>} */
   #defaultModels = {};
@@ -41,7 +45,12 @@ export class TrainForm {
   /** @param {Store} store */
   constructor(store) {
     this.#store = store;
-    this.#form.addEventListener("input", () => this.#adapt());
+    this.#form.addEventListener("input", ({ target }) => {
+      this.#adapt();
+      // Text counts once it is complete.
+      if (!(target instanceof HTMLInputElement && target.type === "text")) this.#inspect();
+    });
+    this.#form.addEventListener("change", () => this.#inspect());
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.#submit();
@@ -53,6 +62,7 @@ export class TrainForm {
       if (event.detail > 1) return;
       this.#sources.value = "letters";
       this.#adapt();
+      this.#inspect();
       this.#submit();
     });
   }
@@ -64,13 +74,12 @@ export class TrainForm {
     this.#suggestedModels = suggested_models;
     this.#defaultModels = default_models;
     const limit = () => this.#store.server?.max_upload_bytes ?? Infinity;
-    const column = new ColumnField("field-column", "Column to predict");
+    const column = new ColumnField("field-column", LABEL);
     const table = new UploadField("file-data", "Table", "One example a row, as CSV (gzip is fine), Parquet or xlsx", limit, () => this.#readColumns());
     const validation = new UploadField("file-validate", "Validate", "A file of validation rows, in place of a holdout", limit, () => this.#adapt());
     validation.makeOptional();
     /** For an upload, these stand in for the plain fields. @type {Record<string, Field>} */
     const forUploads = { data: table, validate: validation, label: column };
-    this.#uploads = { table, column };
 
     // Paths take a whole row, so they go last and leave no hole among the pairs.
     const last = (/** @type {Parameter} */ { name, type }) => Number(type === "path" && name !== "data");
@@ -81,6 +90,8 @@ export class TrainForm {
       if (READING.includes(parameter.name)) fields[0].control.addEventListener("change", () => this.#readColumns());
       this.#entries.push(...fields.map((field) => ({ parameter, field })));
     }
+    const rules = new ColumnRules(byId("field-ignore", HTMLInputElement), byId("field-type", HTMLInputElement));
+    this.#uploads = { table, column, rules, list: new ColumnList(rules) };
     // The sheet decides which columns there are, so it is asked for first.
     byId("field-label").parentElement?.before(byId("field-sheet").parentElement ?? "");
     byId("field-model").addEventListener("input", () => (this.#modelChosen = true));
@@ -110,9 +121,24 @@ export class TrainForm {
         const failure = api.asApiError(caught);
         (given.find(({ parameter }) => parameter.name === failure.parameter) ?? given[0]).field.blame(failure);
       }
-      if (this.#columns) this.#uploads?.column.offer(this.#columns);
+      if (this.#columns) {
+        this.#uploads?.column.offer(this.#columns);
+        this.#uploads?.rules.narrowTo(this.#columns);
+      }
       this.#adapt();
     });
+    this.#inspect();
+  }
+
+  async #inspect() {
+    await this.#readingColumns;
+    const upload = this.#sources.value === "upload" ? this.#uploads?.table.upload : undefined;
+    const given = this.#entries.filter(({ parameter, field }) => INSPECTING.includes(parameter.name) && field.shown && field.value);
+    // Where not even the header could be read, the field at fault says so already.
+    const refused = given.some(({ parameter, field }) => READING.includes(parameter.name) && field.problem.textContent);
+    const usable = given.filter(({ field }) => !(field instanceof ColumnField && field.fault));
+    const settings = Object.fromEntries(usable.map(({ parameter, field }) => [parameter.name, field.value]));
+    await this.#uploads?.list.update(upload && !refused ? { data: upload.data, ...settings } : undefined, upload?.name);
   }
 
   #adapt() {

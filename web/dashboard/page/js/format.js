@@ -18,15 +18,23 @@ export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {number | null | undefined} share */
 export const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(2)}%`);
 
-/** A quantity in the label's own units, which may be of any size. @param {number | null | undefined} value @param {number} [digits] */
-export function amount(value, digits = 4) {
+/** Never rounds some to none or to all. @param {number} part from 0 to 1 */
+export const share = (part) => (part > 0 && part < 0.01 ? "<1%" : part > 0.99 && part < 1 ? ">99%" : `${Math.round(100 * part)}%`);
+
+/**
+ * A quantity in a column's own units, which may be of any size.
+ * @param {number | null | undefined} value
+ * @param {number} [digits]
+ * @param {boolean} [useGrouping] false for what may be a year or a code
+ */
+export function amount(value, digits = 4, useGrouping = true) {
   if (value == null) return "–";
   const size = Math.abs(value), plain = size === 0 || (size >= 1e-3 && size < 1e7);
-  return plain ? value.toLocaleString("en", { maximumSignificantDigits: digits }) : value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
+  return plain ? value.toLocaleString("en", { maximumSignificantDigits: digits, useGrouping }) : value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
 }
 
-/** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A file's name that starts a message keeps its case. @param {string} text */
+export const capitalised = (text) => (/^\S*\.\w/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1));
 
 /** A parameter's name in words. @param {string} name */
 export const spaced = (name) => name.replaceAll("_", " ");

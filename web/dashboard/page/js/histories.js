@@ -3,7 +3,7 @@ import { refresher } from "./refresher.js";
 /** @import { Store } from "./store.js" */
 /** @import { History, Job } from "./types.js" */
 
-/** Histories keeps the curves, notices and trials of the jobs on show up to date. */
+/** Histories keeps the curves, notices, trials and importance of the jobs on show up to date. */
 export class Histories {
   /** @type {Map<string, History & {asOf: Job}>} */
   #loaded = new Map();
@@ -38,8 +38,8 @@ export class Histories {
       const job = this.#store.job(id), known = this.#loaded.get(id);
       if (!job || known?.asOf === job) continue;
       const earlier = known?.errors.slice(0, Math.min(known.asOf.round, job.round)) ?? [];
-      const { errors = [], notices = [], detail } = await api.job(id, earlier.length);
-      this.#loaded.set(id, { asOf: job, errors: earlier.concat(errors), notices, detail });
+      const { errors = [], notices = [], detail, label, importance, report } = await api.job(id, earlier.length);
+      this.#loaded.set(id, { asOf: job, errors: earlier.concat(errors), notices, detail, label, importance, report });
       this.#events.dispatchEvent(new Event("change"));
     }
   }

@@ -3,10 +3,11 @@
 import * as api from "./api.js";
 import { confirm } from "./confirm.js";
 import { announce, byId, element, keyedRows, setAttribute, setState, setText, show, termRows } from "./dom.js";
-import { capitalised, clock, count, duration, setting, spaced } from "./format.js";
+import { capitalised, clock, count, duration, plural, setting, spaced } from "./format.js";
 import { mainMeasure, mainScore, measuredOn } from "./measures.js";
 import { showProblem } from "./problem.js";
 import { hasEnded } from "./store.js";
+import { reworded } from "./wording.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
 /** @import { History, Job } from "./types.js" */
@@ -35,17 +36,19 @@ export function showJob(store, histories) {
     setText(byId("job-name"), job.name);
     setState(byId("job-state"), job.state);
     setAttribute(byId("job-status"), "data-state", job.state);
-    setText(byId("job-status"), capitalised(job.cause ?? job.waiting ?? ""));
+    setText(byId("job-status"), capitalised(reworded(job.cause ?? job.waiting ?? "")));
     setAttribute(byId("job-download"), "href", api.modelAddress(job.id));
     show(byId("job-download"), job.state === "finished", title);
     show(byId("job-cancel"), !hasEnded(job), title);
     show(byId("job-delete"), hasEnded(job), title);
+    drawSubject(job, histories.of(job.id)?.label);
     setFigures(figures(job, histories.of(job.id)));
     setParameters(parameters(job));
 
     const notices = histories.of(job.id)?.notices ?? [];
     show(byId("job-notices"), notices.length > 0, title);
     setText(byId("job-notice-count"), count(notices.length));
+    show(byId("job-hidden"), [job.cause ?? "", ...notices.map(({ text }) => text)].some((text) => reworded(text).includes("(hidden)")));
     setNotices(notices.toReversed());
   }
 
@@ -68,7 +71,7 @@ export function showJob(store, histories) {
     if (await confirm(`Cancel job ${job.id}?`, `${job.name} stops training and leaves no model.`, "Cancel the job")) await api.cancel(job.id);
   });
   onPress("job-delete", async (job) => {
-    const loss = job.state === "finished" ? "The curve and the model" : "The curve and the notices";
+    const loss = job.state === "finished" ? "The curve, the report and the model" : "The curve and the notices";
     if (!(await confirm(`Delete job ${job.id}?`, `${loss} of ${job.name} will be gone for everyone.`, "Delete the job"))) return;
     await api.remove(job.id);
     store.changeJobs({ deleted: [job.id] });
@@ -84,11 +87,19 @@ export function showJob(store, histories) {
   setInterval(() => before?.state === "running" && byId("offline").hidden && draw(), 1000);
 }
 
+/** @param {Job} job @param {string | undefined} label */
+function drawSubject(job, label) {
+  const rows = [job.training_rows && plural(job.training_rows, "training row"), job.validation_rows && plural(job.validation_rows, "validation row")];
+  show(byId("job-predicts"), Boolean(label));
+  setText(byId("job-label"), label ?? "");
+  setText(byId("job-rows"), [label && (job.task === "regression" ? ", a number" : ", a class"), ...rows].filter(Boolean).join(" · "));
+}
+
 /** @param {Job} job */
 function ending(job) {
   const { measure, value } = mainScore(job);
   if (job.state === "finished") return `Job ${job.id} finished with a ${measuredOn(job)} ${measure.title} of ${measure.format(value)}.`;
-  return job.state === "failed" ? `Job ${job.id} failed: ${job.cause}` : `Job ${job.id} is cancelled.`;
+  return job.state === "failed" ? `Job ${job.id} failed: ${reworded(job.cause ?? "")}` : `Job ${job.id} is cancelled.`;
 }
 
 /** @param {Job} job @param {History | undefined} history */
@@ -137,7 +148,7 @@ function noticeRow() {
     element: element("li", {}, time, text),
     update(notice) {
       setText(time, clock(notice.time));
-      setText(text, notice.text);
+      setText(text, reworded(notice.text));
       text.classList.toggle("warning", notice.text.startsWith("warning: "));
     },
   };

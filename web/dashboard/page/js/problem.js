@@ -3,6 +3,7 @@
 import { NoAnswer } from "./api.js";
 import { setText } from "./dom.js";
 import { capitalised } from "./format.js";
+import { reworded } from "./wording.js";
 
 /** How to clear each place that reports a silence. @type {Map<HTMLElement, () => void>} */
 const silences = new Map();
@@ -13,7 +14,7 @@ const silences = new Map();
  * @param {() => void} [clear] for a place that has more to undo than its text
  */
 export function showProblem(place, failure, clear = () => showProblem(place)) {
-  setText(place, capitalised(failure?.message ?? ""));
+  setText(place, capitalised(reworded(failure?.message ?? "")));
   if (failure instanceof NoAnswer) silences.set(place, clear);
   else silences.delete(place);
 }

@@ -5,6 +5,7 @@ import { byId, element, keyedRows, meter, setAttribute, setState, setText, show 
 import { count, lastPart, plural, tally } from "./format.js";
 import { mainScore } from "./measures.js";
 import { Pager } from "./pager.js";
+import { reworded } from "./wording.js";
 /** @import { Store } from "./store.js" */
 /** @import { Job } from "./types.js" */
 
@@ -97,7 +98,7 @@ function jobRow(store) {
 
 /** @param {Job} job */
 function describe(job) {
-  if (job.state === "failed" && job.cause) return job.cause;
+  if (job.state === "failed" && job.cause) return reworded(job.cause);
   const parts = [job.parameters?.model, job.kind === "sweep" && "sweep", job.kind === "thrift" && "Thrift client"];
   if (job.waiting_for) parts.push(job.waiting_for === "turn" ? "waiting its turn" : `waiting for ${job.waiting_for}`);
   else if (job.state === "finished") parts.push(plural(job.round, "round"));

@@ -6,7 +6,7 @@ import { capitalised, count, plural, spaced, tally } from "./format.js";
 import { mainMeasure } from "./measures.js";
 import { Pager } from "./pager.js";
 import { scatter, spaceTicks } from "./scatter.js";
-import { hasEnded } from "./store.js";
+import { reworded } from "./wording.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Measure } from "./measures.js" */
 /** @import { Store } from "./store.js" */
@@ -35,8 +35,7 @@ export function showTrials(store, histories) {
     if (behind) return;
     drawnFor = store.selected;
 
-    const job = store.job(store.selected), { trials: stored = [], best } = histories.of(store.selected)?.detail ?? {};
-    const trials = job && hasEnded(job) ? stored.map(cutShort) : stored;
+    const job = store.job(store.selected), { trials = [], best } = histories.of(store.selected)?.detail ?? {};
     show(section, trials.length > 0, byId("job-title"));
     if (!job || trials.length === 0) return;
     const measure = mainMeasure(job);
@@ -48,7 +47,7 @@ export function showTrials(store, histories) {
       Number(b.id === best) - Number(a.id === best) || Number(a.state === "failed") - Number(b.state === "failed") ||
       b.rounds - a.rounds || loss(a) - loss(b) || a.id - b.id);
 
-    setText(byId("trials-summary"), [plural(trials.length, "trial"), ...tally(trials, ["running", "pending", "failed", "cancelled"])].join(" · "));
+    setText(byId("trials-summary"), [plural(trials.length, "trial"), ...tally(trials, ["running", "pending", "failed"])].join(" · "));
     setText(byId("trials-measure"), measure.title);
     setAttribute(byId("trials-download"), "href", trialsAddress(store.selected));
     byId("scatters").replaceChildren(...names.map((name) => scatter(name, trials, best, measure)));
@@ -62,9 +61,6 @@ export function showTrials(store, histories) {
   store.on(["selection"], draw);
   histories.onChange(draw);
 }
-
-/** A sweep that an earlier version stored has its trials as they were when it was stopped. @param {Trial} trial @returns {Trial} */
-const cutShort = (trial) => (["pending", "running", "waiting"].includes(trial.state) ? { ...trial, state: "cancelled" } : trial);
 
 /** @param {string} name */
 const heading = (name) => capitalised(spaced(name));
@@ -91,7 +87,7 @@ function trialRow() {
       setText(measured, trial.error === undefined ? "–" : count(trial.best_round));
       setText(bracket, count(trial.bracket));
       setState(state, trial.state);
-      setText(cause, trial.cause ?? "");
+      setText(cause, reworded(trial.cause ?? ""));
     },
   };
 }

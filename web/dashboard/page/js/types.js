@@ -39,14 +39,19 @@
  * @property {number[]} errors
  * @property {{time: string, text: string}[]} notices
  * @property {{trials?: Trial[], best?: number}} [detail] a sweep's
+ * @property {string} [label]
+ * @property {Importance[]} [importance]
+ * @property {boolean} [report]
  */
+
+/** @typedef {{column: string, loss: number}} Importance */
 
 /**
  * @typedef {object} Trial
  * @property {number} id
  * @property {number} bracket
  * @property {Record<string, string>} values
- * @property {"pending" | "running" | "waiting" | "stopped" | "finished" | "failed" | "cancelled"} state
+ * @property {"pending" | "running" | "waiting" | "stopped" | "finished" | "failed"} state
  * @property {number} rounds
  * @property {number} best_round the one after which its error was measured
  * @property {number} [error]
@@ -102,6 +107,24 @@
  */
 
 /** @typedef {{data: string, name: string, bytes: number, columns?: string[]}} Upload */
+
+/** @typedef {{rows: number, task?: string, columns: InspectedColumn[], notes: string[], faults: string[]}} Inspection */
+
+/**
+ * @typedef {object} InspectedColumn
+ * @property {string} name
+ * @property {string} type
+ * @property {boolean} used
+ * @property {boolean} label
+ * @property {string} [why]
+ * @property {number} missing
+ * @property {number} [min]
+ * @property {number} [max]
+ * @property {string} [from]
+ * @property {string} [to]
+ * @property {number} [distinct]
+ * @property {{value: string, count: number}[]} [commonest]
+ */
 
 /** @typedef {{version: string, local: boolean, max_upload_bytes: number, token: boolean, thrift_port: number}} Server */
 

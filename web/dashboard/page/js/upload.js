@@ -42,20 +42,12 @@ export class UploadField extends Field {
   }
 
   /**
-   * The chosen file as it is on disk now. Chromium fixes a File's size and time when they are first
-   * read, and will not send it once they are untrue. A copy of the input has a File that is still unread.
-   */
-  #fresh() {
-    return /** @type {HTMLInputElement} */ (this.#input.cloneNode()).files?.[0] ?? this.#file;
-  }
-
-  /**
    * Waits for the upload. It sends the file again if the last try failed, or if the file was saved since.
    * @returns {Promise<Upload | api.ApiError | undefined>} undefined if there is no file
    */
   async uploaded() {
     const before = this.#sent, outcome = await before?.outcome;
-    const stale = !outcome || outcome instanceof api.ApiError || before?.file !== this.#file || (await before?.version) !== (await versionOf(this.#fresh()));
+    const stale = !outcome || outcome instanceof api.ApiError || before?.file !== this.#file || (await before?.version) !== (await versionOf(asOnDisk(this.#input)));
     if (stale && before === this.#sent) this.#start();
     // Another file may be chosen meanwhile.
     for (;;) {
@@ -83,7 +75,7 @@ export class UploadField extends Field {
   #start() {
     this.#sending.abort();
     this.#sending = new AbortController();
-    const fresh = this.#fresh();
+    const fresh = asOnDisk(this.#input);
     this.#sent = { file: this.#file, version: versionOf(fresh), outcome: this.#send(fresh, this.#sending.signal) };
   }
 
@@ -111,11 +103,23 @@ export class UploadField extends Field {
     try {
       return await api.upload(file, (sent, total) => setText(this.hint, `Uploading: ${Math.floor(100 * sent / total)}% of ${bytes(total)}`), signal);
     } catch (caught) {
-      if (!(caught instanceof api.NoAnswer && await hasChanged(file))) throw caught;
-      await api.server(); // If this fails too, the file is not to blame.
-      throw new api.ApiError(0, "the file has changed or moved since it was chosen, and could not be sent; choose it again");
+      throw await whyUnsent(caught, file);
     }
   }
+}
+
+/**
+ * The chosen file as it is on disk now. Chromium fixes a File's size and time when they are first
+ * read, and will not send it once they are untrue. A copy of the input has a File that is still unread.
+ * @param {HTMLInputElement} input
+ */
+export const asOnDisk = (input) => /** @type {HTMLInputElement} */ (input.cloneNode()).files?.[0] ?? input.files?.[0];
+
+/** A file that cannot be read looks like a server that does not answer. @param {unknown} caught @param {File} file */
+export async function whyUnsent(caught, file) {
+  if (!(caught instanceof api.NoAnswer && await hasChanged(file))) return caught;
+  await api.server(); // If this fails too, the file is not to blame.
+  return new api.ApiError(0, "the file has changed or moved since it was chosen, and could not be sent; choose it again");
 }
 
 /** @param {File | undefined} file */
