@@ -124,7 +124,13 @@ type server struct {
 
 // serve starts a gaggle server on a free loopback port, until the section ends.
 func (b *bench) serve(on cores, command, argument string, flags ...string) *server {
-	s := &server{cmd: b.prepare(on, slices.Concat([]string{b.gaggle, command, "0", argument, "--bind", "127.0.0.1"}, flags)...)}
+	cmd := b.prepare(on, slices.Concat([]string{b.gaggle, command, "0", argument, "--bind", "127.0.0.1"}, flags)...)
+	return b.start(cmd, regexp.MustCompile(`msg=listening .*?port=(\d+)`))
+}
+
+// start waits for the line of the log in which listening finds the port.
+func (b *bench) start(cmd *exec.Cmd, listening *regexp.Regexp) *server {
+	s := &server{cmd: cmd}
 	log, err := s.cmd.StderrPipe()
 	if b.fail(err); b.err != nil {
 		return s
@@ -133,7 +139,6 @@ func (b *bench) serve(on cores, command, argument string, flags ...string) *serv
 		return s
 	}
 	b.servers = append(b.servers, s)
-	listening := regexp.MustCompile(`msg=listening .*?port=(\d+)`)
 	for lines := bufio.NewScanner(log); s.port == "" && lines.Scan(); {
 		if found := listening.FindStringSubmatch(lines.Text()); found != nil {
 			s.port = found[1]
