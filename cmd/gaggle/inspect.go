@@ -19,13 +19,17 @@ var inspectParams = []string{"model", "label", "task", "sheet"}
 func inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "inspect",
-		Usage:     "show what training would make of each column of a table",
-		ArgsUsage: "FILE...",
+		Usage:     "show what training would make of each column of a table, or what a model is",
+		ArgsUsage: "FILE...|MODEL",
 		Description: `Lists each column's type, its share of missing cells, its range or commonest values, and
 why it is left out. It takes the flags with which 'gaggle train' reads a table, and also
 says what would stop training. FILE may be - for standard input.
 
+Of a model it shows the family, the task, the labels and the columns, and the parameters
+and scores if its file keeps them.
+
 Examples:
+   gaggle inspect model.npz
    gaggle inspect customers.csv
    gaggle inspect customers.csv --label churned --ignore id --type zip=category --json`,
 		Flags:  append(someJobFlags(inspectParams...), jsonFlag()),
@@ -36,6 +40,9 @@ Examples:
 func inspect(c *cli.Context) error {
 	if !c.Args().Present() {
 		return misuse(c, "inspect needs a FILE")
+	}
+	if isModelFile(c.Args().First()) {
+		return inspectModel(c)
 	}
 	source, err := tableSource(c, inspectParams...)
 	if err != nil {

@@ -27,6 +27,9 @@ func Title(c *Column) string {
 	return c.Name
 }
 
+// LabelTitle is [Title] for the label's column.
+func LabelTitle(s *Schema) string { return Title(&Column{Name: s.Label, Position: s.LabelPosition}) }
+
 // TypeOf is [Number], [Category] or [Date].
 func TypeOf(c *Column) Type {
 	switch {

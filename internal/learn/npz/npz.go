@@ -59,6 +59,16 @@ func encodeArray(encoded *bytes.Buffer, value reflect.Value) error {
 // Close ends the archive.
 func (a *Writer) Close() error { return errors.Join(a.err, a.zip.Close()) }
 
+// Starts reports whether a file begins as an archive of arrays does, and not as a workbook, which is a zip archive too.
+func Starts(file io.Reader) bool {
+	const nameAt, nameLengthAt = 30, 26
+	head, _ := io.ReadAll(io.LimitReader(file, 256)) // What cannot be read is no archive.
+	if len(head) < nameAt || !bytes.HasPrefix(head, []byte("PK\x03\x04")) {
+		return false
+	}
+	return bytes.HasSuffix(head[:min(len(head), nameAt+int(binary.LittleEndian.Uint16(head[nameLengthAt:])))], []byte(".npy"))
+}
+
 // A Reader trusts nothing in its archive.
 type Reader struct {
 	zip *zip.Reader
