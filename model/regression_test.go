@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/model"
@@ -147,4 +149,21 @@ func TestThePublicTablesBeatTheirBaselinesWithCalibratedProbabilities(t *testing
 			}
 		})
 	}
+}
+
+// The sample is from when format 2 first kept these things. Never regenerate it.
+func TestAModelKeepsItsParametersScoresAndProfiles(t *testing.T) {
+	const sample = "testdata/training-v2.npz"
+	m := load(t, sample)
+	parts := m.Parts()
+	require.JSONEq(t, "[4]", string(parts.Training.Parameters["hidden"]))
+	require.Equal(t, 24.1987646, *parts.Training.Scores.Metrics.RMSE)
+	require.Equal(t, []float64{24.732, 23.84, 24.117, 24.199}, parts.Training.Errors)
+	require.Equal(t, &table.Profile{Lowest: 1, Highest: 60, Small: 16, Large: 50}, parts.Schema.Columns[1].Profile)
+
+	want, err := os.ReadFile(sample)
+	require.NoError(t, err)
+	var again bytes.Buffer
+	require.NoError(t, m.Write(&again))
+	require.Equal(t, want, again.Bytes())
 }
