@@ -29,15 +29,10 @@ func New(schema *dataset.Schema, learner ml.Learner) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FromWeights(schema, weights), nil
+	return FromParts(predict.Model{Schema: schema, Weights: weights}), nil
 }
 
-// FromWeights is for gaggle's own packages, since only they can have a family's weights.
-func FromWeights(schema *dataset.Schema, weights family.Weights) *Model {
-	return FromParts(predict.Model{Schema: schema, Weights: weights})
-}
-
-// FromParts is for gaggle's own packages too.
+// FromParts is for gaggle's own packages, since only they can have a family's weights.
 func FromParts(parts predict.Model) *Model {
 	return &Model{parts.Schema.WithClasses(parts.Weights.Outputs()), parts.Weights, parts.Training}
 }

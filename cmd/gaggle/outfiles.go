@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,12 +12,8 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
-	"github.com/gaggle/gaggle/internal/base/confine"
-	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/front/chart"
 	"github.com/gaggle/gaggle/internal/front/console"
-	"github.com/gaggle/gaggle/internal/front/report"
-	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/model"
 )
 
@@ -100,29 +95,10 @@ func saveOutputs(c *cli.Context, screen *console.Console, result *coordinator.Re
 	if err != nil {
 		return err
 	}
-	files := append([]string{cmp.Or(result.Params.Data, "the built-in letters")}, result.Params.MoreData...)
-	if result.Params.Validate != "" {
-		files = []string{result.Params.Validate}
+	p := result.Params
+	files := append([]string{cmp.Or(p.Data, "the built-in letters")}, p.MoreData...)
+	if p.Validate != "" {
+		return saveReport(c, findings, []string{p.Validate}, files...)
 	}
 	return saveReport(c, findings, files)
-}
-
-func reportFlag() cli.Flag {
-	return &cli.StringFlag{Name: "report", Usage: "write a page that shows how good the model is and what it relies on, as `FILE.html`"}
-}
-
-// saveReport names the files that were measured on without their folders, since the page is for others.
-func saveReport(c *cli.Context, findings *explain.Findings, files []string) error {
-	data := filepath.Base(files[0])
-	if files[0] == confine.StdinPath {
-		data = "standard input"
-	}
-	if len(files) > 1 {
-		data += " and " + text.Count(len(files)-1, "more file")
-	}
-	if err := atomicfile.Write(c.String("report"), func(w io.Writer) error { return report.Write(w, findings, data) }); err != nil {
-		return err
-	}
-	console.New(c.App.ErrWriter).Say("saved the report as " + c.String("report"))
-	return nil
 }

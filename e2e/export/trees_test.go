@@ -13,6 +13,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families/treesfamily"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/internal/learn/trees"
 	"github.com/gaggle/gaggle/model"
 )
@@ -36,7 +37,7 @@ func treesModel(t *testing.T, all []trees.Tree) *model.Model {
 	}
 	made, err := trees.NewModel(frame, all)
 	require.NoError(t, err)
-	return model.FromWeights(schema, treesfamily.Weights{Model: made})
+	return model.FromParts(predict.Model{Schema: schema, Weights: treesfamily.Weights{Model: made}})
 }
 
 // madeUpTrees have splits of every form that a file can hold, and rows on each edge and just beside it.

@@ -98,7 +98,7 @@ func newDrift(c *Column) drift {
 		// Markov's inequality leaves a tenth of the numbers above ten times their mean. The limit
 		// is laxer, since a few rows may not show that the column has both signs.
 		if d.byMean = c.Fill != 0; d.byMean {
-			d.ranges = []fence{{limit: limit{0.6, 0.75}, low: -10 * math.Abs(c.Fill), high: 10 * math.Abs(c.Fill)}}
+			d.ranges = []fence{{limit: limit{0.4, 0.5}, low: -10 * math.Abs(c.Fill), high: 10 * math.Abs(c.Fill)}}
 			d.sizes = []fence{mostlySmall(math.Abs(c.Fill))}
 		}
 	case c.Coded || c.Squash > 0:

@@ -118,4 +118,7 @@ func ys(points []explain.Point) (values []float64) {
 // A key ties a colour to a class.
 type key struct{ Colour, Label string }
 
+// colours is the number that report.css has for series.
+const colours = 4
+
 func colour(series int) string { return fmt.Sprintf("s%d", series) }

@@ -101,7 +101,6 @@ func (c *classes) addMatrix(report *metric.Report) {
 
 // addCurves gives colours to the classes that are hardest to tell from the rest.
 func (c *classes) addCurves(f *explain.Findings) {
-	const colours = 4
 	c.ROC = newChart(square, shares("false alarms among the rest"), shares("recall"))
 	c.PrecisionRecall = newChart(square, shares("recall"), shares("precision"))
 	c.ROC.diagonal()
@@ -109,6 +108,9 @@ func (c *classes) addCurves(f *explain.Findings) {
 		c.PrecisionRecall.line("guide", explain.Point{Y: share}, explain.Point{X: 1, Y: share})
 	}
 	hardest := slices.SortedStableFunc(slices.Values(f.Curves), func(a, b explain.Curves) int { return cmp.Compare(a.AUC, b.AUC) })
+	if len(hardest) <= colours {
+		slices.SortFunc(hardest, func(a, b explain.Curves) int { return a.Class - b.Class })
+	}
 	for series, curves := range slices.Backward(hardest) {
 		class := "faint"
 		if series >= colours {

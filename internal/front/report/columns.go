@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/explain"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 )
 
 // A ranking shows the first columns by importance.
@@ -72,8 +72,8 @@ type effect struct {
 	Bars         []bar
 	// Keys name the classes if there are more than two.
 	Keys []key
-	// Missing is the prediction for an empty cell, which has no place on a chart.
-	Missing string
+	// Note says what the drawing cannot show.
+	Note string
 }
 
 var partTitles = map[string]string{"time": "over time", "season": "by time of year", "weekday": "by day of the week", "hour": "by hour (UTC)"}
@@ -98,11 +98,14 @@ func effects(f *explain.Findings) (all []effect) {
 		drawn := effect{Column: table.Title(e.Column), Part: partTitles[e.Part]}
 		const fewValues = 3
 		if table.TypeOf(e.Column) == table.Category || e.Part == "weekday" || e.Part == "" && len(e.Levels) <= fewValues {
-			drawn.Bars = effectBars(e, outputs, y, format)
+			y.settle(4)
+			if drawn.Bars = effectBars(e, outputs, y, format); !single {
+				drawn.Note = "Each line runs from 0 to " + wholePercent(y.high) + "."
+			}
 		} else {
-			drawn.Chart = effectChart(e, outputs, y)
+			drawn.Chart, drawn.Note = effectChart(e, outputs, y)
 			if last := e.Levels[len(e.Levels)-1]; math.IsNaN(last.Value) && single {
-				drawn.Missing = format(last.Outputs[outputs[0]])
+				drawn.Note += " With an empty cell: " + format(last.Outputs[outputs[0]]) + "."
 			}
 		}
 		for series, class := range outputs {
@@ -117,7 +120,6 @@ func effects(f *explain.Findings) (all []effect) {
 
 // shownOutputs is the number, or the positive class, or the classes that the column moves most.
 func shownOutputs(f *explain.Findings, e explain.Effect) []int {
-	const most = 3
 	switch f.Model.Schema.Outputs() {
 	case 1:
 		return []int{0}
@@ -128,8 +130,11 @@ func shownOutputs(f *explain.Findings, e explain.Effect) []int {
 	for class := range classes {
 		classes[class] = class
 	}
+	if len(classes) <= colours {
+		return classes // Each then has the same colour all through the page.
+	}
 	slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(e.Swing(b), e.Swing(a)) })
-	return slices.Sorted(slices.Values(classes[:most]))
+	return slices.Sorted(slices.Values(classes[:colours-1]))
 }
 
 func heights(e explain.Effect, outputs []int) (values []float64) {
@@ -146,7 +151,6 @@ func effectBars(e explain.Effect, outputs []int, scale axis, format func(float64
 	if table.TypeOf(e.Column) == table.Category {
 		slices.SortStableFunc(levels, func(a, b explain.Level) int { return cmp.Compare(b.Outputs[outputs[0]], a.Outputs[outputs[0]]) })
 	}
-	scale.settle(4)
 	for _, level := range levels {
 		b := bar{Label: levelName(e, level.Value)}
 		for series, output := range outputs {
@@ -173,30 +177,40 @@ func levelName(e explain.Effect, value float64) string {
 	case math.Abs(value) < 1e-6*e.Column.Scale:
 		return "0" // Scaling it there and back has left a trace.
 	}
-	return withMinus(strconv.FormatFloat(value, 'g', 5, 64))
+	return withMinus(metric.Format(value))
 }
 
-func effectChart(e explain.Effect, outputs []int, y axis) *chart {
-	lines := make([][]explain.Point, len(outputs))
+func effectChart(e explain.Effect, outputs []int, y axis) (c *chart, note string) {
+	var places []float64
 	for _, level := range e.Levels {
-		for series, output := range outputs {
-			if !math.IsNaN(level.Value) {
-				lines[series] = append(lines[series], explain.Point{X: level.Value, Y: level.Outputs[output]})
+		if !math.IsNaN(level.Value) {
+			places = append(places, level.Value)
+		}
+	}
+	x := axisOf("", places...)
+	x.exact, x.days = true, e.Part == "time"
+	switch {
+	case e.Part == "season":
+		x.low, x.high, x.named = 0, 366, []tick{{0, "Jan"}, {90, "Apr"}, {181, "Jul"}, {273, "Oct"}}
+	case e.Part == "hour":
+		x.low, x.high, x.named = 0, 24, []tick{{0, "0"}, {6, "6"}, {12, "12"}, {18, "18"}, {24, "24"}}
+	case e.Part == "" && x.place(places[len(places)*3/4])-x.place(places[len(places)/4]) < 0.12:
+		// A long tail would squeeze most of the line into a corner.
+		x.low, x.high, note = 0, float64(len(places)-1), "The values are spaced by rank."
+		for rank, value := range places {
+			if places[rank] = float64(rank); rank%max(1, len(places)/5) == 0 {
+				x.named = append(x.named, tick{float64(rank), levelName(e, value)})
 			}
 		}
 	}
-	x := axisOf("", xs(lines[0])...)
-	x.exact, x.days = true, e.Part == "time"
-	switch e.Part {
-	case "season":
-		x.low, x.high, x.named = 0, 366, []tick{{0, "Jan"}, {90, "Apr"}, {181, "Jul"}, {273, "Oct"}}
-	case "hour":
-		x.low, x.high, x.named = 0, 24, []tick{{0, "0"}, {6, "6"}, {12, "12"}, {18, "18"}, {24, "24"}}
-	}
-	c := newChart(third, x, y)
-	for series, points := range lines {
+	c = newChart(third, x, y)
+	for series, output := range outputs {
+		var points []explain.Point
+		for i, place := range places {
+			points = append(points, explain.Point{X: place, Y: e.Levels[i].Outputs[output]})
+		}
 		c.line("line "+colour(series), points...)
 		c.dots("knots "+colour(series), points...)
 	}
-	return c
+	return c, note
 }

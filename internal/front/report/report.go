@@ -6,12 +6,12 @@ import (
 	"embed"
 	"html/template"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/gaggle/gaggle/internal/data/table"
-	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 )
@@ -42,9 +42,8 @@ type page struct {
 
 // Write gives the same bytes for the same findings. data names the rows' source for the reader.
 func Write(w io.Writer, f *explain.Findings, data string) error {
-	schema := f.Model.Schema
 	p := page{
-		Findings: f, Data: console.Printable(data), Label: table.Title(&table.Column{Name: schema.Label, Position: schema.LabelPosition}),
+		Findings: f, Data: inert(data), Label: table.LabelTitle(f.Model.Schema),
 		Summary: summarise(f), Ranking: rank(f), Moves: effects(f), Learning: learningCurve(f), Facts: facts(f),
 	}
 	if f.Model.IsRegression() {
@@ -69,12 +68,19 @@ func learningCurve(f *explain.Findings) *chart {
 			points = append(points, explain.Point{X: float64(round), Y: score})
 		}
 	}
-	y := axisOf(metric.Main(f.Scores.Task).Title, append(ys(points), 0)...)
+	main := metric.Main(f.Scores.Task)
+	var guide []explain.Point
+	if baseline := main.Of(training.Scores.Baseline); baseline != nil {
+		guide = []explain.Point{{Y: *baseline}, {X: float64(last), Y: *baseline}}
+		// An untrained model can be far worse than the baseline, and would flatten the rest.
+		if last > 1 && points[0].Y > 1.2*max(*baseline, points[1].Y) {
+			points = points[1:]
+		}
+	}
+	y := axisOf(main.Title, slices.Concat(ys(points), ys(guide), []float64{0})...)
 	y.percent = !f.Model.IsRegression()
 	c := newChart(wide, axis{title: "round", high: float64(last), whole: true, exact: true}, y)
-	if baseline := metric.Main(f.Scores.Task).Of(training.Scores.Baseline); baseline != nil && *baseline <= c.y.high {
-		c.line("guide", explain.Point{Y: *baseline}, explain.Point{X: float64(last), Y: *baseline})
-	}
+	c.line("guide", guide...)
 	c.line("line s0", points...)
 	return c
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gaggle/gaggle/internal/data/table"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 )
@@ -69,7 +70,7 @@ func meaning(m metric.Metric, positive string) string {
 	}[m.Name] + direction
 }
 
-func quoted(text string) string { return "“" + name(text) + "”" }
+func quoted(label string) string { return "“" + name(label) + "”" }
 
 func verdictOnClasses(f *explain.Findings) (verdict, detail string) {
 	wrong, guessed := *f.Scores.Metrics.Error, *f.Scores.Baseline.Error
@@ -92,7 +93,7 @@ func verdictOnClasses(f *explain.Findings) (verdict, detail string) {
 		class := f.Classes.Classes[at]
 		detail += fmt.Sprintf(" It finds %s of the %s rows that are %s", count(class.Correct), count(class.Rows), quoted(class.Label))
 		if class.Predicted > 0 {
-			detail += fmt.Sprintf(", and takes %s others for that", count(class.Predicted-class.Correct))
+			detail += ", with " + text.Count(class.Predicted-class.Correct, "false alarm")
 		}
 		detail += "."
 	}
@@ -147,7 +148,7 @@ func facts(f *explain.Findings) []fact {
 			columns = append(columns, fmt.Sprintf("%s of %s", count(types[kind.Type]), kind.plural))
 		}
 	}
-	all := []fact{{"Family", string(f.Model.Weights.Kind())}, {"Task", task}, {"Columns", strings.Join(columns, ", ")}}
+	all := []fact{{"Family", string(f.Model.Weights.Kind())}, {"Task", task}, {"Columns", count(len(schema.Columns)) + ": " + strings.Join(columns, ", ")}}
 	if training := f.Model.Training; training != nil {
 		if rows := training.Scores.TrainingRows; rows > 0 {
 			all = append(all, fact{"Trained on", count(rows) + " rows"})

@@ -47,20 +47,20 @@ func (e Effect) totalSwing() (total float64) {
 
 const mostEffects, mostLevels, mostCategories = 6, 24, 10
 
-// effects covers the first columns of a ranking, as long as shuffling them hurts.
+// effects covers the first columns of a ranking, as long as they matter beside the very first.
 func (e *Evaluation) effects(ctx context.Context, workers *ml.Workers, ranked []Importance, predictions int) (effects []Effect, err error) {
 	const fewestRows, mostRows = 32, 1000
 	rows := e.features.rows[:min(len(e.features.rows), mostRows, max(fewestRows, predictions/(mostEffects*mostLevels)))]
 	spans := table.Spans(e.model.Schema)
 	for _, found := range ranked[:min(mostEffects, len(ranked))] {
-		if found.Loss <= 0 {
+		if found.Loss <= max(0, ranked[0].Loss/50) {
 			break
 		}
 		column := &e.model.Schema.Columns[found.index]
 		var candidates []Effect
 		for _, facet := range table.Facets(column) {
 			first := spans[found.index].First + facet.First
-			levels := fewLevels(e.levels(facet, first), table.TypeOf(column))
+			levels := fewLevels(e.levels(facet, first), table.TypeOf(column), len(e.features.rows))
 			if len(levels) < 2 {
 				continue
 			}
@@ -93,29 +93,28 @@ func (e *Evaluation) levels(facet table.Facet, first int) (levels []Level) {
 	return levels
 }
 
-// fewLevels chooses the levels to show, and moves NaN to the end.
-func fewLevels(levels []Level, kind table.Type) []Level {
+// fewLevels chooses the levels to show, of those in so many rows. NaN goes to the end, unless it is rare.
+func fewLevels(levels []Level, kind table.Type, rows int) []Level {
 	var missing []Level
 	if len(levels) > 0 && math.IsNaN(levels[0].Value) {
-		missing, levels = levels[:1], levels[1:]
+		if 100*levels[0].rows >= rows {
+			missing = levels[:1]
+		}
+		levels = levels[1:]
 	}
 	if kind == table.Category {
 		slices.SortStableFunc(levels, func(a, b Level) int { return b.rows - a.rows })
 		levels = levels[:min(len(levels), mostCategories)]
 	} else if len(levels) > mostLevels {
-		levels = quantiles(levels)
+		levels = quantiles(levels, rows)
 	}
 	return append(levels, missing...)
 }
 
 // quantiles leaves out the far ends. No value counts for more than two steps, or else a column
 // of mostly zeros would show little but 0.
-func quantiles(levels []Level) (chosen []Level) {
+func quantiles(levels []Level, rows int) (chosen []Level) {
 	const end = 0.01
-	rows := 0
-	for _, level := range levels {
-		rows += level.rows
-	}
 	upTo, total := make([]int, len(levels)), 0
 	for i, level := range levels {
 		total += min(level.rows, 1+2*rows/mostLevels)

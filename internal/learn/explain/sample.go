@@ -95,7 +95,7 @@ func inParallel(ctx context.Context, workers *ml.Workers, m predict.Model, piece
 // affordable is about how many rows one core predicts in a second. It goes by the size of the
 // weights, nearly all of which a prediction reads, since a clock would not give the same findings twice.
 func affordable(m predict.Model) int {
-	const bytesInASecond, bytesForAFeature = 100e9, 200
+	const bytesInASecond, bytesForAFeature = 100e9, 3000
 	var stored byteCount
 	archive := npz.NewWriter(&stored)
 	m.Weights.Store(archive)
