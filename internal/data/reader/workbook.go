@@ -133,7 +133,7 @@ func (w *workbook) choose(wanted string) (*sheetLines, error) {
 			at = position - 1
 		}
 		if at < 0 || at >= len(names) {
-			return nil, refuse("it has no sheet %q; --sheet can be %s", wanted, quoteAll(names))
+			return nil, refuse("it has no sheet %q; --sheet can be %s", wanted, text.QuoteSome(names, 10))
 		}
 		return w.openSheet(names[at])
 	}
@@ -160,7 +160,7 @@ func (w *workbook) choose(wanted string) (*sheetLines, error) {
 	}
 	if len(names) > 1 {
 		others := slices.Concat(names[:at], names[at+1:])
-		w.notes = append(w.notes, fmt.Sprintf("%s: read the sheet %s; --sheet can choose %s", w.file.name, text.Quote(names[at]), quoteAll(others)))
+		w.notes = append(w.notes, fmt.Sprintf("%s: read the sheet %s; --sheet can choose %s", w.file.name, text.Quote(names[at]), text.QuoteSome(others, 10)))
 	}
 	return chosen, nil
 }
@@ -187,18 +187,6 @@ func (w *workbook) openSheet(name string) (*sheetLines, error) {
 // hasCharts reports whether a sheet that has no cells may be a chart, and not a lost part.
 func (w *workbook) hasCharts() bool {
 	return slices.ContainsFunc(w.archive.File, func(part *zip.File) bool { return strings.Contains(partName(part), "chartsheets/") })
-}
-
-func quoteAll(names []string) string {
-	const most = 10
-	var quotes []string
-	for _, name := range names[:min(len(names), most)] {
-		quotes = append(quotes, text.Quote(name))
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quotes, ", "), len(names)-most)
-	}
-	return strings.Join(quotes, ", ")
 }
 
 func (w *workbook) sharedString(index string) (string, error) {

@@ -95,7 +95,7 @@ func (s *Summary) useOf(column int, coded bool) use {
 func (s *Summary) useOfNumbers(column int, coded bool) use {
 	c, u := &s.Columns[column], use{kind: numberColumn}
 	if c.WordCells > 0 {
-		u.note = fmt.Sprintf("in %s, %s among the numbers is read as missing", s.Column(column), quoteSome(sortedKeys(c.Words), 3))
+		u.note = fmt.Sprintf("in %s, %s among the numbers is read as missing", s.Column(column), text.QuoteSome(sortedKeys(c.Words), 3))
 	}
 	switch counts := s.countsRows(column, coded); {
 	case s.types[column] == Number:
@@ -180,7 +180,7 @@ func isInfiniteWord(word string) bool { return text.IsInfinite(word) || text.IsN
 func (s *Summary) strayWord(column int) error {
 	c := &s.Columns[column]
 	if c.FirstWord == "" {
-		return fmt.Errorf("%s: %s has %s among its numbers; empty such cells, or name them with --missing", s.Name, s.Column(column), quoteSome(sortedKeys(c.Words), 3))
+		return fmt.Errorf("%s: %s has %s among its numbers; empty such cells, or name them with --missing", s.Name, s.Column(column), text.QuoteSome(sortedKeys(c.Words), 3))
 	}
 	// The column's name is the file's content, which an error may hold only in quotes.
 	cause := fmt.Sprintf("is not a number, as the rest of the column is; correct it or leave the cell empty, or else name it with --missing or give --type %d=category", column+1)

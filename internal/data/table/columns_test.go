@@ -136,6 +136,13 @@ func TestTimesAreShownWithoutADate(t *testing.T) {
 	require.Equal(t, [2]string{"09:05:00", "17:30:00"}, [2]string{found.From, found.To})
 }
 
+func TestOneColumnCanBeInspected(t *testing.T) {
+	for _, file := range []string{"x\n1.5\n2.5\n3\n", "id\n1\n2\n3\n", "x\na\nb\na\n", "x\nNA\nNA\nNA\n"} {
+		found := inspect(t, file, Rules{Inspecting: true}, Options{Regression: true})
+		require.Equal(t, []int{3, 1, 1}, []int{found.Rows, len(found.Columns), len(found.Faults)}, file)
+	}
+}
+
 func TestAColumnMayBeNamedInf(t *testing.T) {
 	const rows = "1,5,a\n2,4,b\n1,3,a\n"
 	require.Equal(t, "inf", inspect(t, "inf,sup,y\n"+rows, Rules{}, Options{}).Columns[0].Name)

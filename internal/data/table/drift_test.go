@@ -37,3 +37,9 @@ func TestTheTrainingRowsAreNotFarFromThemselves(t *testing.T) {
 		}
 	}
 }
+
+func TestNewDatesInTheOtherOrderAreNamed(t *testing.T) {
+	s := split(t, withColumn(28, func(i int) string { return fmt.Sprintf("2/%d/2024", i+1) }), Options{Coded: true})
+	require.Contains(t, notesOn(t, s, "x,k\n3/4/2024,1\n25/4/2024,2\n"), "“25/4/2024” has day and month in another order")
+	require.NotContains(t, notesOn(t, s, "x,k\n3/4/2024,1\nsoon,2\n"), "another order")
+}

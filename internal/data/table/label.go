@@ -165,5 +165,5 @@ func (s *Summary) findColumn(label string) (int, error) {
 	case s.Header == nil:
 		return 0, fmt.Errorf("%s has no header, so the label cannot be %q; give its position, from 1 to %d", s.Name, label, s.Width)
 	}
-	return 0, fmt.Errorf("%s has no column %q; its columns are %s", s.Name, label, quoteSome(s.Header, 20))
+	return 0, fmt.Errorf("%s has no column %q; its columns are %s", s.Name, label, text.QuoteSome(s.Header, 20))
 }

@@ -40,7 +40,7 @@ func (s *Scanner) matchByName(schema *Schema) error {
 		used[c.at] = true
 	}
 	if len(absent) > 0 {
-		return fmt.Errorf("%s lacks %s that the model needs: %s", s.layout.Name, text.Count(len(absent), "column"), quoteSome(absent, 10))
+		return fmt.Errorf("%s lacks %s that the model needs: %s", s.layout.Name, text.Count(len(absent), "column"), text.QuoteSome(absent, 10))
 	}
 	if used[s.labelAt] {
 		s.labelAt = -1
@@ -59,7 +59,7 @@ func (s *Scanner) matchByName(schema *Schema) error {
 		}
 	}
 	if len(unused) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("%s: the model does not use %s", s.layout.Name, quoteSome(unused, 5)))
+		s.notes = append(s.notes, fmt.Sprintf("%s: the model does not use %s", s.layout.Name, text.QuoteSome(unused, 5)))
 	}
 	return nil
 }

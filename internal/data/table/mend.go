@@ -67,7 +67,7 @@ func (t *Table) settleTarget(options Options) (chosen choice, err error) {
 func (t *Table) labelColumnNotes(label int) []string {
 	notes := UnlabelledNote(t.Name, t.Columns[label].Missing)
 	if markers := t.dictionaries[label].markers; len(markers) > 0 && notes != nil {
-		notes[0] += fmt.Sprintf(", taking %s for none; if that is a label, name the true markers with --missing, or none with --missing=", quoteSome(markers, 3))
+		notes[0] += fmt.Sprintf(", taking %s for none; if that is a label, name the true markers with --missing, or none with --missing=", text.QuoteSome(markers, 3))
 	}
 	for column, twin := range t.twins {
 		if column != label && t.types[column] == "" && (twin == label || t.twins[label] == column || twin >= 0 && twin == t.twins[label]) {

@@ -58,14 +58,3 @@ func UnlabelledNote(name string, rows int) []string {
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
-
-func quoteSome(contents []string, most int) string {
-	quotes := slices.Clone(contents[:min(len(contents), most)])
-	for i := range quotes {
-		quotes[i] = text.Quote(quotes[i])
-	}
-	if len(contents) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quotes, ", "), len(contents)-most)
-	}
-	return strings.Join(quotes, ", ")
-}

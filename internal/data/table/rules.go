@@ -23,6 +23,8 @@ type Rules struct {
 	Encoding string
 	// AsReleased leaves out every correction that was made after the first release.
 	AsReleased bool
+	// Inspecting lets a table of one column be read, which training refuses at its first row.
+	Inspecting bool
 }
 
 // A Type is a way to read a column.
@@ -110,7 +112,7 @@ func (s *Summary) noSuchColumn(flag, name string) error {
 	if _, err := strconv.Atoi(name); err == nil || s.Header == nil {
 		return fmt.Errorf("%s has no column %q for --%s; give a position from 1 to %d", s.Name, name, flag, s.Width)
 	}
-	return fmt.Errorf("%s has no column %q for --%s; its columns are %s", s.Name, name, flag, quoteSome(s.Header, 20))
+	return fmt.Errorf("%s has no column %q for --%s; its columns are %s", s.Name, name, flag, text.QuoteSome(s.Header, 20))
 }
 
 // typeFlag spells the flag that gives a column a type.

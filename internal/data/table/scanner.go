@@ -45,6 +45,8 @@ type scannedColumn struct {
 	cells, missing, unseen int
 	firstUnseen            string
 	drift                  drift
+	// swapped is the first date that fits only the other order of day and month.
+	swapped string
 }
 
 // Scan starts to read r, which messages call name. Columns are matched by name if the
@@ -207,6 +209,9 @@ func (s *Scanner) encodeDate(c *scannedColumn) error {
 	}
 	if s.features = c.appendDate(s.features, seconds); math.IsNaN(seconds) {
 		s.countUnseen(c)
+		if c.swapped == "" && c.DateOrder != "" && text.ParseStamp(s.rows.Text(c.at)).Fits(c.DateOrder != DayFirst) {
+			c.swapped = string(s.rows.Text(c.at))
+		}
 	}
 	return nil
 }
@@ -248,20 +253,24 @@ func (s *Scanner) Notes() []string { return append(s.plainNotes(), s.driftWarnin
 
 func (s *Scanner) plainNotes() []string {
 	var missing, unseen, undated gapCount
-	var absurd []string
+	var odd []string
 	for _, c := range s.columns {
 		if !c.isCheckbox() {
 			missing.add(s.layout.Column(c.at), c.missing)
+		}
+		if c.swapped != "" {
+			odd = append(odd, fmt.Sprintf("%s: in %s, %s has day and month in another order than the training data; if the other dates do too, they are misread, so write them as 2024-12-31",
+				s.layout.Name, s.layout.Column(c.at), text.Quote(c.swapped)))
 		}
 		if c.isDate() {
 			undated.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 			continue
 		}
-		absurd = append(absurd, c.absurdNote(s.layout)...)
+		odd = append(odd, c.absurdNote(s.layout)...)
 		unseen.add(fmt.Sprintf("%s (first %s)", s.layout.Column(c.at), text.Quote(c.firstUnseen)), c.unseen)
 	}
 	notes := append(append(s.rows.Notes(), s.notes...), missing.missingNote(s.layout.Name, s.columns[0].Coded)...)
-	if notes = append(notes, FewNotes(absurd)...); undated.total > 0 {
+	if notes = append(notes, FewNotes(odd)...); undated.total > 0 {
 		notes = append(notes, fmt.Sprintf("%s: %s that could not be read as the training data's dates counted as missing: %s", s.layout.Name, text.Count(undated.total, "cell"), undated.where()))
 	}
 	if s.recased != "" {

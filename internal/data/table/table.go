@@ -55,7 +55,7 @@ func Read(ctx context.Context, source reader.Source, rules Rules, threads int) (
 	if !rows.Next() {
 		return nil, cmp.Or(rows.Err(), fmt.Errorf("%s: %w", source.Name, reader.ErrNoRows))
 	}
-	if layout.Width < 2 {
+	if layout.Width < 2 && !rules.Inspecting {
 		return nil, text.ErrorAt(source.Name, rows.Line(), "%s is one cell, where a row needs features and a label, separated by commas, semicolons or tabs", text.Quote(string(rows.Text(0))))
 	}
 

@@ -94,6 +94,10 @@ func (t *Table) numbers(column int) (targets []float64, strata []int32, notes []
 			t.Name, text.Count(absurd, "row"), text.FormatNumber(example), text.FormatNumber(lowest), text.FormatNumber(highest)))
 	}
 
+	if isLopsided(sound) {
+		notes = append(notes, fmt.Sprintf("%s: the highest 1%% of the labels hold over 90%% of their variance, so the model and its RMSE will care for little else; to predict small labels as well, train on their logarithms", t.Name))
+	}
+
 	const mostStrata, fewestRows = 20, 10
 	edges := make([]float64, max(0, min(mostStrata, len(sound)/fewestRows)-1))
 	for i := range edges {
@@ -131,6 +135,23 @@ func withoutAbsurd(sorted []float64) []float64 {
 		}
 	}
 	return sound
+}
+
+// isLopsided reports whether a hundredth of some sorted positive values hold nine tenths of their variance.
+func isLopsided(sorted []float64) bool {
+	top, highest := len(sorted)/100, sorted[len(sorted)-1]
+	if top == 0 || sorted[0] <= 0 {
+		return false
+	}
+	var all Moments
+	for _, value := range sorted {
+		all.Add(value / highest)
+	}
+	squares := 0.0
+	for _, value := range sorted[len(sorted)-top:] {
+		squares += math.Pow((value/highest-all.Mean())/all.Scale(len(sorted)), 2)
+	}
+	return squares > 0.9*float64(len(sorted))
 }
 
 // spreads reports whether sorted values still differ without the one in so many at each end.

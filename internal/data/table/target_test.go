@@ -103,6 +103,7 @@ func TestOnlyAnAbsurdTargetIsSkipped(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, 2000-c.skipped, len(split.Training)+len(split.Validation), name)
 		require.Equal(t, c.skipped > 0, strings.Contains(strings.Join(split.Notes, "\n"), "far from all the others"), name)
+		require.Equal(t, name == "a heavy tail", strings.Contains(strings.Join(split.Notes, "\n"), "train on their logarithms"), name)
 	}
 }
 

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -54,4 +55,16 @@ func Count(n int, thing string) string {
 		return "1 " + thing
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// QuoteSome lists the first so many, each as [Quote] gives it, and counts the rest.
+func QuoteSome(contents []string, most int) string {
+	quotes := slices.Clone(contents[:min(len(contents), most)])
+	for i := range quotes {
+		quotes[i] = Quote(quotes[i])
+	}
+	if len(contents) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quotes, ", "), len(contents)-most)
+	}
+	return strings.Join(quotes, ", ")
 }
