@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [chaos, compat, tables]
+  build-tags: [chaos, compat, emulated, tables]
 linters:
   default: standard
   enable:

@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build run test compat agree bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run test compat agree emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
@@ -19,6 +19,11 @@ compat:
 
 agree:
 	go test -tags tables ./e2e/export -count=1 -timeout 60m -v -args -rounds=$(ROUNDS)
+
+# The race detector does not run under qemu.
+emulated:
+	GOARCH=arm64 CGO_ENABLED=0 go test -exec qemu-aarch64 ./ml/... ./model/...
+	go test -tags emulated ./e2e/arm64 -count=1
 
 bench: build
 	go run ./internal/dev/bench $(BENCH)

@@ -2,7 +2,7 @@ package ml
 
 import "github.com/gaggle/gaggle/ml/internal/kernel"
 
-// Kernel names the arithmetic that this process runs: "avx512", "avx2" or "go".
+// Kernel names the arithmetic that this process runs: "avx512", "avx2", "neon" or "go".
 // It is the fastest that the processor supports, unless the environment
 // variable GAGGLE_KERNEL names another.
 func Kernel() string { return string(kernel.Chosen()) }

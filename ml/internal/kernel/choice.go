@@ -15,6 +15,7 @@ type ISA string
 const (
 	AVX512 ISA = "avx512"
 	AVX2   ISA = "avx2" // with FMA
+	NEON   ISA = "neon"
 	Go     ISA = "go"
 )
 
@@ -45,7 +46,7 @@ func choose(setting string, supported []ISA) (ISA, error) {
 		return wanted, nil
 	}
 	problem := "names no kernel"
-	if wanted == AVX512 || wanted == AVX2 {
+	if wanted == AVX512 || wanted == AVX2 || wanted == NEON {
 		problem = "cannot run on this processor or in this build"
 	}
 	return supported[0], fmt.Errorf("%s=%q %s: unset it, or use one of %v", variable, setting, problem, supported)

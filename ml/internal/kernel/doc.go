@@ -7,3 +7,4 @@
 package kernel
 
 //go:generate go run -C gen ./f64 -pkg kernel -out ../kernels_amd64.s -stubs ../kernels_amd64.go
+//go:generate go run -C gen ./f64neon -pkg kernel -out ../kernels_arm64

@@ -8,5 +8,6 @@ linters:
       dot-import-whitelist:
         - github.com/mmcloughlin/avo/build
         - github.com/mmcloughlin/avo/operand
+        - github.com/gaggle/gaggle/ml/internal/kernel/gen/neon
 formatters:
   enable: [gofmt, goimports]

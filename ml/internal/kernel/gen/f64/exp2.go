@@ -8,18 +8,19 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/gaggle/gaggle/ml/internal/kernel/gen/exp2"
 	"github.com/gaggle/gaggle/ml/internal/kernel/gen/vec"
 )
 
-// An exp2 emits code that replaces each t in registers by 2^t, to a relative
+// A raise emits code that replaces each t in registers by 2^t, to a relative
 // 3e-14, times a constant that softmax cannot notice.
 //
 // Either |t| is small enough for 2^t to be a normal number, or t is at
 // most 0 or NaN. It may overwrite the vector in memory that goes with each register.
-type exp2 func(ts []reg.VecPhysical, spare []Mem, small bool)
+type raise func(ts []reg.VecPhysical, spare []Mem, small bool)
 
 // newExp2 loads the constants for so many vectors at a time.
-func newExp2(w vec.Width, file *vec.File, vectors int) exp2 {
+func newExp2(w vec.Width, file *vec.File, vectors int) raise {
 	if w.Wide() {
 		return exp2ByTable(file, vectors)
 	}
@@ -28,7 +29,7 @@ func newExp2(w vec.Width, file *vec.File, vectors int) exp2 {
 
 // exp2ByTable splits t into ⌊t⌋ + i/16 + r, with 0 ≤ r < 1/16. VSCALEF takes
 // the first part, a table the second and a short polynomial the third.
-func exp2ByTable(file *vec.File, vectors int) exp2 {
+func exp2ByTable(file *vec.File, vectors int) raise {
 	const (
 		sixteenths = 0x1.8p48     // added to t, leaves i in the lowest four bits
 		remainder  = 4<<4 | 8 | 1 // VREDUCE: four fraction bits, quietly, rounding down
@@ -38,7 +39,7 @@ func exp2ByTable(file *vec.File, vectors int) exp2 {
 		powers = append(powers, math.Exp2(float64(i)/16))
 	}
 	table := vec.Table("exp2Powers", bitsOf(powers)...)
-	constants := vec.Table("exp2Short", bitsOf(append(monic(interpolateExp2(0, 1.0/16, 5)), sixteenths))...)
+	constants := vec.Table("exp2Short", bitsOf(append(exp2.Monic(exp2.Interpolate(0, 1.0/16, 5)), sixteenths))...)
 	low, high, held := file.One(), file.One(), file.Take(6)
 	VMOVUPD(table, low)
 	VMOVUPD(table.Offset(64), high)
@@ -69,13 +70,13 @@ func exp2ByTable(file *vec.File, vectors int) exp2 {
 
 // exp2ByExponent splits t into n + r, with |r| ≤ 1/2. It shifts n into an
 // exponent field, and gives r to a long polynomial.
-func exp2ByExponent(w vec.Width, file *vec.File, vectors int) exp2 {
+func exp2ByExponent(w vec.Width, file *vec.File, vectors int) raise {
 	const (
 		degree   = 9
 		lowest   = -1023           // an exponent field of zero, so the result is 0
 		integers = 0x1.8p52 + 1023 // added to t, leaves n's exponent field in the lowest bits
 	)
-	constants := vec.Table("exp2Long"+w.Name, bitsOf(append(monic(interpolateExp2(-0.5, 0.5, degree)), lowest, integers))...)
+	constants := vec.Table("exp2Long"+w.Name, bitsOf(append(exp2.Monic(exp2.Interpolate(-0.5, 0.5, degree)), lowest, integers))...)
 	constant, ps := file.One(), file.Take(vectors)
 	load := func(i int) { VBROADCASTSD(constants.Offset(8*i), constant) }
 
@@ -109,44 +110,6 @@ func exp2ByExponent(w vec.Width, file *vec.File, vectors int) exp2 {
 			VMULPD(spare[v], ps[v], t)
 		}
 	}
-}
-
-// monic divides a polynomial by its leading coefficient, and leaves that out.
-// Its first multiply-add becomes an addition.
-func monic(coefficients []float64) (lower []float64) {
-	degree := len(coefficients) - 1
-	for _, c := range coefficients[:degree] {
-		lower = append(lower, c/coefficients[degree])
-	}
-	return lower
-}
-
-// interpolateExp2 returns the coefficients, lowest first, of the polynomial
-// that equals 2^x at the Chebyshev points of an interval.
-func interpolateExp2(from, to float64, degree int) []float64 {
-	// The Taylor series, far past float64's precision, leaves that polynomial
-	// when it is divided by the product of (x − point).
-	series := []float64{1}
-	for i := 1; i < 24; i++ {
-		series = append(series, series[i-1]*math.Ln2/float64(i))
-	}
-	// The conversions forbid fused multiply-adds, so that every machine generates the same file.
-	divisor := []float64{1}
-	for i := range degree + 1 {
-		angle := math.Pi * (float64(i) + 0.5) / float64(degree+1)
-		point := float64(float32((from+to)/2 + (to-from)/2*math.Cos(angle)))
-		divisor = slices.Insert(divisor, 0, 0)
-		for j := range len(divisor) - 1 {
-			divisor[j] -= float64(point * divisor[j+1])
-		}
-	}
-	for top := len(series) - 1; top > degree; top-- {
-		factor := series[top]
-		for j, d := range divisor {
-			series[top-degree-1+j] -= float64(factor * d)
-		}
-	}
-	return series[: degree+1 : degree+1]
 }
 
 func bitsOf(values []float64) (bits []U64) {
