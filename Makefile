@@ -22,7 +22,7 @@ agree:
 
 # The race detector does not run under qemu.
 emulated:
-	GOARCH=arm64 CGO_ENABLED=0 go test -exec qemu-aarch64 ./ml/... ./model/...
+	GOARCH=arm64 CGO_ENABLED=0 go test -exec qemu-aarch64 ./ml/... ./model/... ./internal/learn/trees/...
 	go test -tags emulated ./e2e/arm64 -count=1
 
 bench: build

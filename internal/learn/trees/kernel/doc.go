@@ -4,3 +4,4 @@
 package kernel
 
 //go:generate go run -C ../../../../ml/internal/kernel/gen ./trees -pkg kernel -out ../../../../internal/learn/trees/kernel/kernels_amd64.s -stubs ../../../../internal/learn/trees/kernel/kernels_amd64.go
+//go:generate go run -C ../../../../ml/internal/kernel/gen ./treesneon -pkg kernel -suffix Assembly -out ../../../../internal/learn/trees/kernel/kernels_arm64

@@ -4,47 +4,47 @@
 
 package kernel
 
-// moveRowsAVX2 equals moveRowsGo, for whole tiles and at least one move.
+// moveRowsAssembly equals moveRowsGo, for whole tiles and at least one move.
 //
 //go:noescape
-func moveRowsAVX2(leaves *uint8, bins *uint8, rows int, stride int, moves *uint32, count int)
+func moveRowsAssembly(leaves *uint8, bins *uint8, rows int, stride int, moves *uint32, count int)
 
-// expAVX2 equals expGo, for whole vectors.
+// expAssembly equals expGo, for whole vectors.
 //
 //go:noescape
-func expAVX2(values *float32, n int)
+func expAssembly(values *float32, n int)
 
-// logisticAVX2 equals logisticGo, for whole vectors.
+// logisticAssembly equals logisticGo, for whole vectors.
 //
 //go:noescape
-func logisticAVX2(probabilities *float32, scores *float32, n int)
+func logisticAssembly(probabilities *float32, scores *float32, n int)
 
-// gradientsAVX2 equals gradientsGo, for whole vectors. rounding is the first field of a Rounding.
+// gradientsAssembly equals gradientsGo, for whole vectors. rounding is the first field of a Rounding.
 //
 //go:noescape
-func gradientsAVX2(sums *uint64, leaves *uint8, predictions *float32, targets *float32, keys *uint32, n int, rounding *float32, classes bool)
+func gradientsAssembly(sums *uint64, leaves *uint8, predictions *float32, targets *float32, keys *uint32, n int, rounding *float32, classes bool)
 
-// bestCutAVX2 equals bestCutGo. It reads whole vectors of cells, and ignores those from n on.
+// bestCutAssembly equals bestCutGo. It reads whole vectors of cells, and ignores those from n on.
 //
 //go:noescape
-func bestCutAVX2(cells *uint64, n int, start uint64, total uint64, l2 float32, least int32) (merit float32, cut int32)
+func bestCutAssembly(cells *uint64, n int, start uint64, total uint64, l2 float32, least int32) (merit float32, cut int32)
 
-// pickRowsAVX2 equals pickRowsGo, for whole vectors. places lists the set bits of each byte.
+// pickRowsAssembly equals pickRowsGo, for whole vectors. places lists the set bits of each byte.
 //
 //go:noescape
-func pickRowsAVX2(picked *uint16, leaves *uint8, rows int, wanted *[32]uint8, places *[256][8]uint16) int
+func pickRowsAssembly(picked *uint16, leaves *uint8, rows int, wanted *[32]uint8, places *[256][8]uint16) int
 
-// accumulateAVX2 equals accumulateGo, for a multiple of 4 rows. It also prefetches the bins that lie so many bytes ahead.
+// accumulateAssembly equals accumulateGo, for a multiple of 4 rows. It also prefetches the bins that lie so many bytes ahead.
 //
 //go:noescape
-func accumulateAVX2(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
+func accumulateAssembly(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
 
-// addAVX2 equals sums[i] += other[i] for i below n, a multiple of 8.
+// addAssembly equals sums[i] += other[i] for i below n, a multiple of 8.
 //
 //go:noescape
-func addAVX2(sums *uint64, other *uint64, n int)
+func addAssembly(sums *uint64, other *uint64, n int)
 
-// subtractAVX2 equals sums[i] -= other[i] for i below n, a multiple of 8.
+// subtractAssembly equals sums[i] -= other[i] for i below n, a multiple of 8.
 //
 //go:noescape
-func subtractAVX2(sums *uint64, other *uint64, n int)
+func subtractAssembly(sums *uint64, other *uint64, n int)

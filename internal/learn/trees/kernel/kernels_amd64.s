@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func moveRowsAVX2(leaves *uint8, bins *uint8, rows int, stride int, moves *uint32, count int)
+// func moveRowsAssembly(leaves *uint8, bins *uint8, rows int, stride int, moves *uint32, count int)
 // Requires: AVX, AVX2
-TEXT ·moveRowsAVX2(SB), NOSPLIT, $0-48
+TEXT ·moveRowsAssembly(SB), NOSPLIT, $0-48
 	VPBROADCASTD highestByte<>+0(SB), Y14
 	MOVQ         leaves+0(FP), AX
 	MOVQ         bins+8(FP), CX
@@ -216,9 +216,9 @@ DATA expTerm6<>+24(SB)/4, $(1.0)
 DATA expTerm6<>+28(SB)/4, $(1.0)
 GLOBL expTerm6<>(SB), RODATA|NOPTR, $32
 
-// func expAVX2(values *float32, n int)
+// func expAssembly(values *float32, n int)
 // Requires: AVX, AVX2
-TEXT ·expAVX2(SB), NOSPLIT, $0-16
+TEXT ·expAssembly(SB), NOSPLIT, $0-16
 	MOVQ values+0(FP), AX
 	MOVQ n+8(FP), CX
 
@@ -252,9 +252,9 @@ values:
 	VZEROUPPER
 	RET
 
-// func logisticAVX2(probabilities *float32, scores *float32, n int)
+// func logisticAssembly(probabilities *float32, scores *float32, n int)
 // Requires: AVX, AVX2
-TEXT ·logisticAVX2(SB), NOSPLIT, $0-24
+TEXT ·logisticAssembly(SB), NOSPLIT, $0-24
 	MOVQ         probabilities+0(FP), AX
 	MOVQ         scores+8(FP), CX
 	VPBROADCASTD expTerm6<>+0(SB), Y1
@@ -354,9 +354,9 @@ DATA unit<>+24(SB)/4, $0x00000001
 DATA unit<>+28(SB)/4, $0x00000001
 GLOBL unit<>(SB), RODATA|NOPTR, $32
 
-// func gradientsAVX2(sums *uint64, leaves *uint8, predictions *float32, targets *float32, keys *uint32, n int, rounding *float32, classes bool)
+// func gradientsAssembly(sums *uint64, leaves *uint8, predictions *float32, targets *float32, keys *uint32, n int, rounding *float32, classes bool)
 // Requires: AVX, AVX2
-TEXT ·gradientsAVX2(SB), NOSPLIT, $0-57
+TEXT ·gradientsAssembly(SB), NOSPLIT, $0-57
 	MOVQ         rounding+48(FP), AX
 	VPBROADCASTD (AX), Y0
 	VPBROADCASTD 4(AX), Y1
@@ -456,9 +456,9 @@ DATA eight<>+24(SB)/4, $0x00000008
 DATA eight<>+28(SB)/4, $0x00000008
 GLOBL eight<>(SB), RODATA|NOPTR, $32
 
-// func bestCutAVX2(cells *uint64, n int, start uint64, total uint64, l2 float32, least int32) (merit float32, cut int32)
+// func bestCutAssembly(cells *uint64, n int, start uint64, total uint64, l2 float32, least int32) (merit float32, cut int32)
 // Requires: AVX, AVX2, SSE
-TEXT ·bestCutAVX2(SB), NOSPLIT, $0-48
+TEXT ·bestCutAssembly(SB), NOSPLIT, $0-48
 	MOVQ         start+16(FP), AX
 	VMOVQ        AX, X0
 	VPSRLQ       $0x20, X0, X1
@@ -595,9 +595,9 @@ DATA eights<>+24(SB)/4, $0x00080008
 DATA eights<>+28(SB)/4, $0x00080008
 GLOBL eights<>(SB), RODATA|NOPTR, $32
 
-// func pickRowsAVX2(picked *uint16, leaves *uint8, rows int, wanted *[32]uint8, places *[256][8]uint16) int
+// func pickRowsAssembly(picked *uint16, leaves *uint8, rows int, wanted *[32]uint8, places *[256][8]uint16) int
 // Requires: AVX, AVX2, POPCNT
-TEXT ·pickRowsAVX2(SB), NOSPLIT, $0-48
+TEXT ·pickRowsAssembly(SB), NOSPLIT, $0-48
 	MOVQ           picked+0(FP), AX
 	MOVQ           leaves+8(FP), CX
 	MOVQ           wanted+24(FP), DX
@@ -660,9 +660,9 @@ rows:
 	VZEROUPPER
 	RET
 
-// func accumulateAVX2(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
+// func accumulateAssembly(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
 // Requires: MMX+
-TEXT ·accumulateAVX2(SB), NOSPLIT, $0-48
+TEXT ·accumulateAssembly(SB), NOSPLIT, $0-48
 	MOVQ cells+0(FP), AX
 	MOVQ (AX), CX
 	MOVQ 8(AX), DX
@@ -732,9 +732,9 @@ rows:
 	JG         rows
 	RET
 
-// func addAVX2(sums *uint64, other *uint64, n int)
+// func addAssembly(sums *uint64, other *uint64, n int)
 // Requires: AVX, AVX2
-TEXT ·addAVX2(SB), NOSPLIT, $0-24
+TEXT ·addAssembly(SB), NOSPLIT, $0-24
 	MOVQ sums+0(FP), AX
 	MOVQ other+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -753,9 +753,9 @@ sums:
 	VZEROUPPER
 	RET
 
-// func subtractAVX2(sums *uint64, other *uint64, n int)
+// func subtractAssembly(sums *uint64, other *uint64, n int)
 // Requires: AVX, AVX2
-TEXT ·subtractAVX2(SB), NOSPLIT, $0-24
+TEXT ·subtractAssembly(SB), NOSPLIT, $0-24
 	MOVQ sums+0(FP), AX
 	MOVQ other+8(FP), CX
 	MOVQ n+16(FP), DX

@@ -59,3 +59,11 @@ func blend(isa kernel.ISA, dst []float32, a float32, x []float32, b float32, y [
 		blendGo(dst, a, x, b, y)
 	}
 }
+
+func adam(isa kernel.ISA, weights, slopes, means, squares []float32, rate, keep float32) {
+	if isa == kernel.NEON {
+		adamNEON(&weights[0], &slopes[0], &means[0], &squares[0], len(weights), rate, keep, adamMeanShare, adamSquareShare, adamFloor)
+	} else {
+		adamGo(weights, slopes, means, squares, rate, keep)
+	}
+}

@@ -13,7 +13,9 @@ const (
 	lineBytes        = line * VectorBytes
 )
 
-func main() { Generate(product, productGated, addProduct, transpose, columnSquares, softmax, blend) }
+func main() {
+	Generate(product, productGated, addProduct, transpose, columnSquares, softmax, blend, adam)
+}
 
 func kernel(name, signature string, body func()) {
 	Function(name, signature, "gives the bits of "+name+"AVX2.", body)

@@ -44,6 +44,10 @@ func (f Float) three(name string, opcode uint32, d, n, m V) {
 	encode(opcode|f.double(), d, n, m, fmt.Sprintf("%s %s, %s, %s", name, f.gnu(d), f.gnu(n), f.gnu(m)))
 }
 
+func (f Float) two(name string, opcode uint32, d, n V) {
+	encode(opcode|f.double(), d, n, 0, fmt.Sprintf("%s %s, %s", name, f.gnu(d), f.gnu(n)))
+}
+
 func (f Float) byLane(name string, opcode uint32, d, n, m V, lane int) {
 	// The lane's place in units of four bytes has its high bit at 11 and its low bit at 21.
 	at := uint32(lane * int(f/Single))
@@ -67,6 +71,30 @@ func (f Float) Div(d, n, m V) { f.three("fdiv", 0x6e20fc00, d, n, m) }
 
 // Max sets d to the greater of n and m, or NaN if either is.
 func (f Float) Max(d, n, m V) { f.three("fmax", 0x4e20f400, d, n, m) }
+
+// MaxNumber is Max, except that a number beats a NaN.
+func (f Float) MaxNumber(d, n, m V) { f.three("fmaxnm", 0x4e20c400, d, n, m) }
+
+// Min sets d to the lesser of n and m, or NaN if either is.
+func (f Float) Min(d, n, m V) { f.three("fmin", 0x4ea0f400, d, n, m) }
+
+// Negate sets d to −n.
+func (f Float) Negate(d, n V) { f.two("fneg", 0x6ea0f800, d, n) }
+
+// Sqrt sets d to the square root of n.
+func (f Float) Sqrt(d, n V) { f.two("fsqrt", 0x6ea1f800, d, n) }
+
+// FromInteger converts signed integers of the same size.
+func (f Float) FromInteger(d, n V) { f.two("scvtf", 0x4e21d800, d, n) }
+
+// Floor converts to signed integers of the same size, rounding down.
+func (f Float) Floor(d, n V) { f.two("fcvtms", 0x4e21b800, d, n) }
+
+// Truncate is Floor, but rounds towards zero.
+func (f Float) Truncate(d, n V) { f.two("fcvtzs", 0x4ea1b800, d, n) }
+
+// Equal is Greater for n = m.
+func (f Float) Equal(d, n, m V) { f.three("fcmeq", 0x4e20e400, d, n, m) }
 
 // Greater sets all bits of d's lanes where n > m, and clears the others.
 func (f Float) Greater(d, n, m V) { f.three("fcmgt", 0x6ea0e400, d, n, m) }

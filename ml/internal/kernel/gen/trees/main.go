@@ -20,7 +20,8 @@ const lanes = 8
 // The predicates of VCMPPS.
 const equal, greater = operand.U8(0), operand.U8(0x1e)
 
-var avx2 = vec.Widths()[1]
+// The kernels have the names of those in ../treesneon, so that one file can call either.
+var avx2 = vec.Width{Name: "Assembly", Bytes: 32, Registers: 16}
 
 func main() {
 	ConstraintExpr("!purego")

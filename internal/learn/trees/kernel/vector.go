@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package kernel
 
@@ -29,7 +29,7 @@ func moveRowsVector(leaves, bins []uint8, stride int, moves []Move) int {
 			last = max(last, m.Column)
 		}
 		_ = bins[int(last)*stride+n-1]
-		moveRowsAVX2(&leaves[0], &bins[0], n, stride, &moves[0].Column, len(moves))
+		moveRowsAssembly(&leaves[0], &bins[0], n, stride, &moves[0].Column, len(moves))
 	}
 	return n
 }
@@ -37,7 +37,7 @@ func moveRowsVector(leaves, bins []uint8, stride int, moves []Move) int {
 func expVector(values []float32) int {
 	n := whole(len(values), 8)
 	if n > 0 {
-		expAVX2(&values[0], n)
+		expAssembly(&values[0], n)
 	}
 	return n
 }
@@ -45,7 +45,7 @@ func expVector(values []float32) int {
 func logisticVector(probabilities, scores []float32) int {
 	n := whole(len(scores), 8)
 	if n > 0 {
-		logisticAVX2(&probabilities[0], &scores[0], n)
+		logisticAssembly(&probabilities[0], &scores[0], n)
 	}
 	return n
 }
@@ -53,7 +53,7 @@ func logisticVector(probabilities, scores []float32) int {
 func gradientsVector(sums []Sum, leaves []uint8, predictions, targets []float32, keys []uint32, r *Rounding) int {
 	n := whole(len(sums), 8)
 	if n > 0 {
-		gradientsAVX2((*uint64)(&sums[0]), &leaves[0], &predictions[0], &targets[0], &keys[0], n, &r.Class, r.Class >= 0)
+		gradientsAssembly((*uint64)(&sums[0]), &leaves[0], &predictions[0], &targets[0], &keys[0], n, &r.Class, r.Class >= 0)
 	}
 	return n
 }
@@ -61,7 +61,7 @@ func gradientsVector(sums []Sum, leaves []uint8, predictions, targets []float32,
 func accumulateVector(cells *Cells, columns *Columns, rows []uint16, sums []Sum, ahead int) int {
 	n := whole(len(rows), Group)
 	if n > 0 {
-		accumulateAVX2((*[Group]*[256]uint64)(unsafe.Pointer(cells)), (*[Group]*[Reach]uint8)(columns), &rows[0], (*uint64)(&sums[0]), n, ahead)
+		accumulateAssembly((*[Group]*[256]uint64)(unsafe.Pointer(cells)), (*[Group]*[Reach]uint8)(columns), &rows[0], (*uint64)(&sums[0]), n, ahead)
 	}
 	return n
 }
@@ -69,7 +69,7 @@ func accumulateVector(cells *Cells, columns *Columns, rows []uint16, sums []Sum,
 func addVector(sums, other []Sum) int {
 	n := whole(len(sums), 8)
 	if n > 0 {
-		addAVX2((*uint64)(&sums[0]), (*uint64)(&other[0]), n)
+		addAssembly((*uint64)(&sums[0]), (*uint64)(&other[0]), n)
 	}
 	return n
 }
@@ -77,7 +77,7 @@ func addVector(sums, other []Sum) int {
 func subtractVector(sums, other []Sum) int {
 	n := whole(len(sums), 8)
 	if n > 0 {
-		subtractAVX2((*uint64)(&sums[0]), (*uint64)(&other[0]), n)
+		subtractAssembly((*uint64)(&sums[0]), (*uint64)(&other[0]), n)
 	}
 	return n
 }
@@ -94,7 +94,7 @@ var places = func() (places [256][8]uint16) {
 
 func pickRowsVector(room []uint16, leaves []uint8, wanted *LeafSet) (rows, picked int) {
 	if rows = whole(len(leaves), 32); rows > 0 {
-		picked = pickRowsAVX2(&room[0], &leaves[0], rows, (*[32]uint8)(wanted), &places)
+		picked = pickRowsAssembly(&room[0], &leaves[0], rows, (*[32]uint8)(wanted), &places)
 	}
 	return rows, picked
 }
@@ -105,6 +105,6 @@ func bestCutVector(cells []Sum, start, total Sum, p Penalty) (merit float32, cut
 	if len(cells) < fewest || whole(cap(cells), 8) < len(cells) {
 		return 0, 0, false
 	}
-	merit, at := bestCutAVX2((*uint64)(&cells[0]), len(cells), uint64(start), uint64(total), p.L2, p.Least)
+	merit, at := bestCutAssembly((*uint64)(&cells[0]), len(cells), uint64(start), uint64(total), p.L2, p.Least)
 	return merit, int(at), true
 }
