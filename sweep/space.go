@@ -133,7 +133,7 @@ func (d dimension) at(share float64) string {
 	if d.whole {
 		high++ // Rounding down then gives the last value its share too.
 	}
-	value := d.low + share*(high-d.low)
+	value := d.low + float64(share*(high-d.low))
 	if d.low > 0 && d.high >= 4*d.low {
 		value = d.low * math.Pow(high/d.low, share)
 	}

@@ -89,7 +89,7 @@ func (m *flatNetwork) addAnswers(x []float32, features int, loss loss, share flo
 		}
 		for class := range classes {
 			for i, answer := range scores.Row(class)[:n] {
-				out[i*classes+class] += share * answer
+				out[i*classes+class] += float32(share * answer)
 			}
 		}
 		x, out = x[n*features:], out[n*classes:]

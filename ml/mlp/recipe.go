@@ -94,7 +94,7 @@ func measure(shardRows []int) extent {
 	var rows, squares float64
 	for _, n := range shardRows {
 		rows += float64(n)
-		squares += float64(n) * float64(n)
+		squares += float64(float64(n) * float64(n))
 	}
 	if rows == 0 {
 		return extent{rows: 1000, shards: 1, shardRows: 1000} // unknown

@@ -113,11 +113,11 @@ func (t *trainer) train(ctx context.Context, thread *thread, s settings, loss lo
 		random.permute(t.order)
 		for first := 0; first < rows; first += full {
 			batch := t.order[first:min(first+full, rows)]
-			done := (float32(epoch) + (float32(first)+float32(len(batch))/2)/float32(rows)) / float32(s.Epochs)
-			etaShare, noiseShare := schedule(s.From + done*(s.To-s.From))
+			done := (float32(epoch) + (float32(first)+float32(float32(len(batch))/2))/float32(rows)) / float32(s.Epochs)
+			etaShare, noiseShare := schedule(s.From + float32(done*(s.To-s.From)))
 			// A short last batch takes a short step, so every row counts the same.
 			rate := s.Eta * etaShare / float32(full)
-			keep := max(0, 1-rate*float32(len(batch))*s.WeightDecay)
+			keep := max(0, 1-float32(rate*float32(len(batch))*s.WeightDecay))
 
 			at := t.weightsFor(batch)
 			for part := range slices.Chunk(batch, t.capacity()) {
@@ -189,7 +189,7 @@ func (t *trainer) limitSteps(n int, rate float32) {
 		f32.ColumnSquares(t.slopeSquares, t.slopes[l].Corner(s[l+1], cols))
 		share := s.layerRate(l)
 		for i := range squares {
-			squares[i] += share * t.inputSquares[i] * t.slopeSquares[i]
+			squares[i] += float32(share * t.inputSquares[i] * t.slopeSquares[i])
 		}
 	}
 	for i, square := range squares {

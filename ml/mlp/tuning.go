@@ -38,7 +38,7 @@ func progress(step, steps int) float32 {
 func schedule(progress float32) (eta, noise float32) {
 	const warmUp, coolDown, lastNoise = 0.07, 0.4, 0.3
 	cooling := max(0, min(1, (1-progress)/coolDown))
-	return min(cooling, 0.15+progress/warmUp), lastNoise + (1-lastNoise)*cooling
+	return min(cooling, 0.15+progress/warmUp), lastNoise + float32((1-lastNoise)*cooling)
 }
 
 // initialise draws uniform weights, and leaves the biases at zero. Later layers

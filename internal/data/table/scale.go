@@ -23,7 +23,8 @@ const spreadsToFence = 10
 
 // fences bound the numbers that are not far from the bulk.
 func (b bulk) fences() (low, high float64) {
-	return b.low - spreadsToFence*b.spread(), b.high + spreadsToFence*b.spread()
+	reach := float64(spreadsToFence * b.spread())
+	return b.low - reach, b.high + reach
 }
 
 // bulk is the quartiles, or wider quantiles if those are equal. No number counts for more than a

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/gaggle/gaggle/internal/dev/guardpage"
 )
 
 func TestMain(m *testing.M) {
@@ -42,7 +44,7 @@ func (t trial) between(low, high int, name string) int {
 // page follows them, and the sentinels before them are checked after the trial.
 func values[T float32 | float64 | uint8 | int32 | int64](t trial, n int) []T {
 	const sentinels = 16
-	all := atEdge[T](t.T, sentinels+n)
+	all := guardpage.Before[T](t.T, sentinels+n)
 	for i := range all {
 		all[i] = T(t.random.IntN(15) - 7)
 	}

@@ -9,11 +9,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gaggle/gaggle/internal/dev/guardpage"
 	"github.com/gaggle/gaggle/ml/internal/kernel"
 )
 
 // A fixture makes matrices that are surrounded by NaN, between their rows too.
-// A stray read spoils a result, and a stray write replaces a NaN.
+// A stray read spoils a result, and a stray write replaces a NaN. Every other one ends at a guard page.
 type fixture struct {
 	*testing.T
 	isa     kernel.ISA
@@ -58,7 +59,10 @@ func (f fixture) matrix(rows, cols int) guarded {
 
 func (f fixture) strided(rows, cols, stride int) guarded {
 	start, size := margin+f.random.IntN(Lanes), (rows-1)*stride+cols
-	memory := slices.Repeat([]float32{nan}, start+size+margin)
+	memory := guardpage.Before[float32](f, start+size+margin*f.random.IntN(2))
+	for i := range memory {
+		memory[i] = nan
+	}
 	m := Matrix{memory[start : start+size], rows, cols, stride}
 	for i := range rows {
 		for j := range cols {
