@@ -9,7 +9,7 @@ include "coordinator_node.thrift"
 
 struct description {
   1: required string version,
-  2: required string kernel,  // the vector kernel in use: avx512, avx2 or go
+  2: required string kernel,  // the vector kernel in use: avx512, avx2, neon or go
   3: required i32 threads,    // how many tasks it can run at full speed
   4: optional double load,    // a compute node's load probability; at 0, receive_task need not be called
   5: optional string field_order,  // vw or wv: how a compute node reads the weights of `train` when d=h=k

@@ -24,7 +24,7 @@ const qemu = "qemu-aarch64"
 // writeTable has numbers, categories, gaps, and a label of either task.
 func writeTable(t *testing.T, dir string) {
 	random, rows := rand.New(rand.NewPCG(1, 2)), "x,skewed,colour,amount,kind\n"
-	for range 400 {
+	for range 200 {
 		x, colour := random.NormFloat64(), random.IntN(4)
 		amount := 3*x + float64(colour) + random.NormFloat64()
 		rows += fmt.Sprintf("%.3f,%.3f,%s,%.3f,%c\n", x, math.Exp(2*random.NormFloat64()), []string{"red", "green", "blue", ""}[colour], amount, 'a'+min(2, int(math.Abs(amount)/2)))
@@ -62,13 +62,16 @@ func TestProcessorsMixInOneCluster(t *testing.T) {
 		return model, report
 	}
 
+	// An emulated multiply-add costs as much as thousands of real ones.
+	brief := map[ml.Kind][]string{ml.MLP: {"--epochs", "1", "--hidden", "40,20"}, "auto": {"--rounds", "2", "--ensemble", "2"}}
 	for _, f := range families.All() {
 		for _, label := range []string{"kind", "amount"} {
 			if f.Name == ml.Classic && label == "amount" {
 				continue
 			}
 			t.Run(fmt.Sprint(f.Name, "/", label), func(t *testing.T) {
-				job := []string{"train", "table.csv", "--model", string(f.Name), "--label", label, "--shards", "4", "--rounds", "6"}
+				job := []string{"train", "table.csv", "--model", string(f.Name), "--label", label, "--shards", "4", "--rounds", "4"}
+				job = append(job, brief[f.Name]...)
 				want, here := train(t, gaggletest.Binary(t), job...)
 				alone, there := train(t, qemu, append([]string{emulated}, job...)...)
 				mixed, together := train(t, gaggletest.Binary(t), append(job, "--nodes", "both")...)

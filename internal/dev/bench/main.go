@@ -56,6 +56,7 @@ func sections() []section {
 		{"checkpoints", "What checkpoints cost the standard job", (*bench).checkpoints},
 		{"parts", "Kernels, readers and the scheduler on their own", (*bench).parts},
 		{"mlp", "The mlp on the standard shards", (*bench).mlp},
+		{"mlp-peak", "The same, against the processor's peak and JAX", (*bench).mlpPeak},
 		{"tables", "Test scores of the defaults on public tables", (*bench).tables},
 		{"million", "The mlp on a million rows", (*bench).million},
 		{"trees", "200 trees on a million rows of 28 columns", (*bench).trees},

@@ -3,11 +3,15 @@
 package main
 
 import (
+	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/gaggle/gaggle/ml"
 )
 
 func (b *bench) mlp() {
@@ -22,6 +26,39 @@ func (b *bench) mlp() {
 	for _, threads := range []int{1, 2} {
 		peer := b.peer(b.python, threads, "mlp_sklearn.py", b.standardShards)
 		b.row("mlp_sklearn.py, BLAS threads: %d\t%.2f%%\t%.2f\t%.2f", threads, 100*peer.ValidationError, peer.Seconds, ours/peer.Seconds)
+	}
+}
+
+// mlpFLOP counts the default mlp's training on the letters: 60 passes over 16,500 rows, with three
+// products for each weight, but for the first layer's, which need no backward one. Validation is not counted.
+const mlpFLOP = 60 * 16_500 * (2*16*256 + 3*(256*128+128*128+128*26)) * 2.0
+
+func (b *bench) mlpPeak() {
+	ours := func(on cores) func() float64 {
+		return func() float64 { return b.train(on, b.standardShards, "--model", "mlp").TrainingSeconds }
+	}
+	jax := func(on cores) func() float64 {
+		return func() float64 {
+			if python := os.Getenv("JAX_PYTHON"); python != "" {
+				return b.command(on, python, "-B", filepath.Join(b.peers, "mlp_jax.py"), b.standardShards).Seconds
+			}
+			return math.Inf(1)
+		}
+	}
+	// A vector holds twice as many float32 numbers, and its multiply-add takes the same time.
+	best := bestOf(tries, ours(firstCore), ours(twoCores), jax(firstCore), jax(twoCores),
+		func() float64 { return 1 / (2 * ml.PeakFLOPS()) },
+		func() float64 { return b.trainTwice(b.standardShards, "--model", "mlp").TrainingSeconds })
+	peak, peer := 1/best[4], min(best[2], best[3])
+
+	b.row("\tseconds\t× JAX\tGFLOP/s\tof FMA peak")
+	for i, name := range []string{"gaggle, one core", "gaggle, two cores", "mlp_jax.py, one core", "mlp_jax.py, two cores"} {
+		flops := mlpFLOP / best[i]
+		b.row("%s\t%.2f\t%.2f\t%.0f\t%.0f%%", name, best[i], peer/best[i], flops/1e9, 100*flops/(peak*float64(1+i%2)))
+	}
+	b.row("One core's float32 FMA peak: %.0f GFLOP/s. Two independent processes scale by %.2f×.", peak/1e9, 2*best[0]/best[5])
+	if math.IsInf(peer, 1) {
+		b.row("Set JAX_PYTHON for the peer's figures.")
 	}
 }
 
