@@ -56,8 +56,9 @@ func TestOurEncodingsAreThoseOfBinutils(t *testing.T) {
 // On arm64 the compiler turns x*y + z into one instruction, which rounds once where amd64 rounds
 // twice. Writing the product as float64(x*y), or float32(x*y), forbids that.
 func TestNoArithmeticOfAModelIsFused(t *testing.T) {
-	// The classic model promises only a tolerance, the kernels' Go twins do not run beside NEON, and warnings change no model.
-	exempt := regexp.MustCompile(`/ml/classic/|/ml/internal/kernel/(f32/portable|\w+)\.go|/table/(drift|giveaway)\.go`)
+	// The classic model promises only a tolerance, and alone calls gonum's loops. The kernels' Go twins
+	// do not run beside NEON. Warnings, reports and exports change no model.
+	exempt := regexp.MustCompile(`/ml/classic/|/gonum@|/ml/internal/kernel/(f32/portable|\w+)\.go|/table/(drift|giveaway|decode|export\w*)\.go`)
 	listing := tool(t, "go", "build", "-gcflags=-S", "./ml/...", "./dataset", "./sweep/...", "./internal/data/table", "./internal/learn/trees/...", "./internal/learn/families/...")
 	fused := regexp.MustCompile(`\((\S+)\)\s+FN?M(?:ADD|SUB)[SD]\b`).FindAllStringSubmatch(listing, -1)
 	require.NotEmpty(t, fused, "the listing should show those of the exempt packages")

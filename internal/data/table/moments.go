@@ -14,8 +14,8 @@ func (m *Moments) Add(value float64) {
 	if m.count == 0 {
 		m.first = value
 	}
-	distance := value - m.first
-	// The conversion forbids a fused multiply-add, so all processors agree.
+	// The conversions forbid fused multiply-adds, so all processors agree.
+	distance := float64(value) - m.first
 	m.count, m.sum, m.squares = m.count+1, m.sum+distance, m.squares+float64(distance*distance)
 }
 
