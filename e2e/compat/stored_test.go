@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// manyRounds take minutes on a slow node, and a moment without it.
+// manyRounds take most of a minute on a slow node, and a moment without it.
 const manyRounds = 200
 
 var long = []string{"--rounds", strconv.Itoa(manyRounds)}
@@ -101,8 +101,8 @@ func TestAReleasedStateFolderGoesOn(t *testing.T) {
 	t.Parallel()
 	const finished, sweep, pending = "1", "4", "5"
 	running := []string{"2", "3"}
+	finishOne := func(s service) { s.submit(smallJobs["classic on a table"], "--rounds", "1", "--wait") }
 	fill := func(s service) {
-		s.submit(smallJobs["classic on a table"], "--rounds", "1", "--wait")
 		s.submit(smallJobs["classic on a folder"], long...)
 		s.submit(smallJobs["mlp on a hard table"], append([]string{"--upload"}, long...)...)
 		submitted := s.call(http.MethodPost, "/api/sweeps",
@@ -111,16 +111,22 @@ func TestAReleasedStateFolderGoesOn(t *testing.T) {
 		s.submit(smallJobs["mlp on a folder"], "--rounds", "2")
 	}
 	whole := release(t).withData().service("--local")
+	finishOne(whole)
 	fill(whole)
 
 	g := release(t).withData()
 	stopped := g.service("--max-jobs", "3")
-	g.slowNode("--join", stopped.Address())
+	node := g.slowNode("--join", stopped.Address())
+	finishOne(stopped)
+	// The other jobs have a node only until they have saved something, or on a busy machine one would end.
+	node.Kill()
 	fill(stopped)
+	node = g.slowNode("--join", stopped.Address())
 	for _, id := range running {
 		g.awaitFile("state/checkpoints/" + id + "/*.ckpt")
 	}
 	g.awaitFile("state/checkpoints/" + sweep + "/sweep-*.json")
+	node.Kill()
 	require.Contains(t, stopped.jobs("show", sweep, "--json"), `"state":"running"`)
 	require.Contains(t, stopped.jobs("show", pending, "--json"), `"state":"pending"`)
 	record := stopped.jobs("show", finished, "--json")
