@@ -32,6 +32,10 @@ func commandLineOf(g gaggle, found facts, command ...string) facts {
 	help := g.run(slices.Concat(command, []string{"--help"})...)
 	prefix := strings.Join(append([]string{"gaggle"}, command...), " ")
 	found[prefix] = "a command"
+	// Help that groups its flags does not list these two.
+	if help == g.run(slices.Concat(command, []string{"-h"})...) {
+		found[prefix+" --help"], found[prefix+" -h"] = "a switch", "a switch"
+	}
 	_, options, _ := strings.Cut(help, "OPTIONS:\n")
 	for _, line := range flagLine.FindAllStringSubmatch(options, -1) {
 		for _, name := range flagName.FindAllStringSubmatch(line[1], -1) {

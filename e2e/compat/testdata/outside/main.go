@@ -84,6 +84,11 @@ func train(job coordinator.Job, path string, kind ml.Kind) {
 	rounds := 3
 	job.Local, job.Params.Data, job.Params.Model, job.Params.Rounds, job.Params.Hidden = true, path, kind, &rounds, []int{6}
 	check(job.Params.Set("epochs", "2"))
+	if kind == ml.MLP {
+		// The release's defaults for these two gave wrong probabilities on tables of few classes.
+		check(job.Params.Set("smoothing", "0.08"))
+		check(job.Params.Set("weight_decay", "0.01"))
+	}
 	job.Progress = func(p coordinator.Progress) { fmt.Print(p.Round, "/", p.Rounds, " ") }
 	result := must(c.Train(ctx, job))
 	fmt.Println(result.Errors, result.ValidationError(), result.Params.Model, *result.Params.Eta, save(must(result.Model())))
