@@ -115,8 +115,8 @@ func runONNX(t *testing.T, python string, all ...*exported) {
 // differences are the greatest from what the Go package predicts.
 type differences struct {
 	// onnxFar is for the rows with one of farNumbers.
-	onnx, onnxFar, predict float64
-	refused                int
+	onnx, onnxFar, predict, serve float64
+	refused                       int
 }
 
 // compare follows [runONNX].
@@ -156,6 +156,9 @@ func (e *exported) compare(t *testing.T) (d differences) {
 	}
 	for i, answer := range e.predict(t, accepted) {
 		d.predict = max(d.predict, e.difference(t, "predict", tolerance, accepted[i], wanted[i], answer))
+	}
+	for i, answer := range e.serve(t, accepted) {
+		d.serve = max(d.serve, e.difference(t, "serve", tolerance, accepted[i], wanted[i], answer))
 	}
 	return d
 }

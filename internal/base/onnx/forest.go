@@ -2,8 +2,7 @@ package onnx
 
 // A Forest collects trees for the operator TreeEnsembleRegressor. The zero value has none.
 //
-// The later operator TreeEnsemble makes smaller files, but needs a later runtime, and has no place for
-// thresholds in a chain that share a branch.
+// The later operator TreeEnsemble makes smaller files, but needs a later runtime.
 type Forest struct {
 	// tree counts from 1, and root is the place of its first node.
 	tree, root int32
