@@ -69,7 +69,7 @@ func (m *Model) Predict(features []float64, rows int, out []float64) {
 			binValues(&binners[feature], batch.column(feature), features[first*len(binners)+feature:], len(binners))
 		}
 		batch.restart(&m.Frame)
-		if rows <= walkRows {
+		if rows <= walkRows && m.walker() != nil {
 			for row := range rows {
 				m.walker().addTo(batch, row)
 			}

@@ -11,6 +11,8 @@ type running struct {
 	binned
 	// scores has all rows for each tree of a round.
 	scores []float32
+	// passed has the outcomes of a [walker]'s tests for one row.
+	passed []uint64
 }
 
 func (r *running) scoresOf(tree int) []float32 { return r.scores[tree*r.rows:][:r.rows] }

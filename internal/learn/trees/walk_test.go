@@ -25,12 +25,18 @@ func anyTree(random *rand.Rand, features int) Tree {
 }
 
 func TestAFewRowsGetTheBitsThatTheyGetAmongMany(t *testing.T) {
-	for _, classes := range []int{0, 2, 3} {
+	for _, classes := range []int{0, 2, 3, 4} {
 		table, random := randomTable(uint64(classes), 100, 5, classes), rand.New(rand.NewPCG(1, uint64(classes)))
 		grown := table.train(t, 3, local(1, table.whole())).Model()
 		all := grown.Trees
 		for range 40 * grown.width() {
 			all = append(all, anyTree(random, len(grown.Columns)))
+		}
+		if classes == 3 { // No walker can hold this tree.
+			all[len(all)-1] = Tree{Values: []float32{1, 2}}
+			for i := range 2 * maxPairs {
+				all[len(all)-1].Moves = append(all[len(all)-1].Moves, Move{Column: uint32(i % 2), To: 1, Low: 3})
+			}
 		}
 		m, err := NewModel(grown.Frame, all)
 		require.NoError(t, err)
