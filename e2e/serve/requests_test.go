@@ -59,7 +59,9 @@ func TestRequests(t *testing.T) {
 	}
 
 	require.Equal(t, "{\"predictions\":[]}\n", s.ask("POST /predict", "\ufeff {\"rows\": []}\r\n").body)
-	require.Equal(t, "no", predictions[string](s, "", aRow)[0].Prediction)
+	twins := predictions[string](s, "", aRow, `[41, "basic", "2024-03-15", true]`)
+	require.Equal(t, "no", twins[0].Prediction)
+	require.Equal(t, twins[0], twins[1], "a list is in the order of the training file")
 	require.Equal(t, `=yes "é"`, predictions[string](s, "?positive=no&threshold=1", aRow)[0].Prediction)
 	f.write("new.csv", table+"old,basic,,\n")
 	served := s.ask("POST /predict?keep_going&probabilities=true&positive=no&threshold=1", f.read("new.csv"))
@@ -82,10 +84,10 @@ func TestRequests(t *testing.T) {
 		Columns     []struct{ Name, Type string }
 	}](t, http.StatusOK, s.ask("GET /model", ""))
 	require.Equal(t, "classification churned", described.Task+" "+described.Label)
-	require.Contains(t, described.Columns, struct{ Name, Type string }{"joined", "date"})
+	require.Equal(t, []struct{ Name, Type string }{{"age", "number"}, {"plan", "category"}, {"joined", "date"}, {"member", "category"}}, described.Columns)
 	metrics := s.ask("GET /metrics", "").body
 	require.Contains(t, metrics, "gaggle_predict_requests_total{code=\"200\"} 5\n")
-	require.Contains(t, metrics, "gaggle_predict_rows_total 60005\n")
+	require.Contains(t, metrics, "gaggle_predict_rows_total 60006\n")
 }
 
 func TestGuards(t *testing.T) {

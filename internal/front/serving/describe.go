@@ -1,11 +1,14 @@
 package serving
 
 import (
+	"cmp"
+	"encoding/json"
 	"net/http"
 	"time"
 
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/front/httpserver"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -15,23 +18,33 @@ type column struct {
 	Values []string   `json:"values,omitempty"`
 }
 
+// A description has the keys of 'gaggle inspect MODEL --json', and the state of the file.
+type description struct {
+	Family     ml.Kind                    `json:"family"`
+	Task       table.Task                 `json:"task"`
+	Label      string                     `json:"label"`
+	Labels     []string                   `json:"labels"`
+	Columns    []column                   `json:"columns"`
+	Parameters map[string]json.RawMessage `json:"parameters,omitzero"`
+	Scores     *metric.Scores             `json:"scores,omitzero"`
+
+	Loaded      time.Time `json:"loaded"`
+	ReloadError string    `json:"reload_error,omitzero"`
+}
+
 func (s *server) describe(w http.ResponseWriter, _ *http.Request) error {
 	v := s.file.latest.Load()
-	schema, task := v.model.Schema, table.Classification
-	if v.model.IsRegression() {
-		task = table.Regression
+	m := v.model
+	d := description{
+		Family: m.Weights.Kind(), Task: cmp.Or(m.Schema.Task, table.Classification), Label: table.LabelTitle(m.Schema),
+		Labels: append([]string{}, m.Schema.Labels...), Loaded: v.loaded, ReloadError: v.fault,
 	}
-	var columns []column
-	for i, c := range schema.Columns {
-		columns = append(columns, column{c.Name, table.TypeOf(&schema.Columns[i]), c.Values})
+	for _, i := range v.listed {
+		c := &m.Schema.Columns[i]
+		d.Columns = append(d.Columns, column{table.Title(c), table.TypeOf(c), c.Values})
 	}
-	return httpserver.WriteJSON(w, http.StatusOK, struct {
-		Family      ml.Kind    `json:"family"`
-		Task        table.Task `json:"task"`
-		Label       string     `json:"label"`
-		Labels      []string   `json:"labels,omitempty"`
-		Columns     []column   `json:"columns"`
-		Loaded      time.Time  `json:"loaded"`
-		ReloadError string     `json:"reload_error,omitempty"`
-	}{v.model.Weights.Kind(), task, schema.Label, schema.Labels, columns, v.loaded, v.fault})
+	if m.Training != nil {
+		d.Parameters, d.Scores = m.Training.Parameters, &m.Training.Scores
+	}
+	return httpserver.WriteJSON(w, http.StatusOK, d)
 }

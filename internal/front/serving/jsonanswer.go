@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
-	"strconv"
 
+	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/learn/predict"
 )
@@ -28,7 +28,7 @@ type jsonAnswer struct {
 }
 
 func (p *Predictor) answerJSON(ctx context.Context, body io.Reader, threshold *predict.Threshold, out io.Writer) (count int, err error) {
-	rows, err := openJSONRows(p.model.Schema, body)
+	rows, err := p.openJSONRows(body)
 	if err != nil {
 		return 0, err
 	}
@@ -104,8 +104,7 @@ func (p *Predictor) appendPrediction(b []byte, outputs []float64, class int, uns
 	if len(unseen) > 0 {
 		b = append(b, `,"unseen":[`...)
 		for _, column := range unseen {
-			c := &p.model.Schema.Columns[column]
-			b = append(appendString(b, cmp.Or(c.Name, strconv.Itoa(column+1))), ',')
+			b = append(appendString(b, table.Title(&p.model.Schema.Columns[column])), ',')
 		}
 		b[len(b)-1] = ']'
 	}

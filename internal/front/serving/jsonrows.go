@@ -19,6 +19,7 @@ import (
 // jsonRows reads {"rows": [...]} a row at a time, so that its memory does not grow with the body.
 type jsonRows struct {
 	schema  *table.Schema
+	listed  []int
 	body    io.LimitedReader
 	decoder *json.Decoder
 
@@ -30,8 +31,9 @@ type jsonRows struct {
 	aliases []string
 }
 
-func openJSONRows(schema *table.Schema, body io.Reader) (*jsonRows, error) {
-	r := &jsonRows{schema: schema, body: io.LimitedReader{R: body, N: text.MaxLineBytes}, cells: make([]string, len(schema.Columns))}
+func (p *Predictor) openJSONRows(body io.Reader) (*jsonRows, error) {
+	schema := p.model.Schema
+	r := &jsonRows{schema: schema, listed: p.listed, body: io.LimitedReader{R: body, N: text.MaxLineBytes}, cells: make([]string, len(schema.Columns))}
 	r.decoder = json.NewDecoder(&r.body)
 	r.decoder.UseNumber()
 	return r, r.expect(json.Delim('{'), "rows", json.Delim('['))
@@ -84,8 +86,8 @@ func (r *jsonRows) readRow() error {
 }
 
 func (r *jsonRows) readListed(row []any) error {
-	for column, value := range row {
-		if err := r.setCell(column, value); err != nil {
+	for i, value := range row {
+		if err := r.setCell(r.listed[i], value); err != nil {
 			return err
 		}
 	}
@@ -166,7 +168,7 @@ func (r *jsonRows) describe(column int) string {
 func (r *jsonRows) refuse(row, column int, format string, args ...any) error {
 	refusal := &httpserver.Refusal{Status: http.StatusBadRequest, Cause: fmt.Sprintf("row %d", row) + fmt.Sprintf(format, args...), Row: row}
 	if column >= 0 {
-		refusal.Column = r.schema.Columns[column].Name
+		refusal.Column = table.Title(&r.schema.Columns[column])
 	}
 	return refusal
 }

@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"runtime"
+	"slices"
 
 	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/data/table"
@@ -20,6 +21,8 @@ import (
 type Predictor struct {
 	model   predict.Model
 	encoder *table.RowEncoder
+	// listed has the indexes of the schema's columns in the order of the training file, which is the one that users know.
+	listed []int
 	// labels are spelled as JSON strings.
 	labels [][]byte
 }
@@ -35,6 +38,10 @@ func Load(path string) (*Predictor, error) {
 	for _, label := range m.Schema.Labels {
 		p.labels = append(p.labels, appendString(nil, label))
 	}
+	for column := range m.Schema.Columns {
+		p.listed = append(p.listed, column)
+	}
+	slices.SortFunc(p.listed, func(a, b int) int { return m.Schema.Columns[a].Position - m.Schema.Columns[b].Position })
 	// What a model prepares on its first use should not hold up a request.
 	m.Weights.Predict(make([]float64, m.Schema.Features()), 1, make([]float64, m.Schema.Outputs()))
 	return p, nil
