@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"net/http"
 	"os"
@@ -24,44 +23,42 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
 const (
 	serveCallers = 8
-	serveSpell   = 1500 * time.Millisecond
+	serveSpell   = time.Second
 	serveReloads = 100
 )
 
-// serving gives the server one core and its callers the other. The models have the default settings.
+// serving gives the server one core and its callers the other.
 func (b *bench) serving() {
-	b.row("trees of\tmodel MB\t/healthz a second\tone-row /predict a second\tratio\tserver's µs: /healthz\t/predict")
+	b.row("trees of\tflags\tmodel MB\t/healthz a second\tone-row /predict a second\tratio")
 	var saved string
 	var rows [][]byte
-	for _, name := range []string{"credit", "churn", "diamonds", "adult"} {
-		saved, rows = b.trainToServe(name, 1), b.rowRequests(name)
+	// The time grows with the number of trees, and the default is an ensemble of eight.
+	for _, job := range []struct{ table, flags string }{{"credit", ""}, {"churn", ""}, {"diamonds", ""}, {"adult", "--ensemble 1"}, {"adult", ""}} {
+		saved, rows = b.trainToServe(job.table, job.flags), b.rowRequests(job.table)
 		s := b.serveModel(saved)
-		var cost [2]float64
-		spell := func(route int, requests ...[]byte) func() float64 {
+		spell := func(requests ...[]byte) func() float64 {
 			return func() float64 {
-				before, start := s.cpuSeconds(), time.Now()
+				start := time.Now()
 				answered, lost := b.load(s, requests, func() { time.Sleep(serveSpell) })
 				if lost > 0 {
 					b.fail(fmt.Errorf("%d requests failed", lost))
 				}
-				cost[route] = 1e6 * (s.cpuSeconds() - before) / float64(answered)
 				return time.Since(start).Seconds() / float64(answered)
 			}
 		}
-		each := bestOf(3, spell(0, []byte("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")), spell(1, rows...))
-		b.row("%s\t%.1f\t%.0f\t%.0f\t%.2f\t%.0f\t%.0f", name, float64(len(b.read(saved)))/1e6, 1/each[0], 1/each[1], each[0]/each[1], cost[0], cost[1])
+		each := bestOf(3, spell([]byte("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")), spell(rows...))
+		b.row("%s\t%s\t%.1f\t%.0f\t%.0f\t%.2f", job.table, job.flags, float64(len(b.read(saved)))/1e6, 1/each[0], 1/each[1], each[0]/each[1])
 		b.stopServers()
 	}
-	b.reloads(rows, saved, b.trainToServe("adult", 2))
+	b.reloads(rows, saved, b.trainToServe("adult", "--seed 2"))
 }
 
-// reloads replaces the model by turns with two others, while the callers go on.
+// reloads replaces the model with each of the given ones by turns, while the callers go on.
 func (b *bench) reloads(requests [][]byte, models ...string) {
 	live, next := filepath.Join(b.scratch, "live.npz"), filepath.Join(b.scratch, "next.npz")
 	replace := func(turn int) {
@@ -99,10 +96,11 @@ func (b *bench) awaitReloads(s *server, reloads int) {
 	}
 }
 
-func (b *bench) trainToServe(name string, seed int) (path string) {
-	path = filepath.Join(b.scratch, fmt.Sprintf("%s-%d.npz", name, seed))
+func (b *bench) trainToServe(name, flags string) (path string) {
+	path = filepath.Join(b.scratch, name+flags+".npz")
 	header := b.readTable(name + "-test.csv.gz")[0]
-	b.train(twoCores, filepath.Join(b.publicTables, name+"-train.csv.gz"), "--model", "trees", "--label", header[len(header)-1], "--seed", strconv.Itoa(seed), "--out", path)
+	job := []string{filepath.Join(b.publicTables, name+"-train.csv.gz"), "--model", "trees", "--label", header[len(header)-1], "--out", path}
+	b.train(twoCores, append(job, strings.Fields(flags)...)...)
 	return path
 }
 
@@ -216,16 +214,4 @@ func (b *bench) confineThreads(core int) (release func()) {
 		runtime.GOMAXPROCS(procs)
 		apply(&before)
 	}
-}
-
-func (s *server) cpuSeconds() float64 {
-	if s.cmd.Process == nil {
-		return 0
-	}
-	process, err := procfs.NewProc(s.cmd.Process.Pid)
-	if err != nil {
-		return math.NaN()
-	}
-	stat, _ := process.Stat() // A process that has ended has taken no time.
-	return stat.CPUTime()
 }
