@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/gaggle/gaggle/internal/base/atomicfile"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/front/report"
 	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/jobs/internal/store"
@@ -67,6 +68,10 @@ func (q *Queue) keepReport(ctx context.Context, attempt *Attempt, record store.R
 	return ctx.Err()
 }
 
+// flagAdvice finds the clauses that end a message by naming a flag. A job need not have come from a
+// command line, and its notices keep the advice.
+var flagAdvice = text.Pattern(`; ([^;“”]* )?--[a-z][^“”]*$`)
+
 func (a *Attempt) writePage(ctx context.Context, path, name string, outcome Outcome) (_ []explain.Importance, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -80,7 +85,7 @@ func (a *Attempt) writePage(ctx context.Context, path, name string, outcome Outc
 	redactor := a.redactor.beside(outcome.Model)
 	for _, lines := range [][]string{findings.Warnings, findings.Notes} {
 		for i, line := range lines {
-			lines[i] = redactor.public(line)
+			lines[i] = flagAdvice().ReplaceAllString(redactor.public(line), "")
 		}
 	}
 	return findings.Importance, atomicfile.Write(path, func(w io.Writer) error { return report.Write(w, findings, name) })

@@ -37,6 +37,7 @@ func TestAReportOutlastsARestartAndGoesWithItsJob(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "shapes.csv")
 	assert.NotContains(t, string(page), uploadsFolder)
+	assert.NotContains(t, string(page), "--label")
 	require.NoError(t, q.Delete(t.Context(), job.ID))
 	assert.Empty(t, q.folder.names(reportsFolder))
 }
