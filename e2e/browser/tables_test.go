@@ -61,9 +61,7 @@ func regression(chromium context.Context, t *testing.T) {
 	b := openTab(chromium, t, c.url()+"#job-1&keep=1")
 	b.awaitText("#scores", "commonest class")
 	require.Equal(t, []string{"Error", "Log loss"}, b.texts("#score-rows th"))
-	suggested := evaluate[string](b, `fetch("api/schema").then(r => r.json()).then(schema => schema.suggested_models.table ?? "")`)
-	require.Equal(t, suggested, b.value("#field-model"))
-	require.Equal(t, b.count("#field-model [value=auto]") > 0, suggested == "auto")
+	require.Equal(t, "auto", b.value("#field-model"), "the form starts on it for a table")
 
 	b.chooseFile("houses.csv", housesCSV())
 	b.awaitText("#field-column", "price")
