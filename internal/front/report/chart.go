@@ -38,7 +38,7 @@ func newChart(s size, x, y axis) *chart {
 	c := &chart{size: s, XTitle: x.title, YTitle: y.title, Top: 8, Right: s.Width - 16, Bottom: s.Height - 20}
 	c.YTicks = y.settle(int(s.Height / 50))
 	for _, t := range c.YTicks {
-		c.Left = max(c.Left, math.Ceil(10+letter*float64(utf8.RuneCountInString(t.Label))))
+		c.Left = max(c.Left, math.Ceil(13+letter*float64(utf8.RuneCountInString(t.Label))))
 	}
 	if y.title != "" {
 		c.Left += titleRoom

@@ -61,7 +61,7 @@ func meaning(m metric.Metric, positive string) string {
 	}
 	return map[string]string{
 		"error":             "The share of rows that get the wrong class.",
-		"log_loss":          "How far off the probabilities are; a confident mistake counts most.",
+		"log_loss":          "How far off the probabilities are.",
 		"auc":               fmt.Sprintf("The chance that a %s row is ranked above another row.", quoted(positive)),
 		"average_precision": fmt.Sprintf("How many of the rows ranked highest are truly %s.", quoted(positive)),
 		"rmse":              "The usual size of a miss, with large misses counting more.",
@@ -96,6 +96,10 @@ func verdictOnClasses(f *explain.Findings) (verdict, detail string) {
 			detail += ", with " + text.Count(class.Predicted-class.Correct, "false alarm")
 		}
 		detail += "."
+	}
+	// A good model of a rare class may seldom predict it, and the error alone would condemn it.
+	if auc := f.Scores.Metrics.AUC; auc != nil && *auc >= 0.65 && wrong > 0.9*guessed {
+		detail += fmt.Sprintf(" Its probabilities still tell the classes apart (AUC %.2f), so another threshold may serve better.", *auc)
 	}
 	return verdict, detail
 }
@@ -140,15 +144,12 @@ func facts(f *explain.Findings) []fact {
 		types[table.TypeOf(&schema.Columns[i])]++
 	}
 	var columns []string
-	for _, kind := range []struct {
-		table.Type
-		plural string
-	}{{table.Number, "numbers"}, {table.Category, "categories"}, {table.Date, "dates"}} {
-		if types[kind.Type] > 0 {
-			columns = append(columns, fmt.Sprintf("%s of %s", count(types[kind.Type]), kind.plural))
+	for _, kind := range []table.Type{table.Number, table.Category, table.Date} {
+		if types[kind] > 0 {
+			columns = append(columns, text.Count(types[kind], string(kind)+" column"))
 		}
 	}
-	all := []fact{{"Family", string(f.Model.Weights.Kind())}, {"Task", task}, {"Columns", count(len(schema.Columns)) + ": " + strings.Join(columns, ", ")}}
+	all := []fact{{"Family", string(f.Model.Weights.Kind())}, {"Task", task}, {"Reads", strings.Join(columns, ", ")}}
 	if training := f.Model.Training; training != nil {
 		if rows := training.Scores.TrainingRows; rows > 0 {
 			all = append(all, fact{"Trained on", count(rows) + " rows"})
