@@ -57,8 +57,7 @@ func Facets(c *Column) (facets []Facet) {
 	if !c.isDate() {
 		return []Facet{{Span{0, c.features()}, "", c.decode}}
 	}
-	for i := 0; i < len(c.Parts); i++ {
-		part := c.Parts[i]
+	for i, part := range c.Parts {
 		name, ending, _ := strings.Cut(part.Name, "_")
 		switch {
 		case ending == "":

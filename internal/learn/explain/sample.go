@@ -67,7 +67,10 @@ func (b *batch) predict() iter.Seq2[int, []float64] {
 		b.model.Weights.Predict(b.features[:rows*b.width], rows, b.outputs[:rows*b.length])
 	}
 	return func(yield func(int, []float64) bool) {
-		for i := 0; i < rows && yield(i, b.outputs[i*b.length:][:b.length]); i++ {
+		for i := range rows {
+			if !yield(i, b.outputs[i*b.length:][:b.length]) {
+				return
+			}
 		}
 	}
 }
