@@ -160,7 +160,7 @@ func (c *parquetColumn) readRows(rows int, levels []byte, encoding format.Encodi
 		return err
 	}
 	c.values, c.places = &c.own, c.places[:0]
-	indexed := encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	indexed := encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // Older writers still use it.
 	if indexed {
 		c.values, err = &c.dictionary, c.readIndices(data, count)
 	} else {
