@@ -146,8 +146,15 @@ func (j *Job) begin(round int, task family.Task) (*exchange, error) {
 		return nil, errors.New("the job is already running an exchange")
 	}
 	j.exchange = e
-	p.step(sched.Submit{Job: j.id, Shards: j.described, Window: window, Form: form})
+	p.step(sched.Submit{Job: j.id, Shards: j.described, Window: window, Form: form, Sticky: j.costlyToMove(task)})
 	return e, nil
+}
+
+// costlyToMove reports whether a shard's next node would have to be sent a large block, or to derive its state anew.
+func (j *Job) costlyToMove(task family.Task) bool {
+	const manyRows = 1 << 15
+	_, keepsState := task.(family.AbridgedTask)
+	return keepsState || len(j.shards) > 0 && j.shards[0].Rows() >= manyRows
 }
 
 func (j *Job) abort(e *exchange) {

@@ -90,6 +90,8 @@ type Submit struct {
 	// Form names the task's arithmetic, which is all that a verified answer vouches for.
 	// Without it none is verified.
 	Form string
+	// Sticky gives a node the shards that it had last, before any other.
+	Sticky bool
 }
 
 // Abort ends a job's exchange, if one is running, and stops its work.

@@ -22,11 +22,13 @@ type plan struct {
 	visited map[visit]bool
 	// By shard, a node that has found other rows there, and one whose answer from its own file was refuted.
 	reportedBy, disputedBy map[int]string
+	// holders has the binding that was last given each shard.
+	holders []*binding
 }
 
 func newPlan(shards []ShardSpec) *plan {
 	p := &plan{
-		shards: shards, rows: make([]float64, len(shards)),
+		shards: shards, rows: make([]float64, len(shards)), holders: make([]*binding, len(shards)),
 		sizes: map[string]*sizes{}, visited: map[visit]bool{}, reportedBy: map[int]string{}, disputedBy: map[int]string{},
 	}
 	rows, counted := 0, 0
@@ -54,6 +56,8 @@ type exchange struct {
 	// retries holds, in order, the shards that have been handed out and need another
 	// attempt, because all so far have failed, are overdue or are speculative.
 	retries []*shard
+	// familiar has, in a sticky exchange, the shards that each binding held when it began.
+	familiar map[*binding][]*shard
 
 	fresh     int
 	freshRows float64
@@ -89,6 +93,12 @@ func newExchange(j *job, e Submit, now time.Duration) *exchange {
 	for i := range x.shards {
 		x.shards[i] = shard{ShardSpec: &p.shards[i], exchange: x, index: i, rows: p.rows[i]}
 	}
+	if e.Sticky {
+		x.familiar = map[*binding][]*shard{}
+		for i, b := range p.holders {
+			x.familiar[b] = append(x.familiar[b], &x.shards[i])
+		}
+	}
 	return x
 }
 
@@ -106,10 +116,22 @@ func (x *exchange) nextFresh(g *group) *shard {
 	for g.next < len(fitting) && x.shards[fitting[g.next]].taken {
 		g.next++
 	}
-	if g.next == len(fitting) || x.done-x.prefix+len(x.job.held) >= x.window && fitting[g.next] != x.prefix {
+	if g.next == len(fitting) || x.windowIsFull() && fitting[g.next] != x.prefix {
 		return nil
 	}
 	return &x.shards[fitting[g.next]]
+}
+
+func (x *exchange) windowIsFull() bool { return x.done-x.prefix+len(x.job.held) >= x.window }
+
+// nextFamiliar is the first shard not yet handed out that the binding held last.
+func (x *exchange) nextFamiliar(b *binding) *shard {
+	for ; len(x.familiar[b]) > 0 && !x.windowIsFull(); x.familiar[b] = x.familiar[b][1:] {
+		if sh := x.familiar[b][0]; !sh.taken {
+			return sh
+		}
+	}
+	return nil
 }
 
 func (x *exchange) hasWorkFor(g *group) bool {
@@ -124,8 +146,10 @@ func (x *exchange) pick(b *binding) *shard {
 			return sh
 		}
 	}
-	if sh := x.nextFresh(b.group); sh != nil && len(x.retries) <= lookAhead && sh.allows(b) {
-		return sh
+	for _, sh := range [...]*shard{x.nextFamiliar(b), x.nextFresh(b.group)} {
+		if sh != nil && len(x.retries) <= lookAhead && sh.allows(b) {
+			return sh
+		}
 	}
 	return nil
 }

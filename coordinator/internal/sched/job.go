@@ -96,6 +96,9 @@ func (e Submit) apply(m *Machine) {
 			g.fit = nil
 		}
 	}
+	if len(j.plan.sizes) > 0 && j.plan.sizes[e.Form] == nil {
+		m.forgetTimings(j)
+	}
 	j.exchange, j.outage = newExchange(j, e, m.now), outage{}
 	m.reconsider(j)
 	m.resetBackoff(j)

@@ -221,6 +221,16 @@ func (m *Machine) planRetest(b *binding) {
 	m.arm(&b.node.retest, m.now+pause)
 }
 
+// forgetTimings is for a job's first task of another form. If that took longer than the others, its
+// nodes would seem overdue and then slow.
+func (m *Machine) forgetTimings(j *job) {
+	for _, b := range j.bindings {
+		b.samples = samples{}
+		m.refreshBinding(b)
+	}
+	j.typical = 0
+}
+
 func (m *Machine) forgetSpeed(n *node) {
 	n.slowness, n.newlySlow, n.retestDue, n.rowsDone, n.secondsTaken, n.secondsDelayed = 0, false, false, 0, 0, 0
 	m.timers.remove(&n.retest)

@@ -31,6 +31,7 @@ func (m *Machine) startTask(c *call, b *binding, sh *shard) {
 		m.warn(j, "the only nodes left return non-finite deltas for sound shards, so this process trains in their place")
 	}
 	sh.exchange.take(sh)
+	sh.exchange.plan.holders[sh.index] = b
 	sh.attempts = append(sh.attempts, c)
 	train := Action{Op: Train, Call: c.id, Node: n.id, Job: j.id, Shard: sh.index}
 	m.planVerification(c, &train)

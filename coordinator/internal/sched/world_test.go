@@ -273,10 +273,13 @@ type simJob struct {
 	shards   []sched.ShardSpec
 	rounds   int
 	window   int
+	sticky   bool
 	cost     float64       // scales the time of its tasks
 	pause    time.Duration // between rounds
 	diverges int           // the round from which deltas are not finite; 0 for none
 	verifies bool
+	// laterCost, unless it is 0, is the cost from the third round on, whose tasks have another form.
+	laterCost float64
 
 	refuted  []*simCall
 	checked  map[visit]bool
@@ -333,9 +336,12 @@ func (w *world) submit(j *simJob) {
 	j.round++
 	j.running, j.folded, j.sum = true, 0, 0
 	j.counted, j.deltas = make([]bool, len(j.shards)), make([]float64, len(j.shards))
-	submit := sched.Submit{Job: j.id, Shards: j.shards, Window: j.window}
+	submit := sched.Submit{Job: j.id, Shards: j.shards, Window: j.window, Sticky: j.sticky}
 	if j.verifies {
 		submit.Form = "sums"
+	}
+	if j.laterCost > 0 && j.round >= 3 {
+		j.cost, submit.Form = j.laterCost, submit.Form+" later"
 	}
 	w.step(submit)
 }
