@@ -150,21 +150,25 @@ func (l *level) AppendBinary(b []byte) ([]byte, error) {
 func (t *levelTask) DecodeAnswer(b []byte, spare family.Answer) (family.Answer, error) {
 	d, l := &decoder{rest: b}, t.newLevel(spare)
 	l.loss, l.bound = d.upTo(MaxRows*maxLoss*lossUnit*MaxMembers/Folds), d.float32(maxValue)
-	clear(l.cells)
 	for cells := range slices.Chunk(l.cells, 64) {
 		present := d.uint64()
 		if d.require(bits.Len64(present) <= len(cells)); d.failed {
 			break
 		}
+		clear(cells)
 		for filled := d.take(8 * bits.OnesCount64(present)); present != 0; present, filled = present&(present-1), filled[8:] {
 			cells[bits.TrailingZeros64(present)] = kernel.Sum(le.Uint64(filled))
 		}
 	}
 	// Every column holds the same rows.
 	for histogram := range slices.Chunk(l.cells, max(t.cells, 1)) {
-		for column := 2; column < len(t.offsets); column++ {
-			o := t.offsets[column-2:]
-			d.require(kernel.Total(histogram[o[0]:o[1]]) == kernel.Total(histogram[o[1]:o[2]]))
+		var first kernel.Sum
+		for column := range len(t.offsets) - 1 {
+			total := kernel.Total(histogram[t.offsets[column]:t.offsets[column+1]])
+			if column == 0 {
+				first = total
+			}
+			d.require(total == first)
 		}
 	}
 	return l, answerError(d)
