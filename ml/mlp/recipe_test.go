@@ -16,7 +16,6 @@ func TestWithDefaultsKeepsWhatIsGiven(t *testing.T) {
 	require.Equal(t, given, given.WithDefaults(10, 3, []int{100, 100}))
 }
 
-// The table in docs/mlp.md.
 func TestDefaultsOfTypicalData(t *testing.T) {
 	recipe := func(hidden []int, rounds, epochs int, eta, momentum, decay, noise float64) Recipe {
 		return Recipe{

@@ -2,7 +2,7 @@ package sched
 
 import "time"
 
-// docs/scheduling.md lists these for users.
+// docs/scheduling.md quotes some of these.
 const (
 	// A back-off, after a refusal or a failure, doubles from minBackoff to maxBackoff.
 	minBackoff = 50 * time.Millisecond
