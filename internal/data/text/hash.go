@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -30,15 +31,21 @@ type hashLines struct {
 	// waiting are rows that were passed as comments before the table's width was known.
 	waiting         []comment
 	rows, firstLine int
+	// usual says that most rows start with #, as order numbers and colours do.
+	usual bool
 }
 
 // expectHashRows is given the comments above the table. In a table that starts with a column of
 // numbers, "# 3,4,a" is a row that somebody has commented out.
 func (t *Table) expectHashRows(above []comment) {
 	body := make([]record, len(t.FirstRows))
+	marked := 0
 	for i, cells := range t.FirstRows {
-		body[i].cells = cells
+		if body[i].cells = cells; len(cells) >= t.Width && strings.HasPrefix(cells[0], "#") {
+			marked++
+		}
 	}
+	t.hashes.usual = 2*marked > len(body)
 	if t.options.NumbersOnly || t.options.AsReleased || t.Width < 2 || isNumberColumn(body, 0) {
 		return
 	}
@@ -47,6 +54,19 @@ func (t *Table) expectHashRows(above []comment) {
 	}
 	if t.Header == nil && len(t.head.titles) == 0 && slices.Contains(t.hashes.numeric, true) {
 		t.hashes.waiting = slices.DeleteFunc(above, func(c comment) bool { return !t.isHashRow(c.text) })
+	}
+}
+
+// startsRow is for a line such as "#17,a,b", which has no space after its #.
+func (t *Table) startsRow(line []byte) bool {
+	switch cells, err := Split(t.splitter.cells[:0], line, t.Separator); {
+	case len(cells) >= t.Width && filled(cells) <= t.Width:
+		return true
+	case errors.Is(err, errOpenQuote):
+		return !t.options.AsReleased // Its other cells follow a line break within a cell.
+	default:
+		// To pass over a damaged row would shift the predictions for all that follow it.
+		return t.hashes.usual && t.options.Complete && len(cells) > 1
 	}
 }
 

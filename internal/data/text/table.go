@@ -248,8 +248,7 @@ func (t *Table) Cell(column int) []byte {
 func (t *Table) cut(line []byte) bool {
 	certain, hash := isComment(line)
 	if hash && !certain && !t.options.NumbersOnly {
-		cells, _ := Split(t.splitter.cells[:0], line, t.Separator)
-		hash = len(cells) < t.Width || filled(cells) > t.Width
+		hash = !t.startsRow(line)
 	} else if certain && t.isHashRow(line) {
 		hash, t.hashes.rows, t.hashes.firstLine = false, t.hashes.rows+1, cmp.Or(t.hashes.firstLine, t.RowLine)
 	}
