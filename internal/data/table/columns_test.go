@@ -151,7 +151,7 @@ func TestAColumnMayBeNamedInf(t *testing.T) {
 
 func TestAnOrderOfDayAndMonthIsNotGuessedForNewRows(t *testing.T) {
 	s := split(t, withColumn(28, func(i int) string { return fmt.Sprint("2024-02-", i+1) }), Options{Coded: true})
-	require.ErrorContains(t, s.Schema.Encode([]string{"1", "3/4/2024"}, make([]float64, s.Schema.Features())), "could have the day or the month first")
+	require.ErrorContains(t, s.Schema.Encode([]string{"1", "3/4/2024"}, make([]float64, s.Schema.Features())), "may put the day or the month first")
 }
 
 func TestSampledNumbersAddUp(t *testing.T) {

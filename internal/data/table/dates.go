@@ -152,4 +152,4 @@ func (c *Column) readDate(cell []byte) (seconds float64, open bool) {
 	return secondsOf(stamp, c.DateOrder == DayFirst), c.DateOrder == "" && stamp.IsOpen()
 }
 
-const openDate = "could have the day or the month first, which the training data did not show; write it as 2024-12-31"
+const openDate = "has a form that may put the day or the month first, and the training data did not show which; write it as 2024-12-31"

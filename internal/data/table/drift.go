@@ -55,7 +55,7 @@ func (f *fence) add(value float64, rows reader.Rows, at int) (outside bool) {
 	return true
 }
 
-// A drift notices numbers that are far from the training data's, as they are in another unit.
+// A drift notices numbers and dates that are far from the training data's, as they are in another unit.
 type drift struct {
 	// ranges bound the numbers, each more widely than the one before.
 	ranges []fence
@@ -81,7 +81,12 @@ func newDrift(c *Column) drift {
 	}
 	mostlySmall := func(usual float64) fence { return fence{limit: limit{0.7, 0.95}, low: usual / 10, high: infinity} }
 	switch p := c.Profile; {
-	case c.isText(), c.isDate():
+	case c.isText(), c.isDate() && (p == nil || p.Lowest == p.Highest):
+	case c.isDate():
+		// New dates are later as a rule, so it takes another century or a stand-in such as 1970-01-01.
+		const tenYears = 3653 * secondsInDay
+		margin := max(p.Highest-p.Lowest, tenYears)
+		d.ranges = []fence{{limit: limit{0.05, 0.5}, low: p.Lowest - margin, high: p.Highest + margin}}
 	case p != nil:
 		if span := p.Highest - p.Lowest; span > 0 {
 			around := func(spans float64, l limit) fence {
@@ -89,10 +94,15 @@ func newDrift(c *Column) drift {
 			}
 			d.ranges = []fence{around(1, limit{0.05, 0.5}), around(5, limit{1e-3, 0.05}), around(100, limit{1e-6, 0.05})}
 			d.percent = around(0, limit{1e-3, 0.5})
+			// Numbers that were all positive are far at 0, which often stands for none, and below it.
+			if nearest := &d.ranges[0]; p.Lowest >= 0 {
+				nearest.low = max(nearest.low, min(p.Lowest, math.SmallestNonzeroFloat64))
+			}
 		}
 		if p.Small > 0 {
+			const factor = 1.5 // Small enough to tell pounds from kilograms.
 			beyond := limit{0.3, 0.8}
-			d.sizes = []fence{{limit: beyond, high: 2 * p.Large}, {limit: beyond, low: p.Small / 2, high: infinity}}
+			d.sizes = []fence{{limit: beyond, high: factor * p.Large}, {limit: beyond, low: p.Small / factor, high: infinity}}
 		}
 	case c.Mean == 0 && c.Scale == 1:
 		// Markov's inequality leaves a tenth of the numbers above ten times their mean. The limit
@@ -186,6 +196,9 @@ func (c *scannedColumn) unlikeTraining() string {
 	percent := func(share float64) string { return fmt.Sprintf("%.0f%%", math.Floor(100*share+1e-9)) }
 	missing, present := percent(float64(c.missing)/float64(c.cells)), c.cells-c.missing
 	switch example := c.drift.farExample(c.missing); {
+	case example != "" && c.isDate():
+		from, to := spellDates(c.Profile.Lowest, c.Profile.Highest)
+		return fmt.Sprintf("lies far outside what training saw, with dates such as %s where those were from %s to %s; check their years, %s", text.Quote(example), text.Quote(from), text.Quote(to), doubt)
 	case example != "":
 		return fmt.Sprintf("lies far outside what training saw, with numbers such as %s where those were %s; check its unit, %s", text.Quote(example), c.usualNumbers(), doubt)
 	case mostly(c.rareShare()).isPassed(c.unseen, present):

@@ -43,3 +43,30 @@ func TestNewDatesInTheOtherOrderAreNamed(t *testing.T) {
 	require.Contains(t, notesOn(t, s, "x,k\n3/4/2024,1\n25/4/2024,2\n"), "“25/4/2024” has day and month in another order")
 	require.NotContains(t, notesOn(t, s, "x,k\n3/4/2024,1\nsoon,2\n"), "another order")
 }
+
+func TestNewCellsThatAreJustOutOfReachAreNamed(t *testing.T) {
+	weights := func(factor float64) func(int) string {
+		return func(i int) string { return fmt.Sprintf("%.1f", factor*float64(35+i*12%31+i*18%47+i%13)) }
+	}
+	days := func(year int) func(int) string {
+		return func(i int) string { return fmt.Sprintf("%d-%02d-%02d", year, 1+i%12, 1+i%25) }
+	}
+	for _, c := range []struct {
+		trained, later func(int) string
+		want           string
+	}{
+		{weights(1), weights(2.2), "numbers such as"},
+		{weights(2.2), weights(1), "numbers such as"},
+		{weights(1), weights(0), "numbers such as “0.0”"},
+		{weights(1), weights(1.2), ""},
+		{days(2024), days(1924), "dates such as “1924-01-01” where those were from “2024-01-01” to “2024-12-25”"},
+		{days(2024), days(2029), ""},
+	} {
+		notes := notesOn(t, split(t, withColumn(400, c.trained), Options{Coded: true}), withColumn(100, c.later))
+		if c.want == "" {
+			require.Empty(t, notes)
+		} else {
+			require.Contains(t, notes, "column 1 “x” lies far outside what training saw, with "+c.want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -13,12 +14,25 @@ type Profile struct {
 	Missing float64 `json:"missing,omitzero"`
 	// Rare is the share of a text column's cells that can be expected to be none of its values.
 	Rare float64 `json:"rare,omitzero"`
-	// Lowest and Highest are the ends of a column of numbers. Small and Large are the
-	// quartiles of their sizes, among those that are not 0.
+	// Lowest and Highest are the ends of a column of numbers, or of dates as seconds since 1970.
+	// Small and Large are the quartiles of the numbers' sizes, among those that are not 0.
 	Lowest  float64 `json:"lowest,omitzero"`
 	Highest float64 `json:"highest,omitzero"`
 	Small   float64 `json:"small,omitzero"`
 	Large   float64 `json:"large,omitzero"`
+}
+
+// Range spells the ends of a column's training numbers or dates, and is "" if they are not known.
+func Range(c *Column) string {
+	switch p := c.Profile; {
+	case p == nil, c.isText(), p.Lowest == 0 && p.Highest == 0:
+		return ""
+	case c.isDate():
+		from, to := spellDates(p.Lowest, p.Highest)
+		return from + " to " + to
+	default:
+		return fmt.Sprintf("%.8g to %.8g", p.Lowest, p.Highest)
+	}
 }
 
 // addProfiles looks at evenly spaced training rows, which are the same in any order of a hashed table.
@@ -53,9 +67,9 @@ func (e *columnEncoder) profile(sample []float64, summary *ColumnSummary) *Profi
 		// New values turn up about as often as those that were seen only once.
 		once := countOnes(summary.Words) + countOnes(summary.Numbers)<<summary.Thinning
 		p.Rare = max(roundedShare(rare, len(sample)-missing), min(1, roundedShare(once, summary.WordCells+summary.NumberCells)))
-	case !e.isDate() && summary.NumberCells > 0:
+	case summary.NumberCells > 0:
 		p.Lowest, p.Highest = summary.Lowest, summary.Highest
-		if slices.Sort(sizes); len(sizes) > 0 {
+		if slices.Sort(sizes); len(sizes) > 0 && !e.isDate() {
 			p.Small, p.Large = sizes[len(sizes)/4], sizes[len(sizes)*3/4]
 		}
 	}

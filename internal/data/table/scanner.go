@@ -212,7 +212,9 @@ func (s *Scanner) encodeDate(c *scannedColumn) error {
 		if c.swapped == "" && c.DateOrder != "" && text.ParseStamp(s.rows.Text(c.at)).Fits(c.DateOrder != DayFirst) {
 			c.swapped = string(s.rows.Text(c.at))
 		}
+		return nil
 	}
+	c.drift.add(seconds, s.rows, c.at)
 	return nil
 }
 
