@@ -76,6 +76,15 @@ func TestAReplacedModelIsTakenUpAndADamagedOneIsNot(t *testing.T) {
 	f.write("model.npz", other) // as cp does it
 	awaitReload(other)
 
+	// Files that are written together differ in neither size nor times.
+	f.write("a.npz", first)
+	f.write("b.npz", first)
+	for _, name := range []string{"a.npz", "b.npz"} {
+		require.NoError(t, os.Symlink(name, f.path("next.npz")))
+		require.NoError(t, os.Rename(f.path("next.npz"), f.path("model.npz")))
+		awaitReload(first)
+	}
+
 	stopCallers()
 	s.Signal(syscall.SIGTERM)
 	require.Zero(t, s.Wait())

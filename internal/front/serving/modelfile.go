@@ -36,11 +36,11 @@ type version struct {
 	reloads, refusals int
 }
 
-// A stamp differs whenever the file may. It is zero while there is none.
+// A stamp tells whether the file may have changed. It is zero while there is none.
 type stamp struct {
-	size, modified int64
+	info os.FileInfo
 	// changed also moves when a copy keeps its time of modification.
-	changed int64
+	changed time.Time
 }
 
 func stampOf(path string) stamp {
@@ -48,11 +48,21 @@ func stampOf(path string) stamp {
 	if err != nil {
 		return stamp{} // Loading gives the cause.
 	}
-	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+	s := stamp{info: info}
 	if all := times.Get(info); all.HasChangeTime() {
-		s.changed = all.ChangeTime().UnixNano()
+		s.changed = all.ChangeTime()
 	}
 	return s
+}
+
+// equal also asks which file it is. Models of one shape that were copied together have the same
+// size and times, and a link may be turned from one to the other.
+func (s stamp) equal(other stamp) bool {
+	if s.info == nil || other.info == nil {
+		return s.info == other.info
+	}
+	return os.SameFile(s.info, other.info) && s.info.Size() == other.info.Size() &&
+		s.info.ModTime().Equal(other.info.ModTime()) && s.changed.Equal(other.changed)
 }
 
 // OpenModelFile loads the first model.
@@ -79,15 +89,16 @@ func (f *ModelFile) follow(ctx context.Context) {
 
 func (f *ModelFile) look() {
 	now, next := stampOf(f.path), *f.latest.Load()
+	still := now.equal(f.tried)
 	// A fault is told only once the file has stood still, since it may have been half written.
-	if now == f.tried && f.failure != nil && next.fault != f.failure.Error() {
+	if still && f.failure != nil && next.fault != f.failure.Error() {
 		next.fault = f.failure.Error()
 		next.refusals++
 		f.latest.Store(new(next))
 		f.log.Warn("keeping the earlier model", "cause", f.failure)
 	}
 	// A failure of the system's, such as having too many open files, may pass while the file stays the same.
-	if _, mayPass := errors.AsType[syscall.Errno](f.failure); now == f.tried && !mayPass {
+	if _, mayPass := errors.AsType[syscall.Errno](f.failure); still && !mayPass {
 		return
 	}
 	f.tried = now
