@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -18,7 +18,7 @@ import (
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/npz"
-	"github.com/gaggle/gaggle/ml"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/model"
 )
 
@@ -36,27 +36,6 @@ func isModelFile(path string) bool {
 	return npz.Starts(file)
 }
 
-// modelReport is the output of --json. Only a file of format 2 keeps parameters and scores.
-type modelReport struct {
-	Family     ml.Kind                    `json:"family"`
-	Format     int                        `json:"format"`
-	Task       table.Task                 `json:"task"`
-	Label      string                     `json:"label"`
-	Labels     []string                   `json:"labels"`
-	Target     table.Target               `json:"target,omitzero"`
-	Columns    []modelColumn              `json:"columns"`
-	Parameters map[string]json.RawMessage `json:"parameters,omitzero"`
-	Scores     *metric.Scores             `json:"scores,omitzero"`
-}
-
-type modelColumn struct {
-	Name   string     `json:"name"`
-	Type   table.Type `json:"type"`
-	Values []string   `json:"values,omitzero"`
-
-	profile *table.Profile
-}
-
 func inspectModel(c *cli.Context) error {
 	if err := needArgs(c, 1, 1); err != nil {
 		return err
@@ -70,52 +49,35 @@ func inspectModel(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	m := trained.Parts()
-	report := modelReport{
-		Family: m.Weights.Kind(), Format: trained.Format(), Task: table.Classification,
-		Label: table.LabelTitle(m.Schema), Labels: append([]string{}, m.Schema.Labels...), Target: m.Schema.Target,
-	}
-	if m.IsRegression() {
-		report.Task = table.Regression
-	}
-	for _, column := range slices.SortedFunc(slices.Values(m.Schema.Columns), func(a, b table.Column) int { return a.Position - b.Position }) {
-		report.Columns = append(report.Columns, modelColumn{table.Title(&column), table.TypeOf(&column), column.Values, column.Profile})
-	}
-	if m.Training != nil {
-		report.Parameters, report.Scores = m.Training.Parameters, &m.Training.Scores
-	}
+	description := trained.Parts().Describe(trained.Format())
 	if c.Bool("json") {
-		return printJSON(c, report)
+		return printJSON(c, description)
 	}
-	return report.print(c.App.Writer)
+	return printDescription(c.App.Writer, description)
 }
 
-func (r modelReport) print(w io.Writer) error {
+func printDescription(w io.Writer, d predict.Description) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "family\t%s\nformat\t%d\ntask\t%s\nlabel\t%s\n", r.Family, r.Format, r.Task, shorten(r.Label, 60))
-	if r.Task == table.Regression {
-		fmt.Fprintf(out, "range\t%.8g to %.8g, with a mean of %s\n", r.Target.Lowest, r.Target.Highest, metric.Format(r.Target.Mean))
+	fmt.Fprintf(out, "family\t%s\nformat\t%d\ntask\t%s\nlabel\t%s\n", d.Family, d.Format, d.Task, shorten(d.Label, 60))
+	if d.Task == table.Regression {
+		fmt.Fprintf(out, "range\t%.8g to %.8g, with a mean of %s\n", d.Target.Lowest, d.Target.Highest, metric.Format(d.Target.Mean))
 	} else {
-		fmt.Fprintf(out, "labels\t%s\n", listValues(r.Labels, 50))
+		fmt.Fprintf(out, "labels\t%s\n", listValues(d.Labels, 50))
 	}
-	if len(r.Parameters) > 0 {
+	if len(d.Parameters) > 0 {
 		var flags []string
-		for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
-			flags = append(flags, "--"+strings.ReplaceAll(name, "_", "-")+" "+strings.Trim(string(r.Parameters[name]), `[]"`))
+		for _, name := range slices.Sorted(maps.Keys(d.Parameters)) {
+			flags = append(flags, "--"+strings.ReplaceAll(name, "_", "-")+" "+strings.Trim(string(d.Parameters[name]), `[]"`))
 		}
 		fmt.Fprintf(out, "parameters\t%s\n", console.Printable(strings.Join(flags, " ")))
 	}
 
 	fmt.Fprint(out, "\nCOLUMN\tTYPE\tVALUES\n")
-	for _, column := range r.Columns {
-		values := listValues(column.Values, 5)
-		if column.Type == table.Number && column.profile != nil {
-			values = fmt.Sprintf("%.8g to %.8g", column.profile.Lowest, column.profile.Highest)
-		}
-		fmt.Fprintf(out, "%s\t%s\t%s\n", shorten(column.Name, 40), column.Type, values)
+	for _, column := range d.Columns {
+		fmt.Fprintf(out, "%s\t%s\t%s\n", shorten(column.Name, 40), column.Type, cmp.Or(column.Range, listValues(column.Values, 5)))
 	}
-	if r.Scores != nil {
-		for _, line := range append([]string{""}, r.Scores.Lines()...) {
+	if d.Scores != nil {
+		for _, line := range append([]string{""}, d.Scores.Lines()...) {
 			fmt.Fprintln(out, console.Printable(line))
 		}
 	}

@@ -36,7 +36,7 @@ Examples:
 func thresholdFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "positive", Usage: "of two classes, the `LABEL` that is looked for"},
-		&cli.Float64Flag{Name: "threshold", Value: 0.5, Usage: "predict the positive class where its probability is `P` or more"},
+		&cli.Float64Flag{Name: "threshold", Value: predict.DefaultThreshold, Usage: "predict the positive class where its probability is `P` or more"},
 	}
 }
 

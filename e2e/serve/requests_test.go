@@ -36,11 +36,13 @@ func TestRequests(t *testing.T) {
 		{"", second(strings.Replace(aRow, "41", "[41]", 1)), refusal{Error: "row 2 has a list or an object for column “age”", Row: 2, Column: "age"}},
 		{"", second(strings.Replace(aRow, "plan", "plna", 1)), refusal{Error: "row 2 has no column “plan”; give null", Row: 2, Column: "plan"}},
 		{"", second(strings.Replace(aRow, "41", "NaN", 1)), refusal{Error: "row 2 is not JSON, in which a missing value is null", Row: 2}},
+		{"", second(strings.Replace(aRow, `"2024-03-15"`, "1710460800000", 1)), refusal{Error: "row 2 has a number for column “joined”", Row: 2, Column: "joined"}},
 		{"", second("[41]"), refusal{Error: "row 2 has 1 value, and the model reads 4 columns", Row: 2}},
 		{"", second("null"), refusal{Error: "row 2 must be an object", Row: 2}},
 		{"", second(`"` + strings.Repeat("x", 5<<20) + `"`), refusal{Error: "row 2 is longer than the limit", Row: 2}},
 		{"", aRow, refusal{Error: `of the form {"rows": [{"COLUMN": VALUE, ...}, ...]}, and has "age"`}},
 		{"", "[" + aRow + "]", refusal{Error: `of the form {"rows"`}},
+		{"", `[[41, "basic", null, true]]`, refusal{Error: `of the form {"rows"`}},
 		{"", `{"rows": [` + aRow, refusal{Error: `of the form {"rows"`}},
 		{"", `{"rows": [], "threshold": 0.3}`, refusal{Error: `and has "threshold"`}},
 		{"", second(aRow) + second(aRow), refusal{Error: "must be one JSON object"}},
@@ -50,6 +52,7 @@ func TestRequests(t *testing.T) {
 		{"?treshold=0.3", table, refusal{Error: "is unknown", Parameter: "treshold"}},
 		{"?threshold=0.3", table, refusal{Error: "must name the class", Parameter: "positive"}},
 		{"?positive=maybe&threshold=0.3", table, refusal{Error: "the positive class must be"}},
+		{"?keep=", table, refusal{Error: "needs a column", Parameter: "keep"}},
 		{"?keep=age", second(aRow), refusal{Error: "applies only to a table", Parameter: "keep"}},
 	} {
 		got := decode[refusal](t, http.StatusBadRequest, s.ask("POST /predict"+c.query, c.body))
@@ -63,6 +66,13 @@ func TestRequests(t *testing.T) {
 	require.Equal(t, "no", twins[0].Prediction)
 	require.Equal(t, twins[0], twins[1], "a list is in the order of the training file")
 	require.Equal(t, `=yes "é"`, predictions[string](s, "?positive=no&threshold=1", aRow)[0].Prediction)
+	require.Equal(t, twins[:1], predictions[string](s, "?positive=no", aRow))
+
+	const asCurl = "Content-Type: application/x-www-form-urlencoded"
+	for _, lines := range []string{table, f.read("customers.csv")} {
+		require.Contains(t, decode[refusal](t, http.StatusBadRequest, s.ask("POST /predict", strings.ReplaceAll(lines, "\n", ""), asCurl)).Error, "use --data-binary")
+	}
+	require.Equal(t, "prediction,confidence\n", s.ask("POST /predict", "age,plan,joined,member\n", asCurl).body)
 	f.write("new.csv", table+"old,basic,,\n")
 	served := s.ask("POST /predict?keep_going&probabilities=true&positive=no&threshold=1", f.read("new.csv"))
 	require.Equal(t, f.gaggle("predict model.npz new.csv --keep-going --probabilities --positive no --threshold 1"), served.body)
@@ -86,8 +96,8 @@ func TestRequests(t *testing.T) {
 	require.Equal(t, "classification churned", described.Task+" "+described.Label)
 	require.Equal(t, []struct{ Name, Type string }{{"age", "number"}, {"plan", "category"}, {"joined", "date"}, {"member", "category"}}, described.Columns)
 	metrics := s.ask("GET /metrics", "").body
-	require.Contains(t, metrics, "gaggle_predict_requests_total{code=\"200\"} 5\n")
-	require.Contains(t, metrics, "gaggle_predict_rows_total 60006\n")
+	require.Contains(t, metrics, "gaggle_predict_requests_total{code=\"200\"} 7\n")
+	require.Contains(t, metrics, "gaggle_predict_rows_total 60007\n")
 }
 
 func TestGuards(t *testing.T) {

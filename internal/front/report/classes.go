@@ -7,6 +7,7 @@ import (
 
 	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/metric"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 )
 
 // classes is the part of a page that only a classification has.
@@ -60,7 +61,7 @@ func describeClasses(f *explain.Findings) *classes {
 	c.Calibration.line("line s0", f.Calibration...)
 	c.Calibration.dots("dots s0", f.Calibration...)
 
-	inUse := 0.5
+	inUse := predict.DefaultThreshold
 	if f.Threshold != nil {
 		inUse = f.Threshold.Least
 	}

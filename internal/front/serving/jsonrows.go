@@ -14,12 +14,13 @@ import (
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/front/httpserver"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 )
 
 // jsonRows reads {"rows": [...]} a row at a time, so that its memory does not grow with the body.
 type jsonRows struct {
 	schema  *table.Schema
-	listed  []int
+	listed  []predict.DescribedColumn
 	body    io.LimitedReader
 	decoder *json.Decoder
 
@@ -33,7 +34,7 @@ type jsonRows struct {
 
 func (p *Predictor) openJSONRows(body io.Reader) (*jsonRows, error) {
 	schema := p.model.Schema
-	r := &jsonRows{schema: schema, listed: p.listed, body: io.LimitedReader{R: body, N: text.MaxLineBytes}, cells: make([]string, len(schema.Columns))}
+	r := &jsonRows{schema: schema, listed: p.description.Columns, body: io.LimitedReader{R: body, N: text.MaxLineBytes}, cells: make([]string, len(schema.Columns))}
 	r.decoder = json.NewDecoder(&r.body)
 	r.decoder.UseNumber()
 	return r, r.expect(json.Delim('{'), "rows", json.Delim('['))
@@ -87,7 +88,7 @@ func (r *jsonRows) readRow() error {
 
 func (r *jsonRows) readListed(row []any) error {
 	for i, value := range row {
-		if err := r.setCell(r.listed[i], value); err != nil {
+		if err := r.setCell(r.listed[i].Index, value); err != nil {
 			return err
 		}
 	}
@@ -141,6 +142,10 @@ func (r *jsonRows) setCell(column int, value any) error {
 	case bool:
 		r.cells[column] = strconv.FormatBool(value)
 	case json.Number:
+		// pandas writes dates as milliseconds, which would all count as missing.
+		if c := &r.schema.Columns[column]; table.TypeOf(c) == table.Date && !c.DigitDates {
+			return r.refuse(r.count, column, ` has a number for %s, where a date such as "2026-01-31" or null belongs`, r.describe(column))
+		}
 		r.cells[column] = r.spellNumber(string(value))
 	default:
 		return r.refuse(r.count, column, " has a list or an object for %s, where a number, a string or null belongs", r.describe(column))

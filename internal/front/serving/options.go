@@ -42,6 +42,9 @@ func (p *Predictor) readOptions(rawQuery string, forJSON bool) (o options, err e
 			for _, list := range query[name] {
 				o.Keep = append(o.Keep, table.ParseList(list)...)
 			}
+			if len(o.Keep) == 0 {
+				err = &param.Error{Name: name, Cause: "needs a column's name or position"}
+			}
 		case "sheet":
 			o.sheet = query.Get(name)
 		case "encoding":
@@ -77,6 +80,8 @@ func (p *Predictor) readThreshold(query url.Values) (*predict.Threshold, error) 
 		return nil, nil
 	case !query.Has("positive"):
 		return nil, &param.Error{Name: "positive", Cause: "must name the class that the threshold is for"}
+	case !query.Has("threshold"):
+		least = predict.DefaultThreshold
 	case err != nil:
 		return nil, &param.Error{Name: "threshold", Cause: fmt.Sprintf("must be a probability from 0 to 1, not %.40q", query.Get("threshold"))}
 	}

@@ -8,7 +8,6 @@ import (
 	"mime"
 	"net/http"
 	"runtime"
-	"slices"
 
 	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/data/table"
@@ -19,10 +18,9 @@ import (
 
 // A Predictor is a model made ready for requests. It is safe for concurrent use.
 type Predictor struct {
-	model   predict.Model
-	encoder *table.RowEncoder
-	// listed has the indexes of the schema's columns in the order of the training file, which is the one that users know.
-	listed []int
+	model       predict.Model
+	encoder     *table.RowEncoder
+	description predict.Description
 	// labels are spelled as JSON strings.
 	labels [][]byte
 }
@@ -34,14 +32,10 @@ func Load(path string) (*Predictor, error) {
 		return nil, err
 	}
 	m := loaded.Parts()
-	p := &Predictor{model: m, encoder: table.NewRowEncoder(m.Schema)}
+	p := &Predictor{model: m, encoder: table.NewRowEncoder(m.Schema), description: m.Describe(loaded.Format())}
 	for _, label := range m.Schema.Labels {
 		p.labels = append(p.labels, appendString(nil, label))
 	}
-	for column := range m.Schema.Columns {
-		p.listed = append(p.listed, column)
-	}
-	slices.SortFunc(p.listed, func(a, b int) int { return m.Schema.Columns[a].Position - m.Schema.Columns[b].Position })
 	// What a model prepares on its first use should not hold up a request.
 	m.Weights.Predict(make([]float64, m.Schema.Features()), 1, make([]float64, m.Schema.Outputs()))
 	return p, nil
@@ -89,8 +83,11 @@ func (d *Desk) Predict(w http.ResponseWriter, r *http.Request, p *Predictor) (ro
 		rows, err = p.answerJSON(r.Context(), body, options.Threshold, answer)
 	} else {
 		contentType = "text/csv; charset=utf-8"
-		source := reader.Source{Reader: body, Name: cmp.Or(upload.Name, "the table"), MaxBytes: limit}
-		rows, err = p.answerTable(r.Context(), source, options, w.Header(), answer)
+		lines := &lineWatch{body: body}
+		source := reader.Source{Reader: lines, Name: cmp.Or(upload.Name, "the table"), MaxBytes: limit}
+		if rows, err = p.answerTable(r.Context(), source, options, w.Header(), answer); rows == 0 {
+			err = lines.blame(r, err)
+		}
 	}
 	if err := cmp.Or(upload.Fault(), answer.err, err); err != nil {
 		return 0, err
@@ -126,10 +123,10 @@ func holdsJSON(r *http.Request, body *bufio.Reader) bool {
 	return true
 }
 
-// startsJSON also takes a bare list, so that it is refused in the words of JSON. A header may start with [id].
+// startsJSON also takes a bare list of rows, so that it is refused in the words of JSON. A header may start with [id].
 func startsJSON(text []byte) bool {
 	if inner, isList := bytes.CutPrefix(text, []byte("[")); isList {
-		text = bytes.TrimLeft(inner, "[ \t\r\n")
+		return bytes.IndexAny(bytes.TrimSpace(inner), "[{") == 0
 	}
 	return bytes.HasPrefix(text, []byte("{"))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gaggle/gaggle/internal/front/httpserver"
+	"github.com/gaggle/gaggle/internal/learn/predict"
 )
 
 // A server answers for one model file.
@@ -63,6 +64,16 @@ func (s *server) predict(w http.ResponseWriter, r *http.Request) error {
 	s.rows.Add(float64(rows))
 	s.seconds.Observe(time.Since(start).Seconds())
 	return err
+}
+
+// describe answers with what 'gaggle inspect MODEL --json' prints, and the state of the file.
+func (s *server) describe(w http.ResponseWriter, _ *http.Request) error {
+	v := s.file.latest.Load()
+	return httpserver.WriteJSON(w, http.StatusOK, struct {
+		predict.Description
+		Loaded      time.Time `json:"loaded"`
+		ReloadError string    `json:"reload_error,omitzero"`
+	}{v.description, v.loaded, v.fault})
 }
 
 func (s *server) newMetrics() []prometheus.Collector {

@@ -1,7 +1,9 @@
 package serving
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -37,6 +39,30 @@ func (p *Predictor) answerTable(ctx context.Context, source reader.Source, o opt
 		header.Set("Gaggle-Notes", notesHeader(notes))
 	}
 	return csv.Rows(), nil
+}
+
+// A lineWatch notices a table that has lost its line breaks, and so would pass for a header without rows.
+type lineWatch struct {
+	body             io.Reader
+	sawBreak, sawEnd bool
+}
+
+func (l *lineWatch) Read(b []byte) (int, error) {
+	n, err := l.body.Read(b)
+	l.sawBreak, l.sawEnd = l.sawBreak || bytes.ContainsAny(b[:n], "\r\n"), errors.Is(err, io.EOF)
+	return n, err
+}
+
+// blame is for a table that gave no rows, and returns err unless the request looks like one of 'curl -d'.
+func (l *lineWatch) blame(r *http.Request, err error) error {
+	const advice = "'curl -d @FILE' drops a file's line breaks, so use --data-binary"
+	switch {
+	case l.sawBreak, !l.sawEnd, r.ContentLength == 0, r.Header.Get("Content-Type") != "application/x-www-form-urlencoded":
+		return err
+	case err != nil:
+		return httpserver.Refuse(http.StatusBadRequest, "%v; %s", err, advice)
+	}
+	return httpserver.Refuse(http.StatusBadRequest, "the table is one line, which was taken for its header; %s", advice)
 }
 
 // notesHeader is a JSON list of as many notes as fit.

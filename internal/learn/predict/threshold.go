@@ -8,6 +8,9 @@ import (
 	"github.com/gaggle/gaggle/internal/data/text"
 )
 
+// DefaultThreshold is for a positive class that comes without one.
+const DefaultThreshold = 0.5
+
 // A Threshold decides between two classes: Positive is predicted where its probability is Least or more.
 type Threshold struct {
 	Positive int
