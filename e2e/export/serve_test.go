@@ -19,7 +19,14 @@ func (e *exported) serve(t *testing.T, rows [][]string) (answers [][]string) {
 	server := gaggletest.Start(t, "", gaggletest.Binary(t), "serve", e.path, "--http", "127.0.0.1:0")
 	defer server.Kill()
 	server.Port = server.Await(`msg=http port=(\d+)`)[1]
-	body, err := json.Marshal(map[string][][]string{"rows": rows})
+	// A served list is in the order of the training file, which need not be that of the model's columns.
+	lists := make([][]string, len(rows))
+	for _, column := range e.model.Parts().Describe(e.model.Format()).Columns {
+		for i, row := range rows {
+			lists[i] = append(lists[i], row[column.Index])
+		}
+	}
+	body, err := json.Marshal(map[string][][]string{"rows": lists})
 	require.NoError(t, err)
 	response, err := http.Post("http://"+server.Address()+"/predict", "application/json", bytes.NewReader(body))
 	require.NoError(t, err)
