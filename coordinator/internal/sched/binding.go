@@ -28,7 +28,8 @@ type binding struct {
 	warnedOfRows, warnedOfDissent bool
 
 	samples samples
-	used    time.Duration // the job's share of the node so far
+	shelved map[string]samples // by form, from when the job last left it
+	used    time.Duration      // the job's share of the node so far
 	tasks   int
 	endedAt time.Duration // of its last task
 }
@@ -105,7 +106,7 @@ func count(yes bool) int {
 }
 
 func (m *Machine) bind(b *binding) *binding {
-	b.seq, b.proven = m.nextSeq(), map[string]process{}
+	b.seq, b.proven, b.shelved = m.nextSeq(), map[string]process{}, map[string]samples{}
 	b.job.bindings, b.node.bindings = append(b.job.bindings, b), append(b.node.bindings, b)
 	m.refreshBinding(b)
 	return b

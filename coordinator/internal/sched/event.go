@@ -87,7 +87,7 @@ type Submit struct {
 	Shards []ShardSpec
 	// Window bounds the answers that wait for an earlier shard; 0 is no bound.
 	Window int
-	// Form names the task's arithmetic, which is all that a verified answer vouches for.
+	// Form names the task's arithmetic, which is all that a verified answer or a timing vouches for.
 	// Without it none is verified.
 	Form string
 	// Sticky gives a node the shards that it had last, before any other.

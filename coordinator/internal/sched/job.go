@@ -32,6 +32,7 @@ type job struct {
 	otherRows, believed error
 	trainedHere         bool // Self has been given a task
 
+	form    string  // of the latest exchange, and so of the timings in use
 	typical float64 // nanoseconds for a row; 0 before the first timing
 	timedBy float64 // typical, when the tasks last got their deadlines
 
@@ -96,8 +97,8 @@ func (e Submit) apply(m *Machine) {
 			g.fit = nil
 		}
 	}
-	if len(j.plan.sizes) > 0 && j.plan.sizes[e.Form] == nil {
-		m.forgetTimings(j)
+	if e.Form != j.form {
+		m.switchTimings(j, e.Form)
 	}
 	j.exchange, j.outage = newExchange(j, e, m.now), outage{}
 	m.reconsider(j)

@@ -25,7 +25,7 @@ import (
 //	run [for=DURATION] [show=(probes,asks,tasks,losses,verdicts,rounds,connections,dead)]
 //	start JOB [nodes=(A,B)] [members] [shards=11] [rounds=1] [rows=(N,...)] [cost=1]
 //	          [go-only=(SHARD,...|all)] [unreadable=(SHARD,...)] [window=N] [diverges=ROUND] [verify] [sticky]
-//	          [later-cost=N], for tasks of another form from the third round on
+//	          [other-cost=N], for tasks of another form in every third round
 //	          [needs=(ABILITIES,...)], one for each shard or the last for the rest
 //	cancel JOB
 //	kill|freeze|thaw|join|leave NODE
@@ -196,7 +196,7 @@ func (s *scenario) act(verb, name string, args arguments) {
 
 func (s *scenario) newJob(name string, args arguments) *simJob {
 	j := &simJob{
-		name: name, verifies: args.has("verify"), sticky: args.has("sticky"), laterCost: args.float("later-cost", 0), members: args.has("members"), rounds: args.int("rounds", 1), cost: args.float("cost", 1),
+		name: name, verifies: args.has("verify"), sticky: args.has("sticky"), otherCost: args.float("other-cost", 0), members: args.has("members"), rounds: args.int("rounds", 1), cost: args.float("cost", 1),
 		window: args.int("window", 0), diverges: args.int("diverges", 0), shards: make([]sched.ShardSpec, args.int("shards", 11)),
 	}
 	for _, name := range args.values["nodes"] {

@@ -198,7 +198,7 @@ func (w *world) ask(c *simCall) {
 func (w *world) train(c *simCall) {
 	n, j := c.node, c.job
 	shard := j.shards[c.shard]
-	scale := j.cost * float64(cmp.Or(shard.Rows, usualRows)) / usualRows * (1 + w.jitter*w.random.Float64())
+	scale := j.currentCost() * float64(cmp.Or(shard.Rows, usualRows)) / usualRows * (1 + w.jitter*w.random.Float64())
 	work := time.Duration(float64(n.task) * scale)
 	if !c.accepted {
 		work += 3 * time.Second

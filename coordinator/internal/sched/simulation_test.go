@@ -183,7 +183,9 @@ func (s *schedule) planJob(name string, span time.Duration) {
 		name: name, verifies: s.lies || r.IntN(4) > 0, members: r.IntN(3) == 0, rounds: 1 + r.IntN(3), cost: oneOf(r, 1, 1, 1, 0.1, 2),
 		window: oneOf(r, 0, 0, 2), pause: oneOf(r, 0, time.Millisecond), shards: make([]sched.ShardSpec, oneOf(r, 1, 3, 6, 11)),
 	}
-	j.sticky = j.rounds == 3
+	if j.sticky = j.rounds == 3; j.sticky && j.verifies {
+		j.otherCost = 1.5
+	}
 	for _, n := range s.nodes {
 		if n.kind == local && r.IntN(8) == 0 || n.kind != local && r.IntN(4) > 0 && (!j.members || r.IntN(4) == 0) {
 			j.nodes = append(j.nodes, n)

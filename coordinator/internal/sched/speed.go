@@ -221,14 +221,19 @@ func (m *Machine) planRetest(b *binding) {
 	m.arm(&b.node.retest, m.now+pause)
 }
 
-// forgetTimings is for a job's first task of another form. If that took longer than the others, its
-// nodes would seem overdue and then slow.
-func (m *Machine) forgetTimings(j *job) {
+// switchTimings puts the job's timings aside for those of another form. Judged by the times of
+// short tasks, a long one would seem overdue and its node slow.
+func (m *Machine) switchTimings(j *job, form string) {
+	// All are taken out first, since paces far apart would leave rounding errors in the job's sums.
 	for _, b := range j.bindings {
-		b.samples = samples{}
+		b.shelved[j.form], b.samples = b.samples, samples{}
 		m.refreshBinding(b)
 	}
-	j.typical = 0
+	j.form, j.typical = form, 0
+	for _, b := range j.bindings {
+		b.samples = b.shelved[form]
+		m.refreshBinding(b)
+	}
 }
 
 func (m *Machine) forgetSpeed(n *node) {
@@ -236,5 +241,6 @@ func (m *Machine) forgetSpeed(n *node) {
 	m.timers.remove(&n.retest)
 	for _, b := range n.bindings {
 		b.samples = samples{}
+		clear(b.shelved)
 	}
 }

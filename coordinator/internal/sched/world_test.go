@@ -278,8 +278,8 @@ type simJob struct {
 	pause    time.Duration // between rounds
 	diverges int           // the round from which deltas are not finite; 0 for none
 	verifies bool
-	// laterCost, unless it is 0, is the cost from the third round on, whose tasks have another form.
-	laterCost float64
+	// otherCost, unless it is 0, is the cost in every third round, whose tasks have another form.
+	otherCost float64
 
 	refuted  []*simCall
 	checked  map[visit]bool
@@ -340,10 +340,19 @@ func (w *world) submit(j *simJob) {
 	if j.verifies {
 		submit.Form = "sums"
 	}
-	if j.laterCost > 0 && j.round >= 3 {
-		j.cost, submit.Form = j.laterCost, submit.Form+" later"
+	if j.inOtherForm() {
+		submit.Form += " other"
 	}
 	w.step(submit)
+}
+
+func (j *simJob) inOtherForm() bool { return j.otherCost > 0 && j.round%3 == 0 }
+
+func (j *simJob) currentCost() float64 {
+	if j.inOtherForm() {
+		return j.otherCost
+	}
+	return j.cost
 }
 
 func (w *world) roundDone(j *simJob) {
