@@ -72,6 +72,8 @@ func TestTheLabelsValuesChooseTheTask(t *testing.T) {
 		"classes first, asked":    {houses, asked(table.Regression), table.Regression, "v", ""},
 		"a model of only classes": {weights, classic, "", "", "holds continuous numbers and this model predicts classes"},
 		"a slip among numbers":    {append(slices.Clip(weights), "1,lots"), mlp, "", "", "line 902, column 2 “v”: “lots” is not a number"},
+		"huge numbers":            {[]string{"1,2e200", "2,3e200", "3,4e200"}, trees, "", "", "“2e200” is infinite or too large"},
+		"huge numbers, asked":     {[]string{"1,2e200", "2,3e200", "3,4e200"}, asked(table.Regression), "", "", "“2e200” is infinite or too large"},
 		"words":                   {[]string{"1,a", "2,b", "3,a"}, asked(table.Regression), "", "", "holds words such as “a”"},
 	} {
 		split, err := splitLines(t, "x,v", c.lines, c.options)

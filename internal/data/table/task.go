@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/gaggle/gaggle/internal/data/text"
 )
@@ -95,7 +97,7 @@ var plainName = text.Pattern(`^[A-Za-z_][\w.]*$`)
 // checkNumbers says why a column cannot be the label of a regression.
 func (s *Summary) checkNumbers(column int) error {
 	switch c := &s.Columns[column]; {
-	case c.WordCells > 0 && c.NumberCells >= c.WordCells:
+	case c.WordCells > 0 && c.NumberCells >= c.WordCells, c.hasHugeNumbers():
 		return s.strayWord(column)
 	case c.WordCells > 0:
 		return fmt.Errorf("%s: %s cannot be the label of a regression, as it holds words such as %s; --label chooses another column", s.Name, s.Column(column), text.Quote(c.FirstWord))
@@ -109,7 +111,13 @@ func (s *Summary) checkNumbers(column int) error {
 // its numbers, for checkNumbers to name. An id is no more a number to predict than it is a class.
 func (s *Summary) looksContinuous(column int) bool {
 	c := &s.Columns[column]
-	return c.distinctNumbers() > 2 && 20*c.WordCells <= c.NumberCells && !s.isIndex(column)
+	return c.hasHugeNumbers() || c.distinctNumbers() > 2 && 20*c.WordCells <= c.NumberCells && !s.isIndex(column)
+}
+
+// hasHugeNumbers reports whether the column's words are numbers beyond [MaxMagnitude], to judge by the first.
+func (c *ColumnSummary) hasHugeNumbers() bool {
+	value, err := strconv.ParseFloat(c.FirstWord, 64)
+	return err == nil && math.Abs(value) > MaxMagnitude && !math.IsInf(value, 0)
 }
 
 var className = text.Pattern(`(?i)label|class|category|code|(^|[ _.-])id$`)
