@@ -30,7 +30,9 @@ func (r Reader) Extend(ctx context.Context, s *Set, source Source, name string) 
 		return nil, err
 	}
 	if !f.Encoding.Verbatim {
-		if err := newShardEncoder(s.Schema, f.Encoding, source.Seed).encode(shard, true); err != nil {
+		encoder := newShardEncoder(s.Schema, f.Encoding, source.Seed)
+		encoder.hash(shard)
+		if err := encoder.encode(shard, true); err != nil {
 			return nil, err
 		}
 	}

@@ -25,8 +25,9 @@ var errOnNodes = errors.New("it is on the nodes")
 type loadedShard struct {
 	shardFile
 	// A verbatim shard is final as it is read. The cells of any other wait for the statistics of them all.
-	block ml.Block
-	cells *grid.Grid
+	block  ml.Block
+	cells  *grid.Grid
+	hashes []uint64
 
 	rows, features int
 	header         []string

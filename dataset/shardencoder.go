@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/gaggle/gaggle/internal/data/table"
@@ -20,6 +21,8 @@ func encodeShards(ctx context.Context, source Source, encoding family.Encoding, 
 		}
 	}
 	encoder := newShardEncoder(schema, encoding, source.Seed)
+	encoder.hash(training...)
+	encoder.hash(read[len(training)])
 	return forEach(len(read), source.threads(), func(i int) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -81,15 +84,44 @@ func newShardEncoder(schema *Schema, encoding family.Encoding, seed uint64) *sha
 	return e
 }
 
+// hash gives the rows their hashes, if the encoding has any. It takes the shards as one table.
+func (e *shardEncoder) hash(shards ...*loadedShard) {
+	if !e.encoding.Hashed {
+		return
+	}
+	hashesOf := func(columns []int) (hashes []uint64) {
+		cells := make([]float64, len(columns))
+		for _, shard := range shards {
+			hashes = slices.Grow(hashes, shard.rows)
+			for _, row := range shard.cells.All() {
+				for i, column := range columns {
+					cells[i] = row[column]
+				}
+				hashes = append(hashes, table.HashNumbers(e.seed, cells))
+			}
+		}
+		return hashes
+	}
+	columns := make([]int, len(e.means)+1) // The last is the label.
+	for i := range columns {
+		columns[i] = i
+	}
+	hashes := hashesOf(columns)
+	table.TellCopiesApart(hashes, columns[:len(e.means)], hashesOf)
+	for _, shard := range shards {
+		shard.hashes, hashes = hashes[:shard.rows], hashes[shard.rows:]
+	}
+}
+
 // encode turns a shard's cells into its block. Only validation rows may have a label that is no class.
 func (e *shardEncoder) encode(shard *loadedShard, training bool) error {
 	features := len(e.means)
 	builder := e.encoding.NewBuilder(features, shard.rows, family.Target{})
 	unknown := 0
-	for _, row := range shard.cells.All() {
+	for index, row := range shard.cells.All() {
 		var hash uint64
 		if e.encoding.Hashed {
-			hash = table.HashNumbers(e.seed, row)
+			hash = shard.hashes[index]
 		}
 		for i, value := range row[:features] {
 			row[i] = (value - e.means[i]) / e.scales[i]
@@ -105,7 +137,7 @@ func (e *shardEncoder) encode(shard *loadedShard, training bool) error {
 	if unknown > 0 {
 		shard.notes = append(shard.notes, unknownLabelsNote(shard.String(), unknown))
 	}
-	shard.block, shard.cells = builder.Block(), nil
+	shard.block, shard.cells, shard.hashes = builder.Block(), nil, nil
 	shard.notPlain = fmt.Sprintf("it is for the %s model", shard.block.Kind())
 	return nil
 }

@@ -107,6 +107,8 @@ func (s *Split) holdOut(options Options, label int, uses []use) (err error) {
 		}
 	}
 	s.hashes = s.table.hashRows(options.Seed, used)
+	features := slices.DeleteFunc(used, func(column int) bool { return column == label })
+	TellCopiesApart(s.hashes, features, func(columns []int) []uint64 { return s.table.hashRows(options.Seed, columns) })
 	s.Training, s.Validation, err = SplitByHash(s.hashes, s.classes, options.Holdout, splitStream)
 	return err
 }

@@ -25,8 +25,8 @@ type Row struct {
 	// label that training never saw.
 	Target float64
 	// Hash comes from the seed and the typed values of the label and the columns in use, in order of
-	// their names, so equal rows have equal hashes. Its bits are independent of those that chose the
-	// validation rows. It is 0 unless [Options.Hashed] is set, and in a separate validation file.
+	// their names, so equal rows have equal hashes, but see [TellCopiesApart]. Its bits are independent of
+	// those that chose the validation rows. It is 0 unless [Options.Hashed] is set, and in a separate validation file.
 	Hash uint64
 }
 

@@ -166,9 +166,11 @@ func TestAStoppedJobResumesToTheSameBytes(t *testing.T) {
 }
 
 func TestAFewRowsRepeatedAreAllTrainedOn(t *testing.T) {
-	m := train(t, jobOn(t, "a,b,label\n"+strings.Repeat("0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n", 50), "holdout", "0"), 2)
-	require.Zero(t, m.ValidationError())
-	require.Contains(t, m.log, "with equal weights")
+	for copies, said := range map[int]string{9: "with equal weights", 50: "held out from training"} {
+		m := train(t, jobOn(t, "a,b,label\n"+strings.Repeat("0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n", copies), "holdout", "0"), 2)
+		require.Zero(t, m.ValidationError())
+		require.Contains(t, m.log, said)
+	}
 }
 
 func TestNoiseIsNotLearnt(t *testing.T) {
