@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/param"
@@ -131,6 +132,9 @@ func (s Spec) rangesFor(fixed params.Params) (map[string]string, error) {
 	f, err := families.Named(fixed.Model)
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(f.Parameters, func(d param.Definition) bool { return d.Searchable }) {
+		return nil, &param.Error{Name: "model", Cause: fmt.Sprintf("%s has no settings to search; train it as it is, or sweep another model", f.Name)}
 	}
 	ranges := map[string]string{}
 	maps.Copy(ranges, s.Ranges)

@@ -193,6 +193,7 @@ func TestABadSettingIsNamed(t *testing.T) {
 		`{"ranges":{"hidden":"8/8,8"}}`:                                "hidden",
 		`{"ranges":{"batch":"8/16"}}`:                                  "batch",
 		`{"ranges":{"seed":"1/2"}}`:                                    "seed",
+		`{"parameters":{"model":"auto"}}`:                              "model",
 		`{"parameters":3}`:                                             "parameters",
 		`{"parameters":{"rounds":3}}`:                                  "rounds",
 		`{"parameters":{"etta":3}}`:                                    "etta",
