@@ -34,8 +34,8 @@ type Misses struct{ Signed, Absolute, Squares, Fourths float64 }
 func (m *Misses) addOne(miss float64) {
 	const farthest = 1e70 // Its fourth power is still finite.
 	miss = min(max(miss, -farthest), farthest)
-	square := miss * miss
-	m.add(Misses{miss, math.Abs(miss), square, square * square})
+	square := float64(miss * miss) // The conversions forbid fused multiply-adds, so all processors agree.
+	m.add(Misses{miss, math.Abs(miss), square, float64(square * square)})
 }
 
 func (m *Misses) add(other Misses) {
