@@ -11,10 +11,10 @@ import (
 func (s *state) fill(ctx context.Context, c crew, t *levelTask, cells []kernel.Sum) error {
 	if t.firstTree != s.firstTree {
 		s.firstTree = t.firstTree
-		s.forgetSaplings()
+		s.forgetSortings()
 	}
-	for len(s.saplings) < len(t.requests) {
-		s.saplings = append(s.saplings, sorting{sums: make([]kernel.Sum, s.rows), leaves: make([]uint8, pad(s.rows)+kernel.Tile)})
+	for len(s.sortings) < len(t.requests) {
+		s.sortings = append(s.sortings, sorting{sums: make([]kernel.Sum, s.rows), leaves: make([]uint8, pad(s.rows)+kernel.Tile)})
 	}
 
 	// With more threads than trees, each tree's chunks are dealt into shares with their own histograms.
@@ -37,9 +37,9 @@ func (s *state) fill(ctx context.Context, c crew, t *levelTask, cells []kernel.S
 			continue
 		}
 		// A task that comes late or again may be behind the moves that were made.
-		sapling := &s.saplings[tree]
-		if !sapling.fresh || len(sapling.moves) > len(r.moves) || !slices.Equal(sapling.moves, r.moves[:len(sapling.moves)]) {
-			sapling.fresh, sapling.moves = false, nil
+		own := &s.sortings[tree]
+		if !own.started || len(own.moves) > len(r.moves) || !slices.Equal(own.moves, r.moves[:len(own.moves)]) {
+			own.started, own.moves = false, nil
 		}
 		for share := range shares {
 			pieces = append(pieces, piece{tree, share, copies(share)[at:][:len(r.leaves)*t.cells]})
@@ -49,23 +49,23 @@ func (s *state) fill(ctx context.Context, c crew, t *levelTask, cells []kernel.S
 
 	c.each(len(pieces), func(i int, scratch *scratch) {
 		p := pieces[i]
-		r, sapling := t.requests[p.tree], &s.saplings[p.tree]
+		r, own := t.requests[p.tree], &s.sortings[p.tree]
 		clear(p.cells)
 		for i := p.share; i < chunks(s.rows) && ctx.Err() == nil; i += shares {
 			first, end := chunk(i, s.rows)
-			if !sapling.fresh {
-				s.start(sapling, t.firstTree+p.tree, first, end, scratch)
+			if !own.started {
+				s.start(own, t.firstTree+p.tree, first, end, scratch)
 			}
-			kernel.MoveRows(sapling.leaves[first:][:pad(end-first)], s.bins[first:], s.stride, r.moves[len(sapling.moves):])
-			s.accumulate(p.cells, sapling, r.leaves, first, end, scratch)
+			kernel.MoveRows(own.leaves[first:][:pad(end-first)], s.bins[first:], s.stride, r.moves[len(own.moves):])
+			s.accumulate(p.cells, own, r.leaves, first, end, scratch)
 		}
 	})
 	if err := ctx.Err(); err != nil {
-		s.forgetSaplings()
+		s.forgetSortings()
 		return err
 	}
 	for _, p := range pieces {
-		s.saplings[p.tree].fresh, s.saplings[p.tree].moves = true, t.requests[p.tree].moves
+		s.sortings[p.tree].started, s.sortings[p.tree].moves = true, t.requests[p.tree].moves
 	}
 	for share := 1; share < shares; share++ {
 		kernel.Add(cells, copies(share))
@@ -74,9 +74,9 @@ func (s *state) fill(ctx context.Context, c crew, t *levelTask, cells []kernel.S
 }
 
 // accumulate adds a chunk's rows to the histograms of the wanted leaves.
-func (s *state) accumulate(cells []kernel.Sum, sapling *sorting, wanted []uint8, first, end int, scratch *scratch) {
+func (s *state) accumulate(cells []kernel.Sum, own *sorting, wanted []uint8, first, end int, scratch *scratch) {
 	var starts, ends [256]int32
-	sortRows(&starts, &ends, sapling.leaves[first:end], sapling.sums[first:end], wanted, scratch)
+	sortRows(&starts, &ends, own.leaves[first:end], own.sums[first:end], wanted, scratch)
 	offsets, features := s.plan.offsets, len(s.plan.Columns)
 	cells = cells[:len(cells)+overhang]
 	for group := 0; group < features; group += kernel.Group {

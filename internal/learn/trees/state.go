@@ -23,9 +23,9 @@ type state struct {
 	measured *measure
 	// With more than two classes, a probability is e^(score − shift) × factor. Each has all rows for each member.
 	shifts, factors []float32
-	// saplings are the round's trees from firstTree on.
+	// sortings are for the round's trees from firstTree on.
 	firstTree int
-	saplings  []sorting
+	sortings  []sorting
 	// spare is memory for the histograms of helping threads.
 	spare []kernel.Sum
 }
@@ -35,8 +35,8 @@ type sorting struct {
 	sums   []kernel.Sum
 	leaves []uint8
 	moves  []Move
-	// fresh is false if the slices hold nothing but memory.
-	fresh bool
+	// started is false if the slices hold nothing but memory.
+	started bool
 }
 
 func stateBytes(p *plan, rows int) int {
@@ -66,13 +66,13 @@ func (s *state) add(c crew, r round) error {
 	}
 	s.advance(c, r.trees)
 	s.round, s.bound, s.measured = s.round+1, r.bound, nil
-	s.forgetSaplings()
+	s.forgetSortings()
 	return nil
 }
 
-func (s *state) forgetSaplings() {
-	for i := range s.saplings {
-		s.saplings[i].fresh = false
+func (s *state) forgetSortings() {
+	for i := range s.sortings {
+		s.sortings[i].started = false
 	}
 }
 
