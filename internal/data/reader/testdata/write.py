@@ -4,6 +4,9 @@ pyarrow.txt gets a digest of what pyarrow reads from each of the other writers' 
 tests need neither pyarrow nor a copy of those files.
 """
 
+# Times without a zone are among the cases, and the only kind that a workbook has.
+# ruff: noqa: DTZ001
+
 import hashlib
 import struct
 import sys
