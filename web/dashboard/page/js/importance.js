@@ -25,7 +25,7 @@ export function showImportance(store, histories) {
     setRows(pager.cut(importance).map((column) => ({ ...column, greatest: importance[0].loss })));
   }
 
-  store.on(["selection"], draw);
+  store.on(["jobs", "selection"], draw);
   histories.onChange(draw);
 }
 
