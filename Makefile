@@ -20,9 +20,9 @@ compat:
 agree:
 	go test -tags tables ./e2e/export -count=1 -timeout 60m -v -args -rounds=$(ROUNDS)
 
-# The race detector does not run under qemu.
+# The race detector does not run under qemu, and whole trainings take minutes there.
 emulated:
-	GOARCH=arm64 CGO_ENABLED=0 go test -exec qemu-aarch64 ./ml/... ./model/... ./internal/learn/trees/...
+	GOARCH=arm64 CGO_ENABLED=0 go test -short -exec qemu-aarch64 ./ml/... ./model/... ./internal/learn/trees/...
 	go test -tags emulated ./e2e/arm64 -count=1
 
 bench: build

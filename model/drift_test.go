@@ -104,6 +104,9 @@ func TestAWarningNamesTheColumnThatIsUnlikeTrainings(t *testing.T) {
 }
 
 func TestThePublicTestRowsRaiseNoWarning(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains whole models")
+	}
 	shared := os.Getenv("GAGGLE_SHARED")
 	if shared == "" {
 		gaggletest.Lacking(t, "$GAGGLE_SHARED, the folder that holds tables/")

@@ -33,6 +33,9 @@ func trainWith(t *testing.T, p coordinator.Params) (*coordinator.Result, *model.
 }
 
 func TestAwkwardTargetsTrainAsWellAsOthers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains whole models")
+	}
 	for name, c := range map[string]struct {
 		shape  func(float64) float64
 		absurd bool
@@ -120,6 +123,9 @@ func TestTheManualsNumPyAgreesOnARegression(t *testing.T) {
 }
 
 func TestThePublicTablesBeatTheirBaselinesWithCalibratedProbabilities(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains whole models")
+	}
 	shared := os.Getenv("GAGGLE_SHARED")
 	if shared == "" {
 		gaggletest.Lacking(t, "$GAGGLE_SHARED, the folder that holds tables/")

@@ -99,10 +99,10 @@ func TestStandardJobMatchesTheVectors(t *testing.T) {
 	eachPath(t, func(t *testing.T, p path) {
 		rounds := 25
 		// The whole job takes too long on the slowest paths.
-		if !p.shortcut && p.isa == kernel.Go || raceDetector && (p != path{kernel.Chosen(), true} || p.isa == kernel.Go) {
+		if testing.Short() || !p.shortcut && p.isa == kernel.Go || raceDetector && (p != path{kernel.Chosen(), true} || p.isa == kernel.Go) {
 			rounds = 1
 		}
-		if raceDetector && p.isa == kernel.Go && p.isa != kernel.Chosen() {
+		if (raceDetector || testing.Short()) && p.isa == kernel.Go && p.isa != kernel.Chosen() {
 			rounds = 0
 		}
 		workers, learner := ml.NewWorkers(1), NewLearner(InitialWeights(16, 20, 26), 0.0001, 15)

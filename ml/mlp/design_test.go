@@ -147,6 +147,9 @@ func stripes(rows [][]float32) Rows {
 }
 
 func TestADesignLearnsSharpBandsCategoriesAndGaps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains a whole model")
+	}
 	d := mixedDesign(2)
 	d.Hidden, d.Dropout = []int{32, 32}, 0.1
 	state, rows := d.Start(1, []float32{0, -1.5}), mixedRows(3, 3000)

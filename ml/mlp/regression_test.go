@@ -20,6 +20,9 @@ func waves(seed uint64, rows int) *Block {
 }
 
 func TestARegressionLearnsWithItsDefaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains a whole model")
+	}
 	l := NewRegressionLearner(Recipe{Ensemble: 2}.WithRegressionDefaults(3, []int{500, 500}), 3)
 	trainRounds(t, l, 0, l.recipe.Rounds, 2, waves(1, 500), waves(2, 500))
 	unseen := waves(3, 300)

@@ -266,6 +266,9 @@ func TestAlignedBeginsOnACacheLine(t *testing.T) {
 }
 
 func TestPeakIsMeasured(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes half a billion multiply-adds")
+	}
 	for _, isa := range Supported() {
 		set := For(isa)
 		peak := set.PeakFLOPS()
