@@ -18,7 +18,7 @@ func (b *bench) auto() {
 	b.fail(err)
 	for _, training := range trainings {
 		test := strings.TrimSuffix(training, "-train.csv.gz") + "-test.csv.gz"
-		theirs += b.peer(b.python, 2, "trees.py", "catboost", training, test).Seconds
+		theirs += b.peer(b.treesPython, 2, "trees.py", "catboost", training, test).Seconds
 	}
 	b.row("The tables take %.1f s, and CatBoost's fitting %.1f s: %.2f of its time.", ours, theirs, ours/theirs)
 

@@ -6,7 +6,7 @@
 //
 //	PEERS        the folder of the peer programs (default ../shared/peers)
 //	PYTHON       an interpreter with NumPy and scikit-learn (default /usr/bin/python3)
-//	TREES_PYTHON an interpreter with pandas, pyarrow, LightGBM and XGBoost (default $PYTHON)
+//	TREES_PYTHON an interpreter with pandas, pyarrow, CatBoost, LightGBM and XGBoost (default $PYTHON)
 //	JAX_PYTHON   an interpreter with JAX; that peer is left out without it
 //	TABLES       the folder of the public tables and their peer-scores.json (default ../shared/tables)
 //	MODELS       the models to measure on them, with spaces between (default all that take every table)
@@ -33,6 +33,7 @@ import (
 type bench struct {
 	ctx                     context.Context
 	gaggle, peers, python   string
+	treesPython             string
 	publicTables            string
 	scratch, standardShards string
 	out                     *tabwriter.Writer
@@ -97,6 +98,7 @@ func run(names []string) error {
 		python:       cmp.Or(os.Getenv("PYTHON"), "/usr/bin/python3"),
 		out:          tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0),
 	}
+	b.treesPython = cmp.Or(os.Getenv("TREES_PYTHON"), b.python)
 	if _, err := os.Stat(b.peers); err != nil {
 		return fmt.Errorf("set PEERS to the folder that holds classic_numpy.py: %w", err)
 	}

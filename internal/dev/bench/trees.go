@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -92,7 +91,7 @@ func (b *bench) trees() {
 	b.row("\tbinning and training: seconds\twhole process\tpeak MB\ttest log loss\tpredicting %d rows: seconds", treeTestRows)
 	var peers [2]treeRun
 	for i, name := range []string{"lightgbm", "xgboost"} {
-		m := b.command(twoCores, cmp.Or(os.Getenv("TREES_PYTHON"), b.python), "-B", filepath.Join(b.peers, "trees_speed.py"), name, train, test)
+		m := b.command(twoCores, b.treesPython, "-B", filepath.Join(b.peers, "trees_speed.py"), name, train, test)
 		b.fail(json.Unmarshal(m.stdout, &peers[i]))
 		b.row("%s\t%.1f\t%.1f\t%.0f\t%.4f\t%.2f", name, peers[i].Seconds, m.wall, m.peakMB, peers[i].LogLoss, peers[i].PredictSeconds)
 	}
