@@ -27,6 +27,7 @@ type call struct {
 	shard        *shard
 	index        int  // in job.tasks
 	afterRefusal bool // the node had refused
+	moved        bool // its shard was costly to bring here
 	queued       bool // it waits for one of Self's threads
 	overdue      bool
 	// A speculative task is on a slow node and not relied on: its shard goes to a quick one too.

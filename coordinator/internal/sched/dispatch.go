@@ -47,6 +47,11 @@ func (m *Machine) candidate(j *job, g *group) *binding {
 			m.skip(b)
 			continue
 		}
+		if at := sh.movableAt(b); at > m.now {
+			m.arm(&j.moving, at)
+			m.skip(b)
+			continue
+		}
 		if until := m.heldUntil(b, sh); until > m.now {
 			ready.remove(b)
 			if hold := &b.node.hold; !hold.armed() || until < hold.at {

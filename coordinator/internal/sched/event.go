@@ -90,7 +90,7 @@ type Submit struct {
 	// Form names the task's arithmetic, which is all that a verified answer or a timing vouches for.
 	// Without it none is verified.
 	Form string
-	// Sticky gives a node the shards that it had last, before any other.
+	// Sticky leaves each shard with the node that had it last, while the work is fairly shared.
 	Sticky bool
 }
 

@@ -22,13 +22,14 @@ type plan struct {
 	visited map[visit]bool
 	// By shard, a node that has found other rows there, and one whose answer from its own file was refuted.
 	reportedBy, disputedBy map[int]string
-	// holders has the binding that was last given each shard.
-	holders []*binding
+	// holders has the binding that was last given each shard, and holdings counts them.
+	holders  []*binding
+	holdings map[*binding]int
 }
 
 func newPlan(shards []ShardSpec) *plan {
 	p := &plan{
-		shards: shards, rows: make([]float64, len(shards)), holders: make([]*binding, len(shards)),
+		shards: shards, rows: make([]float64, len(shards)), holders: make([]*binding, len(shards)), holdings: map[*binding]int{},
 		sizes: map[string]*sizes{}, visited: map[visit]bool{}, reportedBy: map[int]string{}, disputedBy: map[int]string{},
 	}
 	rows, counted := 0, 0
@@ -51,6 +52,7 @@ type exchange struct {
 	job    *job
 	plan   *plan
 	form   string
+	sticky bool
 	sizes  *sizes // of the answers to tasks of this form
 	shards []shard
 	// retries holds, in order, the shards that have been handed out and need another
@@ -87,7 +89,7 @@ func newExchange(j *job, e Submit, now time.Duration) *exchange {
 		p.sizes[e.Form] = newSizes()
 	}
 	x := &exchange{
-		job: j, plan: p, form: e.Form, sizes: p.sizes[e.Form], shards: make([]shard, len(p.shards)),
+		job: j, plan: p, form: e.Form, sticky: e.Sticky, sizes: p.sizes[e.Form], shards: make([]shard, len(p.shards)),
 		fresh: len(p.shards), freshRows: p.allRows, window: cmp.Or(e.Window, len(p.shards)), movedAt: now,
 	}
 	for i := range x.shards {
@@ -123,16 +125,6 @@ func (x *exchange) nextFresh(g *group) *shard {
 }
 
 func (x *exchange) windowIsFull() bool { return x.done-x.prefix+len(x.job.held) >= x.window }
-
-// nextFamiliar is the first shard not yet handed out that the binding held last.
-func (x *exchange) nextFamiliar(b *binding) *shard {
-	for ; len(x.familiar[b]) > 0 && !x.windowIsFull(); x.familiar[b] = x.familiar[b][1:] {
-		if sh := x.familiar[b][0]; !sh.taken {
-			return sh
-		}
-	}
-	return nil
-}
 
 func (x *exchange) hasWorkFor(g *group) bool {
 	return x.nextFresh(g) != nil || slices.ContainsFunc(x.nextRetries(), func(sh *shard) bool { return sh.fits(g) })

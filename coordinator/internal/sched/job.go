@@ -42,6 +42,7 @@ type job struct {
 	// stalled wakes dispatch and recheck wakes checkViable, which every step runs anyway.
 	stalled, recheck timer
 	opening          timer // runs while the first probes may be expected back
+	moving           timer // runs while shards are left to their holders
 	outage           outage
 	warned           struct{ forced, standIn, waiting bool }
 }
@@ -61,6 +62,7 @@ func (e Open) apply(m *Machine) {
 	j.stalled.fire = func() {}
 	j.recheck.fire = j.stalled.fire
 	j.opening.fire = func() { m.reconsider(j) }
+	j.moving.fire = j.opening.fire
 	m.arm(&j.opening, m.now+askGrace)
 	m.jobs = append(m.jobs, j)
 	for _, ref := range e.Nodes {
@@ -138,6 +140,7 @@ func (m *Machine) endExchange(j *job) {
 		m.exchangesEnded++
 		m.timers.remove(&j.stalled)
 		m.timers.remove(&j.recheck)
+		m.timers.remove(&j.moving)
 	}
 }
 

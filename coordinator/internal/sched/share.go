@@ -19,7 +19,7 @@ func (m *Machine) choose(n *node, refused bool) (best *binding, next *shard) {
 			continue
 		}
 		sh := x.pick(b)
-		if sh != nil && m.usefulAt(b, sh) <= m.now && m.heldUntil(b, sh) <= m.now && (!refused || m.mustForce(sh)) {
+		if sh != nil && max(m.usefulAt(b, sh), m.heldUntil(b, sh), sh.movableAt(b)) <= m.now && (!refused || m.mustForce(sh)) {
 			best, next = b, sh
 		}
 	}

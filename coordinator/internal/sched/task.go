@@ -31,7 +31,7 @@ func (m *Machine) startTask(c *call, b *binding, sh *shard) {
 		m.warn(j, "the only nodes left return non-finite deltas for sound shards, so this process trains in their place")
 	}
 	sh.exchange.take(sh)
-	sh.exchange.plan.holders[sh.index] = b
+	c.moved = sh.exchange.plan.hold(b, sh.index) && sh.exchange.sticky
 	sh.attempts = append(sh.attempts, c)
 	train := Action{Op: Train, Call: c.id, Node: n.id, Job: j.id, Shard: sh.index}
 	m.planVerification(c, &train)
@@ -140,7 +140,7 @@ func (m *Machine) taskExpired(c *call) {
 // checkDeadline works out whether a task is overdue or speculative, and when to look again.
 func (m *Machine) checkDeadline(c *call) {
 	b, sh := c.binding, c.shard
-	expect, delay := b.expect(sh), time.Duration(count(c.afterRefusal))*loadDelay
+	expect, delay := b.expect(sh), time.Duration(count(c.afterRefusal))*loadDelay+time.Duration(count(c.moved))*longSlack
 	due := c.start + delay + expect + slack(expect, slices.Index(sh.attempts, c))
 
 	overdue := m.now >= due

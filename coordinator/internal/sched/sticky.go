@@ -1,0 +1,43 @@
+package sched
+
+import "time"
+
+// The shards of a sticky exchange are costly to move: the next node must be sent a large block, or
+// derive its state anew, which can take as long as a hundred tasks.
+
+// hold notes that a binding is given a shard, and reports whether another had it before.
+func (p *plan) hold(b *binding, shard int) (moved bool) {
+	before := p.holders[shard]
+	p.holders[shard] = b
+	p.holdings[before]--
+	p.holdings[b]++
+	return before != nil && before != b
+}
+
+// nextFamiliar is the first shard not yet handed out that the binding held last.
+func (x *exchange) nextFamiliar(b *binding) *shard {
+	for ; len(x.familiar[b]) > 0 && !x.windowIsFull(); x.familiar[b] = x.familiar[b][1:] {
+		if sh := x.familiar[b][0]; !sh.taken {
+			return sh
+		}
+	}
+	return nil
+}
+
+// movableAt is when a binding may take a fresh shard that another holds. It may at once if the work
+// is better shared so in every exchange to come, and otherwise only when this one has stalled.
+func (sh *shard) movableAt(b *binding) time.Duration {
+	x := sh.exchange
+	holder := x.plan.holders[sh.index]
+	if !x.sticky || sh.taken || holder == nil || holder == b || holder.counted.quick == 0 || b.node.retestDue {
+		return 0
+	}
+	timeFor := func(b *binding, shards int) float64 {
+		return float64(shards) * float64(b.cost(sh)) / float64(b.node.info.Slots)
+	}
+	if timeFor(b, x.plan.holdings[b]+1) < timeFor(holder, x.plan.holdings[holder]) {
+		return 0
+	}
+	expect := holder.expect(sh)
+	return x.movedAt + expect + slack(expect, 0)
+}
