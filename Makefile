@@ -2,8 +2,10 @@ MODULE := github.com/gaggle/gaggle
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# These tests drive Chromium and onnxruntime.
+SLOW := $(MODULE)/e2e/browser $(MODULE)/e2e/export
 
-.PHONY: build run test compat agree emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run test test-slow compat agree emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
@@ -11,8 +13,14 @@ build:
 run: build
 	@bash scripts/run.sh
 
+# By default the race detector sleeps for a second after each package.
+test test-slow: export GORACE := atexit_sleep_ms=0
+
 test:
-	go test $(RACE) ./...
+	go test $(RACE) $(filter-out $(SLOW),$(shell go list ./...))
+
+test-slow:
+	go test $(RACE) $(SLOW)
 
 compat:
 	go test -tags compat ./e2e/compat ./e2e/toyfamily -count=1

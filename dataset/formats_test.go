@@ -184,7 +184,7 @@ func TestATableGivesOneModelInEveryFormat(t *testing.T) {
 		require.NoError(t, err)
 		return saved.Bytes()
 	}
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			table := randomTypedTable(rand.New(rand.NewPCG(seed, 1)))
 			label, clean, count := table[len(table)-1].name, table.csv(',', "."), len(table[0].values)

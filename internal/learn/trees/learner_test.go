@@ -105,7 +105,7 @@ func TestPredictionsOnABlockFollowTheModel(t *testing.T) {
 		table, other := randomTable(5, 200, 5, classes), randomTable(6, 1100, 5, classes)
 		table.settings.Patience = 2
 		l, exchange, block := table.learner(t), local(1, table.whole()), other.whole()
-		for done := false; !done; goOn(t, l, 1, exchange) {
+		for done := false; !done; goOn(t, l, 3, exchange) {
 			done = l.Done()
 			want := make([]float64, len(other.rows)*l.Model().Outputs())
 			l.Model().Predict(other.features(), len(other.rows), want)

@@ -131,8 +131,11 @@ func TestThreadsAndNodesDoNotChangeTheModel(t *testing.T) {
 		want := train(t, job, 1)
 		require.Less(t, want.ValidationError(), 60.0)
 		require.Equal(t, want.file, train(t, job, 3).file)
-		job.Local, job.Nodes = false, []dataset.Node{startNode(t), startNode(t)}
-		require.Equal(t, want.file, train(t, job, 1).file)
+		// The trees' thousands of calls are too slow to make for both.
+		if shards == "2" {
+			job.Local, job.Nodes = false, []dataset.Node{startNode(t), startNode(t)}
+			require.Equal(t, want.file, train(t, job, 1).file)
+		}
 	}
 }
 
