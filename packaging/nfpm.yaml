@@ -8,7 +8,7 @@ section: science
 priority: optional
 maintainer: The gaggle maintainers
 description: |-
-  trains small neural networks on one machine or a cluster
+  trains models of tables on one machine or a cluster
   A coordinator and compute nodes that can be mixed with the Python/Thrift ones.
 license: MIT
 depends: [passwd]

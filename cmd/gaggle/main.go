@@ -1,4 +1,4 @@
-// Command gaggle trains small neural networks on one machine or a cluster.
+// Command gaggle trains models of tables on one machine or a cluster.
 package main
 
 import (
@@ -50,7 +50,7 @@ func commands() []*cli.Command {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app := &cli.App{
 		Name:    "gaggle",
-		Usage:   "train a small neural network on one machine or a cluster",
+		Usage:   "train a model of a table, on one machine or a cluster",
 		Version: version.String(),
 		Description: `Examples:
    gaggle train                                       the standard job, on the built-in letters

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,11 +31,14 @@ func TestAReleasedNodeIsLeftOutWithAMessage(t *testing.T) {
 	require.ErrorIs(t, err, coordinator.ErrNoNodes)
 	require.ErrorContains(t, err, cause)
 
-	// The coordinator knows the node by now, so the job cannot end before it is told of it.
+	// So short a job can end before the released node has answered its probe, and then has nothing to say.
 	var log bytes.Buffer
 	job.Nodes, job.Log = append(job.Nodes, startNode(t)), slog.New(slog.NewTextHandler(&log, nil))
-	result, err := c.Train(t.Context(), job)
-	require.NoError(t, err)
-	require.Equal(t, want, modelFile(t, result))
-	require.Contains(t, log.String(), fmt.Sprintf("127.0.0.1:%d are left out of this job: %s", port, cause))
+	message := fmt.Sprintf("127.0.0.1:%d are left out of this job: %s", port, cause)
+	for tries := 0; tries < 100 && !strings.Contains(log.String(), message); tries++ {
+		result, err := c.Train(t.Context(), job)
+		require.NoError(t, err)
+		require.Equal(t, want, modelFile(t, result))
+	}
+	require.Contains(t, log.String(), message)
 }
