@@ -25,11 +25,15 @@ func (x *exchange) nextFamiliar(b *binding) *shard {
 }
 
 // movableAt is when a binding may take a fresh shard that another holds. It may at once if the work
-// is better shared so in every exchange to come, and otherwise only when this one has stalled.
+// is better shared so in every exchange to come, or if the holder is slow, away or has just refused.
+// Otherwise it may only when the exchange has stalled.
 func (sh *shard) movableAt(b *binding) time.Duration {
 	x := sh.exchange
 	holder := x.plan.holders[sh.index]
-	if !x.sticky || sh.taken || holder == nil || holder == b || holder.counted.quick == 0 || b.node.retestDue {
+	if !x.sticky || sh.taken || holder == nil || holder == b || b.node.retestDue {
+		return 0
+	}
+	if holder.counted.quick == 0 || holder.node.backoff.armed() {
 		return 0
 	}
 	timeFor := func(b *binding, shards int) float64 {
