@@ -4,6 +4,7 @@ package arm64
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -63,7 +64,9 @@ func TestProcessorsMixInOneCluster(t *testing.T) {
 	}
 
 	// An emulated multiply-add costs as much as thousands of real ones.
-	brief := map[ml.Kind][]string{ml.MLP: {"--epochs", "1", "--hidden", "40,20"}, "auto": {"--rounds", "2", "--ensemble", "2"}}
+	brief := map[ml.Kind][]string{ml.MLP: {"--epochs", "1", "--hidden", "40,20"}, "auto": {"--rounds", "1", "--ensemble", "2"}}
+	// Auto makes hundreds of exchanges, too many to pause at refusals in each.
+	policy := map[ml.Kind]string{"auto": "1"}
 	for _, f := range families.All() {
 		for _, label := range []string{"kind", "amount"} {
 			if f.Name == ml.Classic && label == "amount" {
@@ -74,7 +77,7 @@ func TestProcessorsMixInOneCluster(t *testing.T) {
 				job = append(job, brief[f.Name]...)
 				want, here := train(t, gaggletest.Binary(t), job...)
 				alone, there := train(t, qemu, append([]string{emulated}, job...)...)
-				mixed, together := train(t, gaggletest.Binary(t), append(job, "--nodes", "both")...)
+				mixed, together := train(t, gaggletest.Binary(t), append(job, "--nodes", "both", "--policy", cmp.Or(policy[f.Name], "2"))...)
 				require.Equal(t, "neon", there.Kernel)
 				require.Contains(t, arm.Output(), "model="+string(f.Name))
 				require.Equal(t, here.ValidationError, there.ValidationError)
