@@ -662,7 +662,7 @@ rows:
 
 // func accumulateAssembly(cells *[4]*[256]uint64, columns *[4]*[65536]uint8, rows *uint16, sums *uint64, n int, ahead int)
 // Requires: MMX+
-TEXT ·accumulateAssembly(SB), NOSPLIT, $0-48
+TEXT ·accumulateAssembly(SB), NOSPLIT, $8-48
 	MOVQ cells+0(FP), AX
 	MOVQ (AX), CX
 	MOVQ 8(AX), DX
@@ -675,60 +675,63 @@ TEXT ·accumulateAssembly(SB), NOSPLIT, $0-48
 	MOVQ 24(SI), SI
 	MOVQ rows+16(FP), R10
 	MOVQ sums+24(FP), R11
-	MOVQ n+32(FP), R12
 
 rows:
-	MOVQ       (R11), R14
-	MOVWQZX    (R10), R13
-	MOVBQZX    (DI)(R13*1), R15
-	ADDQ       R14, (CX)(R15*8)
-	MOVBQZX    (R8)(R13*1), R15
-	ADDQ       R14, (DX)(R15*8)
-	MOVBQZX    (R9)(R13*1), R15
-	ADDQ       R14, (BX)(R15*8)
-	MOVBQZX    (SI)(R13*1), R15
-	ADDQ       R14, (AX)(R15*8)
-	ADDQ       ahead+40(FP), R13
-	PREFETCHT1 (DI)(R13*1)
-	MOVQ       8(R11), R14
-	MOVWQZX    2(R10), R13
-	MOVBQZX    (DI)(R13*1), R15
-	ADDQ       R14, (CX)(R15*8)
-	MOVBQZX    (R8)(R13*1), R15
-	ADDQ       R14, (DX)(R15*8)
-	MOVBQZX    (R9)(R13*1), R15
-	ADDQ       R14, (BX)(R15*8)
-	MOVBQZX    (SI)(R13*1), R15
-	ADDQ       R14, (AX)(R15*8)
-	ADDQ       ahead+40(FP), R13
-	PREFETCHT1 (R8)(R13*1)
-	MOVQ       16(R11), R14
-	MOVWQZX    4(R10), R13
-	MOVBQZX    (DI)(R13*1), R15
-	ADDQ       R14, (CX)(R15*8)
-	MOVBQZX    (R8)(R13*1), R15
-	ADDQ       R14, (DX)(R15*8)
-	MOVBQZX    (R9)(R13*1), R15
-	ADDQ       R14, (BX)(R15*8)
-	MOVBQZX    (SI)(R13*1), R15
-	ADDQ       R14, (AX)(R15*8)
-	ADDQ       ahead+40(FP), R13
-	PREFETCHT1 (R9)(R13*1)
-	MOVQ       24(R11), R14
-	MOVWQZX    6(R10), R13
-	MOVBQZX    (DI)(R13*1), R15
-	ADDQ       R14, (CX)(R15*8)
-	MOVBQZX    (R8)(R13*1), R15
-	ADDQ       R14, (DX)(R15*8)
-	MOVBQZX    (R9)(R13*1), R15
-	ADDQ       R14, (BX)(R15*8)
-	MOVBQZX    (SI)(R13*1), R15
-	ADDQ       R14, (AX)(R15*8)
-	ADDQ       ahead+40(FP), R13
-	PREFETCHT1 (SI)(R13*1)
+	MOVQ       (R11), R13
+	MOVWQZX    (R10), R12
+	MOVQ       ahead+40(FP), R14
+	ADDQ       R12, R14
+	PREFETCHT1 (DI)(R14*1)
+	MOVBQZX    (DI)(R12*1), R14
+	MOVBQZX    (R8)(R12*1), R15
+	MOVBQZX    (R9)(R12*1), BP
+	MOVBQZX    (SI)(R12*1), R12
+	ADDQ       R13, (CX)(R14*8)
+	ADDQ       R13, (DX)(R15*8)
+	ADDQ       R13, (BX)(BP*8)
+	ADDQ       R13, (AX)(R12*8)
+	MOVQ       8(R11), R13
+	MOVWQZX    2(R10), R12
+	MOVQ       ahead+40(FP), R14
+	ADDQ       R12, R14
+	PREFETCHT1 (R8)(R14*1)
+	MOVBQZX    (DI)(R12*1), R14
+	MOVBQZX    (R8)(R12*1), R15
+	MOVBQZX    (R9)(R12*1), BP
+	MOVBQZX    (SI)(R12*1), R12
+	ADDQ       R13, (CX)(R14*8)
+	ADDQ       R13, (DX)(R15*8)
+	ADDQ       R13, (BX)(BP*8)
+	ADDQ       R13, (AX)(R12*8)
+	MOVQ       16(R11), R13
+	MOVWQZX    4(R10), R12
+	MOVQ       ahead+40(FP), R14
+	ADDQ       R12, R14
+	PREFETCHT1 (R9)(R14*1)
+	MOVBQZX    (DI)(R12*1), R14
+	MOVBQZX    (R8)(R12*1), R15
+	MOVBQZX    (R9)(R12*1), BP
+	MOVBQZX    (SI)(R12*1), R12
+	ADDQ       R13, (CX)(R14*8)
+	ADDQ       R13, (DX)(R15*8)
+	ADDQ       R13, (BX)(BP*8)
+	ADDQ       R13, (AX)(R12*8)
+	MOVQ       24(R11), R13
+	MOVWQZX    6(R10), R12
+	MOVQ       ahead+40(FP), R14
+	ADDQ       R12, R14
+	PREFETCHT1 (SI)(R14*1)
+	MOVBQZX    (DI)(R12*1), R14
+	MOVBQZX    (R8)(R12*1), R15
+	MOVBQZX    (R9)(R12*1), BP
+	MOVBQZX    (SI)(R12*1), R12
+	ADDQ       R13, (CX)(R14*8)
+	ADDQ       R13, (DX)(R15*8)
+	ADDQ       R13, (BX)(BP*8)
+	ADDQ       R13, (AX)(R12*8)
 	ADDQ       $0x00000008, R10
 	ADDQ       $0x00000020, R11
-	SUBQ       $0x00000004, R12
+	SUBQ       $0x00000004, n+32(FP)
 	JG         rows
 	RET
 

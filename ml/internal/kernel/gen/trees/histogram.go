@@ -22,17 +22,22 @@ func accumulate() {
 	}
 	cells, columns := pointers("cells"), pointers("columns")
 	rows, sums := vec.Int("rows"), vec.Int("sums")
-	vec.Loop("rows", vec.Int("n"), group, func() {
+	// The count stays in memory, for want of a register.
+	vec.Loop("rows", vec.Address("n"), group, func() {
 		for i := range group {
 			row, sum := GP64(), vec.Copy(vec.At(sums, 8*i))
 			MOVWQZX(vec.At(rows, 2*i), row)
-			for j := range group {
-				bin := GP64()
+			later := vec.Copy(vec.Address("ahead"))
+			ADDQ(row, later)
+			PREFETCHT1(operand.Mem{Base: columns[i], Index: later, Scale: 1})
+			// All loads come before the stores, which the processor cannot tell from them in time.
+			bins := [group]reg.Register{GP64(), GP64(), GP64(), row}
+			for j, bin := range bins {
 				MOVBQZX(operand.Mem{Base: columns[j], Index: row, Scale: 1}, bin)
+			}
+			for j, bin := range bins {
 				ADDQ(sum, operand.Mem{Base: cells[j], Index: bin, Scale: 8})
 			}
-			ADDQ(vec.Address("ahead"), row)
-			PREFETCHT1(operand.Mem{Base: columns[i], Index: row, Scale: 1})
 		}
 		step(2*group, rows)
 		step(8*group, sums)
