@@ -74,32 +74,60 @@ func (b *bench) writeTreeTable(name string, rows int, seed uint64) string {
 	return path
 }
 
-// A treeRun is what trees_speed.py prints.
+// A treeRun is what trees_speed.py prints, and the cost of the whole process.
 type treeRun struct {
 	LogLoss        float64 `json:"log_loss"`
 	Seconds        float64 `json:"seconds"`
 	PredictSeconds float64 `json:"predict_seconds"`
+
+	process measurement
 }
 
 func (b *bench) trees() {
 	train, test := b.writeTreeTable("trees.csv", treeRows, treeSeed), b.writeTreeTable("trees-test.csv", treeTestRows, treeTestSeed)
-	saved := filepath.Join(b.scratch, "trees.npz")
-	ours := b.train(twoCores, append(treeJob(train, 200), "--out", saved)...)
-	var scores metric.Scores
-	b.fail(json.Unmarshal(b.command(twoCores, b.gaggle, "eval", "--json", saved, test).stdout, &scores))
+	peer := func(name string) func() treeRun {
+		return func() (run treeRun) {
+			run.process = b.command(twoCores, b.treesPython, "-B", filepath.Join(b.peers, "trees_speed.py"), name, train, test)
+			b.fail(json.Unmarshal(run.process.stdout, &run))
+			return run
+		}
+	}
+	best := bestTreeRuns(peer("lightgbm"), peer("xgboost"), func() treeRun { return b.trainTrees(train, test) })
 
 	b.row("\tbinning and training: seconds\twhole process\tpeak MB\ttest log loss\tpredicting %d rows: seconds", treeTestRows)
-	var peers [2]treeRun
-	for i, name := range []string{"lightgbm", "xgboost"} {
-		m := b.command(twoCores, b.treesPython, "-B", filepath.Join(b.peers, "trees_speed.py"), name, train, test)
-		b.fail(json.Unmarshal(m.stdout, &peers[i]))
-		b.row("%s\t%.1f\t%.1f\t%.0f\t%.4f\t%.2f", name, peers[i].Seconds, m.wall, m.peakMB, peers[i].LogLoss, peers[i].PredictSeconds)
+	for i, name := range []string{"lightgbm", "xgboost", "gaggle"} {
+		run := best[i]
+		b.row("%s\t%.1f\t%.1f\t%.0f\t%.4f\t%.2f", name, run.Seconds, run.process.wall, run.process.peakMB, run.LogLoss, run.PredictSeconds)
 	}
-	predicting, xgboost := b.predictTrees(saved), peers[1]
-	b.row("gaggle\t%.1f\t%.1f\t%.0f\t%.4f\t%.2f", ours.TrainingSeconds, ours.wall, ours.peakMB, loss(scores.Metrics), predicting)
+	lightgbm, xgboost, ours := best[0], best[1], best[2]
 	b.row("It trains %.1f× as fast as the faster peer, at %.3f of XGBoost's log loss, and predicts %.1f× as fast as XGBoost.",
-		min(peers[0].Seconds, xgboost.Seconds)/ours.TrainingSeconds, loss(scores.Metrics)/xgboost.LogLoss, xgboost.PredictSeconds/predicting)
+		min(lightgbm.Seconds, xgboost.Seconds)/ours.Seconds, ours.LogLoss/xgboost.LogLoss, xgboost.PredictSeconds/ours.PredictSeconds)
 	b.nodeGain("the million rows", treeJob(train, 200)...)
+}
+
+// bestTreeRuns has the programs take three turns, and keeps each one's fastest training and fastest prediction.
+func bestTreeRuns(programs ...func() treeRun) []treeRun {
+	best := slices.Repeat([]treeRun{{Seconds: math.Inf(1), PredictSeconds: math.Inf(1)}}, len(programs))
+	for range 3 {
+		for i, program := range programs {
+			run := program()
+			predicting := min(run.PredictSeconds, best[i].PredictSeconds)
+			if run.Seconds < best[i].Seconds {
+				best[i] = run
+			}
+			best[i].PredictSeconds = predicting
+		}
+	}
+	return best
+}
+
+// trainTrees does with gaggle what trees_speed.py does with a peer.
+func (b *bench) trainTrees(train, test string) treeRun {
+	saved := filepath.Join(b.scratch, "trees.npz")
+	m := b.train(twoCores, append(treeJob(train, 200), "--out", saved)...)
+	var scores metric.Scores
+	b.fail(json.Unmarshal(b.command(twoCores, b.gaggle, "eval", "--json", saved, test).stdout, &scores))
+	return treeRun{LogLoss: loss(scores.Metrics), Seconds: m.TrainingSeconds, PredictSeconds: b.predictTrees(saved), process: m}
 }
 
 // predictTrees times the test rows on two threads. It draws them anew a part at a time, because a
