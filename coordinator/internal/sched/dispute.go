@@ -117,10 +117,19 @@ func (m *Machine) dissent(c *call, e Verified) {
 	m.believe(j, d, c, true)
 }
 
+// awaitsVerdict reports whether an answer for the shard is held that will be judged while its dispute
+// lasts. Most of a dissenter's will not: they wait for the dispute to end.
+func (sh *shard) awaitsVerdict() bool {
+	j := sh.exchange.job
+	return slices.ContainsFunc(j.held, func(c *call) bool {
+		return c.shard == sh && (c.verifying || c.isTestimony() || !j.dissents(c.binding))
+	})
+}
+
 // closeDisputes ends a dispute that no further node can decide, and reports whether there was one.
 func (m *Machine) closeDisputes(j *job) bool {
 	for _, d := range j.disputes {
-		if j.exchange == nil || j.exchange.shards[d.shard].held > 0 {
+		if j.exchange == nil || j.exchange.shards[d.shard].awaitsVerdict() {
 			continue
 		}
 		sh := &j.exchange.shards[d.shard]

@@ -39,6 +39,11 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// In this schedule a dispute outlives its round, and the dissenter, by then a Go node, answers for the same shard again.
+func TestDisputeDoesNotWaitForItsDissenter(t *testing.T) {
+	require.NoError(t, simulate(t, 58154, nil).jobs[1].err)
+}
+
 func TestSameEventsGiveSameActions(t *testing.T) {
 	trace := func(seed uint64) uint64 {
 		sum := fnv.New64()
