@@ -142,9 +142,13 @@ func (m *Machine) refreshBinding(b *binding) {
 		j.addLive(b.group, t.live-b.counted.live)
 		j.counts.add(b.counted, -1)
 		j.counts.add(t, +1)
+		fellBehind := t.quick < b.counted.quick
 		b.counted = t
 		if !b.gone {
 			j.updateTypical()
+		}
+		if fellBehind && j.moving.armed() {
+			m.reconsider(j) // Others may now take the shards that it holds.
 		}
 	}
 	if n.state == down && n.misses > 0 && !b.unreachable {

@@ -152,7 +152,6 @@ func (e Asked) apply(m *Machine) {
 	}
 	if respected {
 		m.backOff(n)
-		m.reconsider(c.binding.job) // Others may now take the shards that it holds.
 	} else {
 		c.binding.seq = -m.nextSeq() // it lost a race for the last shard, and is first in the next
 	}

@@ -22,7 +22,7 @@ type plan struct {
 	visited map[visit]bool
 	// By shard, a node that has found other rows there, and one whose answer from its own file was refuted.
 	reportedBy, disputedBy map[int]string
-	// holders has the binding that was last given each shard, and holdings counts them.
+	// holders has the binding that was last given or last finished each shard, and holdings counts them.
 	holders  []*binding
 	holdings map[*binding]int
 }

@@ -28,6 +28,7 @@ func (m *Machine) backOff(n *node) {
 	}
 	m.arm(&n.backoff, until)
 	for _, b := range n.bindings {
+		m.reconsider(b.job) // Others may now take the shards that it holds.
 		if !b.refused {
 			b.refused, b.job.refused = true, append(b.job.refused, b)
 		}

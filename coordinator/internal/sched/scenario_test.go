@@ -18,7 +18,7 @@ import (
 // output. A call's round trip takes 0.1 ms. The commands are:
 //
 //	cluster [policy=2] [timeout=10m] [threads=2] [jitter=0]
-//	NAME go[=ABILITIES]|python|local [slots=1] [task=4ms] [load=0] [fault=F [on=SHARD]] [own-rows] [dead] [frozen] [member]
+//	NAME go[=ABILITIES]|python|local [slots=1] [task=4ms] [move=0] [load=0] [fault=F [on=SHARD]] [own-rows] [dead] [frozen] [member]
 //
 // starts afresh with these nodes. A task time is for a shard of 1,000 rows.
 //
@@ -134,6 +134,7 @@ func configure(n *simNode, args arguments) {
 		n.kind, n.slots = python, 1
 	}
 	n.slots, n.task, n.load = args.int("slots", n.slots), args.duration("task", n.task), args.float("load", n.load)
+	n.move = args.duration("move", n.move)
 	n.fault, n.faultyOn = fault(args.text("fault", "")), args.text("on", "")
 	n.dead, n.frozen, n.ownRows = args.has("dead"), args.has("frozen"), args.has("own-rows")
 }

@@ -50,6 +50,7 @@ type simNode struct {
 	kind     sched.Abilities
 	slots    int
 	task     time.Duration // for usualRows
+	move     time.Duration // what a task takes more until the node has finished one for that shard
 	load     float64
 	fault    fault
 	faultyOn string // the one shard that the fault concerns, or "" for all
@@ -200,6 +201,9 @@ func (w *world) train(c *simCall) {
 	shard := j.shards[c.shard]
 	scale := j.currentCost() * float64(cmp.Or(shard.Rows, usualRows)) / usualRows * (1 + w.jitter*w.random.Float64())
 	work := time.Duration(float64(n.task) * scale)
+	if !j.visited[visit{n, c.shard}] {
+		work += n.move
+	}
 	if !c.accepted {
 		work += 3 * time.Second
 	}
@@ -245,6 +249,7 @@ func (w *world) train(c *simCall) {
 		c.delta = math.NaN()
 	}
 	w.serve(c, work, func() {
+		j.visited[visit{n, c.shard}] = true
 		n.sentNonFinite = n.sentNonFinite || event.Result == sched.NonFinite
 		w.endCall(c)
 		w.step(event)

@@ -162,7 +162,10 @@ func (m *Machine) measure(c *call) {
 		b.samples = samples{}
 	}
 	latest := sample{took, sh.rows}
-	if b.slow() && b.job.onTime(latest, slowMargin) {
+	switch onTime := b.job.onTime(latest, slowMargin); {
+	case !onTime && c.moved && !c.overdue:
+		return // the time may have gone into moving the shard
+	case onTime && b.slow():
 		b.samples = samples{} // it has sped up
 	}
 	b.samples.add(latest)

@@ -25,7 +25,7 @@ func (x *exchange) nextFamiliar(b *binding) *shard {
 }
 
 // movableAt is when a binding may take a fresh shard that another holds. It may at once if the work
-// is better shared so in every exchange to come, or if the holder is slow, away or has just refused.
+// is clearly better shared so in every exchange to come, or if the holder is slow, away or has just refused.
 // Otherwise it may only when the exchange has stalled.
 func (sh *shard) movableAt(b *binding) time.Duration {
 	x := sh.exchange
@@ -39,7 +39,7 @@ func (sh *shard) movableAt(b *binding) time.Duration {
 	timeFor := func(b *binding, shards int) float64 {
 		return float64(shards) * float64(b.cost(sh)) / float64(b.node.info.Slots)
 	}
-	if timeFor(b, x.plan.holdings[b]+1) < timeFor(holder, x.plan.holdings[holder]) {
+	if moveFactor*timeFor(b, x.plan.holdings[b]+1) < timeFor(holder, x.plan.holdings[holder]) {
 		return 0
 	}
 	expect := holder.expect(sh)

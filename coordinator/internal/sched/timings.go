@@ -53,6 +53,9 @@ const (
 	minRetestPause = time.Second
 	maxRetestPause = time.Minute
 
+	// A sticky shard moves to a node that would then be moveFactor times as quick as its holder is now.
+	moveFactor = 1.2
+
 	// A node's last slot is kept for a job of short tasks for up to maxHold, if
 	// the other job's task would take holdFactor times as long.
 	maxHold    = 100 * time.Millisecond

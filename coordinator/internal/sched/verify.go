@@ -118,6 +118,7 @@ func (m *Machine) accept(c *call) {
 	}
 	m.end(c, Counted)
 	n.done++
+	sh.exchange.plan.hold(c.binding, sh.index) // A copy that lost may never have received the shard.
 	sh.exchange.sizes.add(sh.index, c.size)
 	if c.proven() {
 		n.proofs[sh.exchange.form] = proof{c.process, m.now + proofLasts}
