@@ -43,7 +43,7 @@ func TestProcessorsMixInOneCluster(t *testing.T) {
 	tool(t, "go", "build", "-o", emulated, "./cmd/gaggle")
 	writeTable(t, dir)
 
-	// The native node refuses every other offer, so that the slow one gets its share.
+	// The native node refuses every other offer, so that under policy 2 the slow one gets its share.
 	native := gaggletest.Serve(t, dir, "compute", "0", "0.5", "--bind", "127.0.0.1", "--load-delay", "0s")
 	arm := gaggletest.Start(t, dir, qemu, emulated, "compute", "0", "0", "--bind", "127.0.0.1", "--verbose")
 	armEntry := "127.0.0.1," + arm.Await(`msg=listening .*?port=(\d+)`)[1] + "\n"
@@ -77,9 +77,10 @@ func TestProcessorsMixInOneCluster(t *testing.T) {
 				job = append(job, brief[f.Name]...)
 				want, here := train(t, gaggletest.Binary(t), job...)
 				alone, there := train(t, qemu, append([]string{emulated}, job...)...)
+				logged := len(arm.Output())
 				mixed, together := train(t, gaggletest.Binary(t), append(job, "--nodes", "both", "--policy", cmp.Or(policy[f.Name], "2"))...)
 				require.Equal(t, "neon", there.Kernel)
-				require.Contains(t, arm.Output(), "model="+string(f.Name))
+				require.Contains(t, arm.Output()[logged:], "model="+string(f.Name))
 				require.Equal(t, here.ValidationError, there.ValidationError)
 				require.Equal(t, here.ValidationError, together.ValidationError)
 				if f.Name != ml.Classic {

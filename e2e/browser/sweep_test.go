@@ -18,7 +18,7 @@ func sweep(chromium context.Context, t *testing.T) {
 	b.awaitText("#job-state", "finished")
 
 	// Hyperband from 1 to 9 rounds starts 9, 5 and 3 trials.
-	b.await(find("#trials-summary") + `.innerText === "17 trials"`)
+	b.awaitExactText("#trials-summary", "17 trials")
 	b.awaitText("#trial-rows tr", "(best)")
 	require.Equal(t, []string{"Trial", "Eta", "Hidden", "Error", "At round", "Rounds", "Bracket", "State"}, b.texts("#trial-columns th"))
 	b.click("#trials-more")
@@ -82,7 +82,7 @@ func wideSweep(chromium context.Context, t *testing.T) {
 		"momentum": "0.5..0.95", "smoothing": "0.00001/0.0001/0.001/0.01/0.1/0.2", "noise": "0..0.3", "batch": "16/32"}}`)
 	b := openTab(chromium, t, c.url())
 	b.awaitText("#job-state", "finished")
-	b.await(find("#trials-summary") + `.innerText === "17 trials"`)
+	b.awaitExactText("#trials-summary", "17 trials")
 	b.snapshot("sweep")
 	for _, width := range []int64{1280, 1024, 375} {
 		b.resize(width, 800)

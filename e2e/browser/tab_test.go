@@ -122,6 +122,12 @@ func (b *tab) awaitText(selector, text string) {
 	b.await(fmt.Sprintf("%s?.checkVisibility() && %[1]s.innerText.includes(%s)", find(selector), quoted(text)))
 }
 
+// awaitExactText waits for the element to be on show too, since a hidden one keeps its last text.
+func (b *tab) awaitExactText(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("%s?.checkVisibility() && %[1]s.innerText === %s", find(selector), quoted(text)))
+}
+
 func (b *tab) awaitFocus(selector string) {
 	b.t.Helper()
 	b.await("document.activeElement === " + find(selector))

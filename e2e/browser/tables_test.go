@@ -103,7 +103,7 @@ func regression(chromium context.Context, t *testing.T) {
 			"grid": true, "max_rounds": 3, "metric": "`+metric+`"}`)
 		b.click("#queued-" + id)
 		b.awaitText("#job-figures dt", "Validation "+title)
-		b.await(find("#trials-summary") + `.innerText === "3 trials"`)
+		b.awaitExactText("#trials-summary", "3 trials")
 		scores := b.texts(`#trial-rows [data-label="` + title + `"]`)
 		require.Len(t, scores, 3)
 		require.Equal(t, metric == "r2", number(t, scores[1]) > number(t, scores[2]), "the better trial comes first")
