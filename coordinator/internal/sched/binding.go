@@ -27,6 +27,8 @@ type binding struct {
 	leftOut                       error              // why it gets none of the job's work
 	warnedOfRows, warnedOfDissent bool
 
+	paidForMove bool // a shard has taken time to arrive, so a retest is dear
+
 	samples samples
 	shelved map[string]samples // by form, from when the job last left it
 	used    time.Duration      // the job's share of the node so far

@@ -28,6 +28,7 @@ type call struct {
 	index        int  // in job.tasks
 	afterRefusal bool // the node had refused
 	moved        bool // its shard was costly to bring here
+	retest       bool // its node is slow, and was due to be tried again
 	queued       bool // it waits for one of Self's threads
 	overdue      bool
 	// A speculative task is on a slow node and not relied on: its shard goes to a quick one too.

@@ -50,7 +50,7 @@ type simNode struct {
 	kind     sched.Abilities
 	slots    int
 	task     time.Duration // for usualRows
-	move     time.Duration // what a task takes more until the node has finished one for that shard
+	move     time.Duration // what a task takes more, unless this node was the last to finish one for that shard
 	load     float64
 	fault    fault
 	faultyOn string // the one shard that the fault concerns, or "" for all
@@ -201,7 +201,7 @@ func (w *world) train(c *simCall) {
 	shard := j.shards[c.shard]
 	scale := j.currentCost() * float64(cmp.Or(shard.Rows, usualRows)) / usualRows * (1 + w.jitter*w.random.Float64())
 	work := time.Duration(float64(n.task) * scale)
-	if !j.visited[visit{n, c.shard}] {
+	if j.lastAt[c.shard] != n {
 		work += n.move
 	}
 	if !c.accepted {
@@ -249,7 +249,7 @@ func (w *world) train(c *simCall) {
 		c.delta = math.NaN()
 	}
 	w.serve(c, work, func() {
-		j.visited[visit{n, c.shard}] = true
+		j.lastAt[c.shard] = n
 		n.sentNonFinite = n.sentNonFinite || event.Result == sched.NonFinite
 		w.endCall(c)
 		w.step(event)

@@ -164,7 +164,8 @@ func (m *Machine) measure(c *call) {
 	latest := sample{took, sh.rows}
 	switch onTime := b.job.onTime(latest, slowMargin); {
 	case !onTime && c.moved && !c.overdue:
-		return // the time may have gone into moving the shard
+		m.measureMove(c)
+		return
 	case onTime && b.slow():
 		b.samples = samples{} // it has sped up
 	}
@@ -217,7 +218,7 @@ func (m *Machine) planRetest(b *binding) {
 	switch {
 	case b.node.newlySlow:
 		pause = minRetestPause
-	case b.samples.n == 0:
+	case b.samples.n == 0 || b.paidForMove:
 		pause = maxRetestPause
 	}
 	b.node.retestDue = false

@@ -5,13 +5,13 @@ import "time"
 // The shards of a sticky exchange are costly to move: the next node must be sent a large block, or
 // derive its state anew, which can take as long as a hundred tasks.
 
-// hold notes that a binding is given a shard, and reports whether another had it before.
+// hold notes that a binding is given a shard, and reports whether it did not have it before.
 func (p *plan) hold(b *binding, shard int) (moved bool) {
 	before := p.holders[shard]
 	p.holders[shard] = b
 	p.holdings[before]--
 	p.holdings[b]++
-	return before != nil && before != b
+	return before != b
 }
 
 // nextFamiliar is the first shard not yet handed out that the binding held last.
@@ -44,4 +44,13 @@ func (sh *shard) movableAt(b *binding) time.Duration {
 	}
 	expect := holder.expect(sh)
 	return x.movedAt + expect + slack(expect, 0)
+}
+
+// measureMove takes the place of measure for a task whose time may have gone into moving its shard.
+// A retest can show no more than that, so its node gets a share again, and is judged on that.
+func (m *Machine) measureMove(c *call) {
+	c.binding.paidForMove = true
+	if c.retest {
+		m.forgetSpeed(c.node)
+	}
 }

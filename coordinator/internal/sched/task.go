@@ -21,7 +21,7 @@ func (m *Machine) startTask(c *call, b *binding, sh *shard) {
 		b.seq = m.nextSeq()
 	}
 	if b.slow() {
-		n.retestDue, n.newlySlow = false, false
+		c.retest, n.retestDue, n.newlySlow = n.retestDue, false, false
 		m.planRetest(b)
 	} else {
 		sh.exchange.movedAt = m.now

@@ -283,7 +283,7 @@ type simJob struct {
 
 	refuted  []*simCall
 	checked  map[visit]bool
-	visited  map[visit]bool
+	lastAt   map[int]*simNode // by shard
 	verified int
 	// It has counted a wrong answer; one that was refuted; one that came from this process's rows.
 	misled, believes, sentRows bool
@@ -316,7 +316,7 @@ func (j *simJob) modelWithoutFaults() (model float64) {
 }
 
 func (w *world) addJob(j *simJob) {
-	j.id, j.doneBy, j.checked, j.visited = sched.JobID(len(w.jobs)), map[*simNode]int{}, map[visit]bool{}, map[visit]bool{}
+	j.id, j.doneBy, j.checked, j.lastAt = sched.JobID(len(w.jobs)), map[*simNode]int{}, map[visit]bool{}, map[int]*simNode{}
 	w.jobs = append(w.jobs, j)
 }
 
