@@ -27,7 +27,7 @@ type binding struct {
 	leftOut                       error              // why it gets none of the job's work
 	warnedOfRows, warnedOfDissent bool
 
-	paidForMove bool // a shard has taken time to arrive, so a retest is dear
+	retestsMove bool // a retest has moved shards, which is too dear to do often
 
 	samples samples
 	shelved map[string]samples // by form, from when the job last left it

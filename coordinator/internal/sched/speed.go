@@ -163,7 +163,7 @@ func (m *Machine) measure(c *call) {
 	}
 	latest := sample{took, sh.rows}
 	switch onTime := b.job.onTime(latest, slowMargin); {
-	case !onTime && c.moved && !c.overdue:
+	case !onTime && c.moved && !c.overdue && b.job.typical > 0:
 		m.measureMove(c)
 		return
 	case onTime && b.slow():
@@ -218,7 +218,7 @@ func (m *Machine) planRetest(b *binding) {
 	switch {
 	case b.node.newlySlow:
 		pause = minRetestPause
-	case b.samples.n == 0 || b.paidForMove:
+	case b.samples.n == 0 || b.retestsMove:
 		pause = maxRetestPause
 	}
 	b.node.retestDue = false

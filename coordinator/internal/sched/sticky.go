@@ -30,7 +30,7 @@ func (x *exchange) nextFamiliar(b *binding) *shard {
 func (sh *shard) movableAt(b *binding) time.Duration {
 	x := sh.exchange
 	holder := x.plan.holders[sh.index]
-	if !x.sticky || sh.taken || holder == nil || holder == b || b.node.retestDue {
+	if !x.sticky || sh.taken || holder == nil || holder == b || b.node.retestDue && b.slow() {
 		return 0
 	}
 	if holder.counted.quick == 0 || holder.node.backoff.armed() {
@@ -49,8 +49,8 @@ func (sh *shard) movableAt(b *binding) time.Duration {
 // measureMove takes the place of measure for a task whose time may have gone into moving its shard.
 // A retest can show no more than that, so its node gets a share again, and is judged on that.
 func (m *Machine) measureMove(c *call) {
-	c.binding.paidForMove = true
 	if c.retest {
+		c.binding.retestsMove = true
 		m.forgetSpeed(c.node)
 	}
 }
