@@ -106,13 +106,21 @@ func (b *bench) peer(python string, threads int, script string, args ...string) 
 	return b.command(twoCores, slices.Concat(line, args)...)
 }
 
-// bestOf takes turns among timings, so that a slow spell of the machine hits them all, and keeps each one's best.
-func bestOf(tries int, timings ...func() float64) []float64 {
-	best := slices.Repeat([]float64{math.Inf(1)}, len(timings))
+// byTurns has programs take turns, so that a slow spell of the machine hits them all, and gives each one's results.
+func byTurns[Result any](tries int, programs ...func() Result) [][]Result {
+	results := make([][]Result, len(programs))
 	for range tries {
-		for i, timing := range timings {
-			best[i] = min(best[i], timing())
+		for i, program := range programs {
+			results[i] = append(results[i], program())
 		}
+	}
+	return results
+}
+
+// bestOf runs timings by turns, and keeps each one's best.
+func bestOf(tries int, timings ...func() float64) (best []float64) {
+	for _, seconds := range byTurns(tries, timings...) {
+		best = append(best, slices.Min(seconds))
 	}
 	return best
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -92,31 +93,26 @@ func (b *bench) trees() {
 			return run
 		}
 	}
-	best := bestTreeRuns(peer("lightgbm"), peer("xgboost"), func() treeRun { return b.trainTrees(train, test) })
+	runs := byTurns(3, peer("lightgbm"), peer("xgboost"), func() treeRun { return b.trainTrees(train, test) })
+	lightgbm, xgboost, ours := bestTreeRun(runs[0]), bestTreeRun(runs[1]), bestTreeRun(runs[2])
 
 	b.row("\tbinning and training: seconds\twhole process\tpeak MB\ttest log loss\tpredicting %d rows: seconds", treeTestRows)
-	for i, name := range []string{"lightgbm", "xgboost", "gaggle"} {
-		run := best[i]
+	row := func(name string, run treeRun) {
 		b.row("%s\t%.1f\t%.1f\t%.0f\t%.4f\t%.2f", name, run.Seconds, run.process.wall, run.process.peakMB, run.LogLoss, run.PredictSeconds)
 	}
-	lightgbm, xgboost, ours := best[0], best[1], best[2]
+	row("lightgbm", lightgbm)
+	row("xgboost", xgboost)
+	row("gaggle", ours)
 	b.row("It trains %.1f× as fast as the faster peer, at %.3f of XGBoost's log loss, and predicts %.1f× as fast as XGBoost.",
 		min(lightgbm.Seconds, xgboost.Seconds)/ours.Seconds, ours.LogLoss/xgboost.LogLoss, xgboost.PredictSeconds/ours.PredictSeconds)
 	b.nodeGain("the million rows", treeJob(train, 200)...)
 }
 
-// bestTreeRuns has the programs take three turns, and keeps each one's fastest training and fastest prediction.
-func bestTreeRuns(programs ...func() treeRun) []treeRun {
-	best := slices.Repeat([]treeRun{{Seconds: math.Inf(1), PredictSeconds: math.Inf(1)}}, len(programs))
-	for range 3 {
-		for i, program := range programs {
-			run := program()
-			predicting := min(run.PredictSeconds, best[i].PredictSeconds)
-			if run.Seconds < best[i].Seconds {
-				best[i] = run
-			}
-			best[i].PredictSeconds = predicting
-		}
+// bestTreeRun is the run that trained fastest, with the fastest prediction of any.
+func bestTreeRun(runs []treeRun) treeRun {
+	best := slices.MinFunc(runs, func(a, b treeRun) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	for _, run := range runs {
+		best.PredictSeconds = min(best.PredictSeconds, run.PredictSeconds)
 	}
 	return best
 }
