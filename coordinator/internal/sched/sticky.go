@@ -8,10 +8,13 @@ import "time"
 // hold notes that a binding is given a shard, and reports whether it did not have it before.
 func (p *plan) hold(b *binding, shard int) (moved bool) {
 	before := p.holders[shard]
+	if before == b {
+		return false
+	}
 	p.holders[shard] = b
 	p.holdings[before]--
 	p.holdings[b]++
-	return before != b
+	return true
 }
 
 // nextFamiliar is the first shard not yet handed out that the binding held last.
