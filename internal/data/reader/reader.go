@@ -76,9 +76,9 @@ func Open(ctx context.Context, source Source, hints Hints) (Rows, error) {
 		rows = noted{rows, source.Name + ": it is no workbook, so --sheet does not apply to it"}
 	}
 	if source.Further > 0 {
-		return join(ctx, source, hints, rows), nil
+		rows = join(ctx, source, hints, rows)
 	}
-	return rows, nil
+	return source.selectFrom(rows)
 }
 
 // noted adds a note to those of a file.

@@ -32,6 +32,8 @@ type Source struct {
 	// of them. It is called in order, when the file before is no longer needed.
 	Further     int
 	OpenFurther func(index int) (Source, error)
+	// Select, if set, is shown the table before its first row, and chooses the columns that are read.
+	Select func(Rows) (Selection, error)
 }
 
 // Sized is what [bytes.Reader] and [io.SectionReader] offer.

@@ -65,7 +65,7 @@ func (s *Summary) useOf(column int, coded bool) use {
 	c, given := &s.Columns[column], s.types[column]
 	words := c.WordCells
 	if !s.asReleased {
-		words -= c.wordCellsWith(s.markers.isAmongNumbers)
+		words -= s.blankCells(c)
 	}
 	switch {
 	case given == ignored:
@@ -95,7 +95,7 @@ func (s *Summary) useOf(column int, coded bool) use {
 func (s *Summary) useOfNumbers(column int, coded bool) use {
 	c, u := &s.Columns[column], use{kind: numberColumn}
 	if c.WordCells > 0 {
-		u.note = fmt.Sprintf("in %s, %s among the numbers is read as missing", s.Column(column), text.QuoteSome(sortedKeys(c.Words), 3))
+		u.note = fmt.Sprintf("in %s, %s among the numbers is read as missing", s.Column(column), c.someWords(3))
 	}
 	switch counts := s.countsRows(column, coded); {
 	case s.types[column] == Number:
@@ -117,15 +117,17 @@ func (s *Summary) useOfNumbers(column int, coded bool) use {
 
 func (s *Summary) useOfWords(column int, coded bool) use {
 	c := &s.Columns[column]
-	distinct, cells := len(c.Words)+c.distinctNumbers(), c.NumberCells+c.WordCells
+	distinct, cells := c.distinctWords()+c.distinctNumbers(), c.NumberCells+c.WordCells
 	switch {
-	case distinct > fewValues && (c.holdsDates() && !s.asReleased || c.allWords(dateOrTime().MatchString)) && (!coded || !c.repeatsEnough(coded)),
+	case distinct > fewValues && (c.holdsDates() && !s.asReleased || c.allWords(dateWord)) && (!coded || !c.repeatsEnough(coded)),
 		distinct == cells && cells > 2 && c.holdsDates():
 		return without("it holds dates or times; %s makes features of them", s.typeFlag(column, Date))
 	case distinct == cells && cells > 2:
 		return without("it is different text in every row")
 	case !c.repeatsEnough(coded):
 		return without("it is text with too many different values; %s keeps the commonest", s.typeFlag(column, Category))
+	case c.NumberCells > 0 && len(c.Words) == 0:
+		return use{kind: textColumn, note: s.Column(column) + " has rare words among its numbers, so all of it is read as text"}
 	case c.NumberCells > 0:
 		example := slices.Min(sortedKeys(c.Words))
 		return use{kind: textColumn, note: fmt.Sprintf("%s has words such as %s among its numbers, so all of it is read as text", s.Column(column), text.Quote(example))}
@@ -146,41 +148,35 @@ func (c *ColumnSummary) repeatsEnough(coded bool) bool {
 
 // mixesOnPurpose tells choices such as 2, 3 and "4+", and codes, from numbers with slips among them.
 func (s *Summary) mixesOnPurpose(c *ColumnSummary) bool {
-	numbers, cells, distinct := c.NumberCells, c.NumberCells+c.WordCells, len(c.Words)+c.distinctNumbers()
-	if c.allWords(isInfiniteWord) {
+	words := c.distinctWords()
+	numbers, cells, distinct := c.NumberCells, c.NumberCells+c.WordCells, words+c.distinctNumbers()
+	if c.allWords(infiniteWord) {
 		return false
 	}
 	rare := c.WordCells == 1 || 20*c.WordCells <= cells
 	few := c.distinctNumbers() <= fewValues && 2*c.distinctNumbers() <= numbers
-	manyCodes := len(c.Words) > fewValues/2 || len(c.Words) > 2 && 4*distinct > 3*cells && c.allWords(hasDigit)
+	manyCodes := words > fewValues/2 || words > 2 && 4*distinct > 3*cells && c.allWords(digitWord)
 	if numbers < c.WordCells || !rare && !c.Fractional && (few || manyCodes) {
 		return true
 	}
 	// A slip does not come back, and is not spelled as a code is.
 	const often = 3
-	recur := c.WordCells >= often*len(c.Words)
-	codes := c.allWords(codeWord().MatchString) && (recur && 2*distinct <= cells || len(c.Words) >= often && !rare)
-	return !s.asReleased && (codes || few && recur && (!rare || !c.Fractional && c.allWords(hasDigit)))
+	recur := c.WordCells >= often*words
+	codes := c.allWords(codeWord) && (recur && 2*distinct <= cells || words >= often && !rare)
+	return !s.asReleased && (codes || few && recur && (!rare || !c.Fractional && c.allWords(digitWord)))
 }
-
-// codeWord matches V45, E880.1, C-12 and 12B.
-var codeWord = text.Pattern(`^(\pL+[-_ ]?\d[\pL\d.-]*|\d+[A-Z]\d*)$`)
-
-// dateOrTime matches what looks like a date or a time, also with a month's name in another language.
-var dateOrTime = text.Pattern(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d\d?\.?[- ]\pL{3,}\.?[- ](\d\d){1,2}|\pL{3,}\.? \d\d?, \d{4}|\d\d?:\d\d(:\d\d)?)($|[T ,])`)
 
 func all[T any](items []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
 }
 
-func hasDigit(word string) bool { return strings.ContainsAny(word, "0123456789") }
-
-func isInfiniteWord(word string) bool { return text.IsInfinite(word) || text.IsNumber(word) }
-
 func (s *Summary) strayWord(column int) error {
 	c := &s.Columns[column]
+	if s.sites != nil {
+		return s.strayWordAtSites(column)
+	}
 	if c.FirstWord == "" {
-		return fmt.Errorf("%s: %s has %s among its numbers; empty such cells, or name them with --missing", s.Name, s.Column(column), text.QuoteSome(sortedKeys(c.Words), 3))
+		return fmt.Errorf("%s: %s has %s among its numbers; empty such cells, or name them with --missing", s.Name, s.Column(column), c.someWords(3))
 	}
 	// The column's name is the file's content, which an error may hold only in quotes.
 	cause := fmt.Sprintf("is not a number, as the rest of the column is; correct it or leave the cell empty, or else name it with --missing or give --type %d=category", column+1)
@@ -246,7 +242,7 @@ func (s *Summary) countsRows(column int, coded bool) bool {
 	if span == rows && (c.Lowest == 0 || c.Lowest == 1) && s.Rows > fewValues && !s.asReleased {
 		return true
 	}
-	return (coded || c.Rising) && rows*rows >= 2*expectedTwins*span
+	return (coded || c.Rising) && s.comparedPairs() >= 2*expectedTwins*span
 }
 
 // isConstantButForRounding recognises 0.3 beside 0.30000000000000004, which scaling would blow up into
@@ -268,7 +264,7 @@ func (c *ColumnSummary) holdsCodes() bool {
 	if padded == 0 || padded == 1 && c.NumberCells > fewValues {
 		return false
 	}
-	full := 0
+	full := c.Unnamed.Digits[length]
 	for bits, cells := range c.Numbers {
 		if value := math.Float64frombits(bits); value >= math.Pow10(length-1) && value < math.Pow10(length) && value == math.Trunc(value) {
 			full += cells << c.Thinning

@@ -10,7 +10,13 @@ import "slices"
 // features are the columns in use beside the label, and hashesOf hashes every row by some of them.
 // The set of hashes that results does not depend on the order of the rows.
 func TellCopiesApart(hashes []uint64, features []int, hashesOf func(columns []int) []uint64) {
-	if !agreeByChance(hashes, features, hashesOf) {
+	byChance, _ := agreeByChance(len(hashes), features, func(columns []int, every, _ int) (int, error) {
+		if columns == nil {
+			return countDistinct(hashes, every), nil
+		}
+		return countDistinct(hashesOf(columns), every), nil
+	})
+	if !byChance {
 		return
 	}
 	copies := map[uint64]uint64{}
@@ -20,24 +26,31 @@ func TellCopiesApart(hashes []uint64, features []int, hashesOf func(columns []in
 	}
 }
 
+// A distinctCounter is [countDistinct] for the rows' hashes by some columns, or by all in use for nil.
+// Beyond enough, any greater number will do.
+type distinctCounter func(columns []int, every, enough int) (int, error)
+
 // agreeByChance reports whether a tenth of the rows are repeats, and copying cannot be the reason:
 // a twentieth of the others differ only in the label, or the features have too few values to do without.
-func agreeByChance(hashes []uint64, features []int, hashesOf func(columns []int) []uint64) bool {
+func agreeByChance(rows int, features []int, count distinctCounter) (bool, error) {
 	// A sample spares most tables the sorting of all their rows.
 	const sampleRows = 1 << 15
-	if 10*countDistinct(hashes, 1+len(hashes)/sampleRows) > 9*len(hashes) {
-		return false
+	every := 1 + rows/sampleRows
+	distinct, err := count(nil, every, 9*rows/10)
+	if err != nil || 10*distinct > 9*rows || len(features) == 0 {
+		return false, err
 	}
-	if 20*countDistinct(hashesOf(features), 1) <= 19*countDistinct(hashes, 1) {
-		return true
+	if without, err := count(features, every, 19*distinct/20); err != nil || 20*without <= 19*distinct {
+		return err == nil, err
 	}
 	combinations := 1
 	for _, column := range features {
-		if combinations *= countDistinct(hashesOf([]int{column}), 1); combinations > len(hashes) {
-			return false
+		values, err := count([]int{column}, 1, rows/combinations)
+		if combinations *= values; err != nil || combinations > rows {
+			return false, err
 		}
 	}
-	return true
+	return true, nil
 }
 
 // countDistinct estimates from one hash in every, and is exact if that is 1.

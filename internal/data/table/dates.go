@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/gaggle/gaggle/internal/data/grid"
@@ -13,7 +12,7 @@ import (
 // holdsDates allows for a few cells such as 0000-00-00.
 func (c *ColumnSummary) holdsDates() bool {
 	dates := max(c.Dates.DayFirst, c.Dates.MonthFirst)
-	return dates > 0 && 10*dates >= 9*(c.NumberCells+c.WordCells-c.wordCellsWith(new(markers).isAmongNumbers))
+	return dates > 0 && 10*dates >= 9*(c.NumberCells+c.WordCells-c.wordCellsWith(blankWord))
 }
 
 // useOfDates tells day and month apart by the order that more of the column's cells fit.
@@ -101,38 +100,58 @@ func (p DatePart) feature(at time.Time) float64 {
 	return feature
 }
 
-// fitDates chooses the parts that vary among the training rows.
-func (t *Table) fitDates(column int, training []bool, coded bool) (parts []DatePart) {
-	var first time.Time
-	var started, days, daysOfMonth bool
-	varies := make([]bool, len(cycles))
+// A Calendar has the least and the greatest of some dates' days, days of the month and [cycles].
+type Calendar struct {
+	Dated           bool
+	Least, Greatest [5]float64
+}
+
+const calendarDay, calendarDayOfMonth, calendarCycles = 0, 1, 2
+
+func (c *Calendar) add(other Calendar) {
+	if !c.Dated {
+		*c = other
+	}
+	for i := range c.Least {
+		if other.Dated {
+			c.Least[i], c.Greatest[i] = min(c.Least[i], other.Least[i]), max(c.Greatest[i], other.Greatest[i])
+		}
+	}
+}
+
+func (c *Calendar) varies(part int) bool { return c.Least[part] < c.Greatest[part] }
+
+// calendarOf stops as soon as all parts vary, since nothing else is asked of a calendar.
+func (t *Table) calendarOf(column int, training []bool) (c Calendar) {
 	for row, cell := range t.cells.Column(column) {
 		if !training[row] || !grid.IsNumber(cell) {
 			continue
 		}
 		at := timeOf(cell)
-		if !started {
-			first, started = at, true
-		}
-		days, daysOfMonth = days || !at.Truncate(24*time.Hour).Equal(first.Truncate(24*time.Hour)), daysOfMonth || at.Day() != first.Day()
+		parts := [...]float64{calendarDay: math.Floor(cell / secondsInDay), calendarDayOfMonth: float64(at.Day()), len(c.Least) - 1: 0}
 		for i, cycle := range cycles {
-			varies[i] = varies[i] || cycle.of(at) != cycle.of(first)
+			parts[calendarCycles+i] = cycle.of(at)
 		}
-		if daysOfMonth && !slices.Contains(varies, false) {
+		if c.add(Calendar{true, parts, parts}); all([]int{0, 1, 2, 3, 4}, c.varies) {
 			break
 		}
 	}
+	return c
+}
 
-	switch bulk := t.Columns[column].bulk(); {
+// fitDates chooses the parts that vary among the training rows.
+func (c *ColumnSummary) fitDates(training Calendar, coded bool) (parts []DatePart) {
+	switch days := training.varies(calendarDay); {
 	case days && coded:
 		// Counting from the middle keeps the minutes in 32 bits.
-		parts = append(parts, DatePart{"time", math.Round(bulk.median / secondsInDay), 1})
+		parts = append(parts, DatePart{"time", math.Round((c.Lowest + c.Highest) / 2 / secondsInDay), 1})
 	case days:
+		bulk := c.bulk()
 		parts = append(parts, DatePart{"time_asinh", bulk.median / secondsInDay, bulk.spread() / 2 / secondsInDay})
 	}
 	for i, cycle := range cycles {
 		switch {
-		case !varies[i], cycle.name == "weekday" && !daysOfMonth: // The weekday of the 1st of each month tells nothing.
+		case !training.varies(calendarCycles + i), cycle.name == "weekday" && !training.varies(calendarDayOfMonth): // The weekday of the 1st of each month tells nothing.
 		case coded:
 			parts = append(parts, DatePart{cycle.name, 0, 1})
 		default:

@@ -98,3 +98,14 @@ func decodeCycle(name string, sin, cos float64) float64 {
 	}
 	return math.NaN()
 }
+
+// FeaturesOf is the inverse of [Facet.Decode] for a column of numbers or of text. It is nil for an index that the values lack.
+func FeaturesOf(c *Column, value float64) []float64 {
+	switch {
+	case !c.isText():
+		return []float64{c.feature(value)}
+	case value >= 0 && value < float64(len(c.Values)):
+		return c.appendValue(nil, int(value), true)
+	}
+	return nil
+}

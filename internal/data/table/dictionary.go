@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gaggle/gaggle/internal/data/grid"
 	"github.com/gaggle/gaggle/internal/data/text"
@@ -109,11 +108,7 @@ func (d *dictionary) noteTrailingZeros(cell []byte, row int) {
 
 // withZeros spells a row's number with the zeros that it had.
 func (d *dictionary) withZeros(value float64, row int) string {
-	zeros := strings.Repeat("0", int(d.zeros.at(row)))
-	if value == math.Trunc(value) {
-		return zeros + text.FormatNumber(value)
-	}
-	return text.FormatNumber(value) + zeros
+	return Spelling{value, d.zeros.at(row)}.String()
 }
 
 func (d *dictionary) noteMarker(cell []byte) {

@@ -23,11 +23,35 @@ type columnEncoder struct {
 // fit takes the statistics of the feature columns from the training rows alone. It marks as left
 // out a column that gives no feature there.
 func (t *Table) fit(uses []use, training []bool, options Options) (encoders []columnEncoder, notes []string) {
+	encoders = t.newEncoders(uses, options.Coded)
+	if options.Standardise && !options.Coded && !t.asReleased {
+		notes = t.guardScales(t.tails(encoders, uses, training), tableCells{t, training})
+	}
+	found := gathered{calendars: map[int]Calendar{}}
+	found.sums, found.rows = t.gather(encoders, training, options.Coded)
+	for column, u := range uses {
+		if u.kind == dateColumn {
+			found.calendars[column] = t.calendarOf(column, training)
+		}
+	}
+	return t.settle(encoders, uses, found, options, notes)
+}
+
+// gathered is what the training rows hold, by column, beside the counts in the encoders' slots.
+type gathered struct {
+	rows      int
+	sums      []Moments
+	calendars map[int]Calendar
+	// unnamed counts the text cells that are in no slot.
+	unnamed map[int]int
+}
+
+func (t *Table) newEncoders(uses []use, coded bool) (encoders []columnEncoder) {
 	for column, u := range uses {
 		if u.kind == leftOut {
 			continue
 		}
-		e := columnEncoder{Column: &Column{Position: column + 1, Scale: 1, Coded: options.Coded}, lowest: math.Inf(-1), highest: math.Inf(1)}
+		e := columnEncoder{Column: &Column{Position: column + 1, Scale: 1, Coded: coded}, lowest: math.Inf(-1), highest: math.Inf(1)}
 		if t.Header != nil {
 			e.Name = t.Header[column]
 		}
@@ -36,25 +60,27 @@ func (t *Table) fit(uses []use, training []bool, options Options) (encoders []co
 		}
 		encoders = append(encoders, e)
 	}
-	if options.Standardise && !options.Coded && !t.asReleased {
-		notes = t.guardScales(encoders, uses, training)
-	}
+	return encoders
+}
 
-	sums, rows := t.gather(encoders, training, options.Coded)
+// settle ends a fit, and needs no rows. notes are those of the steps before it.
+func (t *Table) settle(encoders []columnEncoder, uses []use, found gathered, options Options, notes []string) ([]columnEncoder, []string) {
 	var gaps gapCount
 	encoders = slices.DeleteFunc(encoders, func(e columnEncoder) bool {
 		column, why := e.Position-1, ""
 		switch u := uses[column]; {
 		case u.kind == numberColumn:
-			t.fitNumbers(e.Column, &sums[column], rows, options.Standardise)
+			t.fitNumbers(e.Column, &found.sums[column], found.rows, options.Standardise)
 		case u.kind == dateColumn:
-			if e.Parts, e.DateOrder, e.DigitDates = t.fitDates(column, training, e.Coded), u.order, u.digits; !e.isDate() {
+			if e.Parts, e.DateOrder, e.DigitDates = t.Columns[column].fitDates(found.calendars[column], e.Coded), u.order, u.digits; !e.isDate() {
 				why = "its dates do not vary"
 			}
+		case len(e.slots) == 0 && found.unnamed[column] > 0:
+			why = "no site has --min-count rows of any of its values"
 		case len(e.slots) == 0:
 			why = "it is empty in the training rows"
 		default:
-			notes = append(notes, t.fitText(e)...)
+			notes = append(notes, t.fitText(e, found.unnamed[column])...)
 		}
 
 		switch missing := t.Columns[column].Missing; {
@@ -125,8 +151,8 @@ func (t *Table) formatNotes(schema *Schema) []string {
 }
 
 // fitText replaces the counts in the encoder's slots.
-func (t *Table) fitText(e columnEncoder) (notes []string) {
-	c, column, counts, total := e.Column, e.Position-1, maps.Clone(e.slots), 0
+func (t *Table) fitText(e columnEncoder, unnamed int) (notes []string) {
+	c, column, counts, total := e.Column, e.Position-1, maps.Clone(e.slots), unnamed
 	for _, count := range counts {
 		total += count
 	}

@@ -81,7 +81,48 @@ func byNumber(a, b ticket) int { return cmp.Compare(a.number, b.number) }
 //
 // stream tells apart the draws that are made from the same hashes.
 func SplitByHash(hashes []uint64, classes []int32, share float64, stream uint64) (kept, held []int32, err error) {
+	groups := drawTickets(hashes, classes, stream)
+	kept = make([]int32, 0, len(classes))
+	for _, group := range groups {
+		if share > 0 && numberCopies(group) {
+			slices.SortFunc(group, byNumber)
+		}
+		below, _ := slices.BinarySearchFunc(group, ticket{number: shareOfTickets(share)}, byNumber)
+		take := heldOf(len(group), below, share, len(held))
+		held, kept = appendRows(held, group[:take]), appendRows(kept, group[take:])
+	}
+	if share > 0 && len(held) == 0 {
+		return nil, nil, errTooFewToHoldOut
+	}
+	return kept, held, nil
+}
+
+func appendRows(rows []int32, tickets []ticket) []int32 {
+	for _, drawn := range tickets {
+		rows = append(rows, drawn.row)
+	}
+	return rows
+}
+
+// shareOfTickets is the number that a share of all numbers are below.
+func shareOfTickets(share float64) uint64 { return uint64(share*(1<<63)) << 1 }
+
+// heldOf is how many of a class's rows are held out, if so many of its tickets are below
+// [shareOfTickets] and the classes before it have given so many.
+func heldOf(rows, below int, share float64, heldBefore int) int {
 	const rareRows = 50
+	take := below
+	if rows < rareRows {
+		take = int(math.Round(share * float64(rows)))
+	}
+	if share > 0 && heldBefore == 0 {
+		take = max(take, 1)
+	}
+	return max(0, min(take, rows-1))
+}
+
+// drawTickets gives each class its sorted tickets. Rows of a class below 0 get none.
+func drawTickets(hashes []uint64, classes []int32, stream uint64) [][]ticket {
 	var sizes []int
 	for _, class := range classes {
 		for int(class) >= len(sizes) {
@@ -100,31 +141,10 @@ func SplitByHash(hashes []uint64, classes []int32, share float64, stream uint64)
 			groups[class] = append(groups[class], ticket{mix(hashes[row] ^ mix(stream)), int32(row)})
 		}
 	}
-	kept = make([]int32, 0, len(classes))
 	for _, group := range groups {
 		slices.SortFunc(group, byNumber)
-		if share > 0 && numberCopies(group) {
-			slices.SortFunc(group, byNumber)
-		}
-		take, _ := slices.BinarySearchFunc(group, ticket{number: uint64(share*(1<<63)) << 1}, byNumber)
-		if len(group) < rareRows {
-			take = int(math.Round(share * float64(len(group))))
-		}
-		if share > 0 && len(held) == 0 {
-			take = max(take, 1)
-		}
-		for i, drawn := range group {
-			if i < min(take, len(group)-1) {
-				held = append(held, drawn.row)
-			} else {
-				kept = append(kept, drawn.row)
-			}
-		}
 	}
-	if share > 0 && len(held) == 0 {
-		return nil, nil, errTooFewToHoldOut
-	}
-	return kept, held, nil
+	return groups
 }
 
 var errTooFewToHoldOut = errors.New("there are too few rows to hold any out, as no class has two")
@@ -133,17 +153,17 @@ var errTooFewToHoldOut = errors.New("there are too few rows to hold any out, as 
 // group or if the group has few different rows. Held out together, they would take with them
 // something that training cannot learn from other rows.
 func numberCopies(sorted []ticket) (changed bool) {
-	distinct := 0
+	distinct, every := 0, ticketSample(len(sorted))
 	for i := range sorted {
-		if i == 0 || sorted[i].number != sorted[i-1].number {
-			distinct++
+		if (i == 0 || sorted[i].number != sorted[i-1].number) && sorted[i].number%uint64(every) == 0 {
+			distinct += every
 		}
 	}
 	for first, end := 0, 0; first < len(sorted); first = end {
 		for end < len(sorted) && sorted[end].number == sorted[first].number {
 			end++
 		}
-		if copies := end - first; copies > 1 && (4*distinct <= len(sorted) || 100*copies > len(sorted)) {
+		if copies := end - first; copies >= fewestNumbered(len(sorted), distinct) {
 			for i := range copies {
 				sorted[first+i].number = mix(sorted[first+i].number + uint64(i))
 			}
@@ -151,4 +171,18 @@ func numberCopies(sorted []ticket) (changed bool) {
 		}
 	}
 	return changed
+}
+
+// ticketSample is the n for which one number in n tells how many different ones a class's tickets have.
+func ticketSample(rows int) int { return 1 + rows>>10 }
+
+// fewDistinct is the most different rows with which a class has few.
+func fewDistinct(rows int) int { return rows / 4 }
+
+// fewestNumbered is the fewest copies that [numberCopies] tells apart in a class.
+func fewestNumbered(rows, distinct int) int {
+	if distinct <= fewDistinct(rows) {
+		return 2
+	}
+	return max(2, rows/100+1)
 }

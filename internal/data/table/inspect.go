@@ -18,13 +18,16 @@ type Inspection struct {
 	Notes   []string          `json:"notes"`
 	// Faults are the errors with which training would stop.
 	Faults []string `json:"faults"`
+	// Sites and Differences are for a table whose rows are at sites.
+	Sites       []InspectedSite `json:"sites,omitzero"`
+	Differences []string        `json:"differences,omitzero"`
 }
 
 // An InspectedColumn is one column of an [Inspection].
 type InspectedColumn struct {
 	// Name is the position from 1 in a file without a header.
 	Name string `json:"name"`
-	// Type is number, category or date, or else text or empty.
+	// Type is number, category or date, or else text, empty, or unread for a column that sites were told to ignore.
 	Type Type `json:"type"`
 	// Used says that the column gives features, which the label does not. Why says why not.
 	Used  bool   `json:"used"`
@@ -51,20 +54,34 @@ type ValueCount struct {
 
 // Inspect goes as far as [Table.Split] with no rows held out, but does not stop at a fault. It uses the table up.
 func (t *Table) Inspect(options Options) Inspection {
-	found := Inspection{Notes: []string{}, Faults: []string{}}
+	var faults []error
 	chosen, err := t.settleTarget(options)
 	if err != nil {
-		chosen, found.Faults = choice{label: t.named}, append(found.Faults, err.Error())
+		chosen, faults = choice{label: t.named}, append(faults, err)
 	}
 	uses := t.chooseUses(chosen.label, options.Coded)
 	t.mendColumns(uses)
+	faults = append(faults, leaveOutFaulty(uses)...)
+	encoders, fitted := t.fit(uses, slices.Repeat([]bool{true}, t.Rows), options)
+	return t.inspection(chosen, uses, len(encoders), fitted, faults)
+}
+
+func leaveOutFaulty(uses []use) (faults []error) {
 	for column, u := range uses {
 		if u.err != nil {
-			uses[column].kind, found.Faults = leftOut, append(found.Faults, u.err.Error())
+			uses[column].kind, faults = leftOut, append(faults, u.err)
 		}
 	}
-	encoders, fitted := t.fit(uses, slices.Repeat([]bool{true}, t.Rows), options)
-	if len(encoders) == 0 && len(found.Faults) == 0 {
+	return faults
+}
+
+// inspection is given the number of columns that the fit has left, and its notes.
+func (t *Table) inspection(chosen choice, uses []use, columns int, fitted []string, faults []error) Inspection {
+	found := Inspection{Notes: []string{}, Faults: []string{}}
+	for _, fault := range faults {
+		found.Faults = append(found.Faults, fault.Error())
+	}
+	if columns == 0 && len(found.Faults) == 0 {
 		found.Faults = append(found.Faults, t.Name+": no column is left to learn from")
 	}
 
@@ -100,6 +117,8 @@ func (t *Table) inspectColumn(column int, u use, chosen choice) InspectedColumn 
 	}
 
 	switch {
+	case t.sites != nil && t.types[column] == ignored:
+		found.Type, found.Missing = "unread", 0
 	case c.Missing == t.Rows:
 		found.Type = "empty"
 	case u.kind == dateColumn || t.types[column].isDate():
@@ -107,9 +126,13 @@ func (t *Table) inspectColumn(column int, u use, chosen choice) InspectedColumn 
 		found.From, found.To = spellDates(c.Lowest, c.Highest)
 	case u.kind == textColumn || found.Label && chosen.task == Classification:
 		found.Type, found.Distinct, found.Commonest = Category, c.distinct(), t.commonest(column)
+	case c.holdsDates() && t.sites != nil:
+		found.Type = Date
 	case c.holdsDates():
 		found.Type = Date
 		found.From, found.To = t.dateRange(column)
+	case c.NumberCells >= c.WordCells && c.Lowest > c.Highest: // Sites keep the ends of their ids to themselves.
+		found.Type = Number
 	case c.NumberCells >= c.WordCells:
 		found.Type, found.Min, found.Max = Number, new(c.Lowest), new(c.Highest)
 	case t.types[column] == ignored && c.repeatsEnough(true) && c.distinct() < c.WordCells:

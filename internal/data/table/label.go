@@ -73,12 +73,12 @@ const manyClasses = 20
 // checkLabel says why a column cannot hold classes. If the user has insisted on classes, numbers may look continuous.
 func (s *Summary) checkLabel(column int, insisted bool) error {
 	c := &s.Columns[column]
-	cells, classes := s.Rows-c.Missing, c.distinctNumbers()+len(c.Words)
+	cells, classes := s.Rows-c.Missing, c.distinctNumbers()+c.distinctWords()
 	unfit := func(format string, args ...any) error {
 		return unfitLabel{fmt.Errorf("%s: %s cannot be the label, as %s; --label chooses another column", s.Name, s.Column(column), fmt.Sprintf(format, args...))}
 	}
 	// Words that each occur once among many numbers are slips, not classes.
-	if n := c.NumberCells; c.WordCells > 0 && c.WordCells == len(c.Words) && n > 2*c.WordCells && (c.WordCells == 1 || 20*c.WordCells <= n) {
+	if n := c.NumberCells; c.WordCells > 0 && c.WordCells == c.distinctWords() && n > 2*c.WordCells && (c.WordCells == 1 || 20*c.WordCells <= n) {
 		return s.strayWord(column)
 	}
 	numbers := c.distinctNumbers()

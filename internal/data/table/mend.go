@@ -5,24 +5,51 @@ import (
 	"maps"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/gaggle/gaggle/internal/data/grid"
 	"github.com/gaggle/gaggle/internal/data/text"
 )
 
-// A mend gives a cell the meaning that it has once its column's type is known.
-type mend func(row int, cell float64) float64
+// A Mend gives a column's cells the meaning that they have once its type is known.
+type Mend struct {
+	Column int
+	Kind   mendKind
+}
 
-// apply mends some columns, in one pass.
-func (t *Table) apply(mends map[int]mend) {
+type mendKind int
+
+const (
+	dropWords mendKind = iota
+	keepLeadingZeros
+	keepAllZeros
+	readDayFirst
+	readMonthFirst
+)
+
+// A rewrite is a mend at work.
+type rewrite func(row int, cell float64) float64
+
+// mend takes one pass. It returns the cells that did not fit each column of dates.
+func (t *Table) mend(mends ...Mend) (strays map[int]*strayCells) {
 	if len(mends) == 0 {
-		return
+		return nil
 	}
-	columns := sortedKeys(mends)
+	rewrites, strays := map[int]rewrite{}, map[int]*strayCells{}
+	for _, m := range mends {
+		switch c := &t.Columns[m.Column]; m.Kind {
+		case dropWords:
+			rewrites[m.Column] = wordsAreMissing
+		case keepLeadingZeros, keepAllZeros:
+			rewrites[m.Column] = t.zerosAreKept(m.Column, m.Kind == keepAllZeros)
+		default:
+			strays[m.Column] = &strayCells{among: c.NumberCells + c.WordCells}
+			rewrites[m.Column] = t.datesAreSeconds(m.Column, m.Kind == readDayFirst, strays[m.Column])
+		}
+	}
+	columns := sortedKeys(rewrites)
 	t.cells.Rewrite(func(index int, row []float64) bool {
 		for _, column := range columns {
-			row[column] = mends[column](index, row[column])
+			row[column] = rewrites[column](index, row[column])
 		}
 		return true
 	})
@@ -30,6 +57,7 @@ func (t *Table) apply(mends map[int]mend) {
 		t.dictionaries[column].zeros, t.dictionaries[column].lateStamps = nil, nil
 	}
 	t.summarise()
+	return strays
 }
 
 func wordsAreMissing(_ int, cell float64) float64 {
@@ -40,7 +68,7 @@ func wordsAreMissing(_ int, cell float64) float64 {
 }
 
 // zerosAreKept makes words of 007 and, if fractions is set, of 3.10.
-func (t *Table) zerosAreKept(column int, fractions bool) mend {
+func (t *Table) zerosAreKept(column int, fractions bool) rewrite {
 	d := &t.dictionaries[column]
 	maps.DeleteFunc(d.spellings, func(_ uint64, own string) bool { return text.IsPadded([]byte(own)) })
 	return func(row int, cell float64) float64 {
@@ -56,11 +84,14 @@ func (t *Table) settleTarget(options Options) (chosen choice, err error) {
 	if options.Task, err = t.taskByType(t.named, options.Task); err != nil {
 		return chosen, err
 	}
-	t.mendNumberLabel(options.Task)
-	if chosen, err = t.chooseTarget(t.named, options); err == nil && chosen.task == Classification {
-		chosen.notes = append(chosen.notes, t.mendClasses(chosen.label)...)
+	t.mend(t.numberLabelMends(options.Task)...)
+	if chosen, err = t.chooseTarget(t.named, options); err != nil || chosen.task != Classification || len(t.dictionaries[chosen.label].zeros) == 0 {
+		return chosen, err
 	}
-	return chosen, err
+	mends, notes := t.classMends(chosen.label, t.spellingsOf(chosen.label, 1))
+	t.mend(mends...)
+	chosen.notes = append(chosen.notes, notes...)
+	return chosen, nil
 }
 
 // labelColumnNotes tell of the rows without a label, and of a second column with the label's name.
@@ -78,73 +109,48 @@ func (t *Table) labelColumnNotes(label int) []string {
 	return notes
 }
 
-// mendNumberLabel skips the rows with None for a label that has too many numbers to be classes.
-func (t *Table) mendNumberLabel(task Task) {
+// numberLabelMends skip the rows with None for a label that has too many numbers to be classes.
+func (t *Table) numberLabelMends(task Task) []Mend {
 	column := t.named
 	if column < 0 {
 		_, column = t.labelEnds()
 	}
 	c := &t.Columns[column]
-	if !t.asReleased && c.WordCells > 0 && c.allWords(t.markers.isAmongNumbers) && (task == Regression || task == "" && c.distinctNumbers() > manyClasses) {
+	if !t.asReleased && c.WordCells > 0 && t.blankCells(c) == c.WordCells && (task == Regression || task == "" && c.distinctNumbers() > manyClasses) {
 		t.dictionaries[column].markers = append(t.dictionaries[column].markers, sortedKeys(c.Words)...)
-		t.apply(map[int]mend{column: wordsAreMissing})
+		return []Mend{{column, dropWords}}
 	}
+	return nil
 }
 
-// mendClasses keeps apart the labels 01 and 1, or 3.1 and 3.10, and keeps 3.10 beside 3.9 as it is spelled.
-// Zeros that only pad all labels to one length make no difference.
-func (t *Table) mendClasses(column int) (notes []string) {
-	d := &t.dictionaries[column]
-	if len(d.zeros) == 0 {
-		return nil
-	}
-	type spelling struct {
-		value float64
-		zeros uint8
-	}
-	seen, first, decimals := map[spelling]bool{}, map[float64]string{}, map[int]bool{}
-	fractions, trailing := len(d.spellings) <= maxVersions, false
-	for row, cell := range t.cells.Column(column) {
-		key := spelling{cell, d.zeros.at(row)}
-		if !grid.IsNumber(cell) || seen[key] || !fractions && cell != math.Trunc(cell) {
-			continue
-		}
-		own := d.withZeros(cell, row)
-		if _, fraction, ok := strings.Cut(own, "."); ok {
-			decimals[len(fraction)], trailing = true, trailing || key.zeros > 0
-		}
-		if twin, ok := first[cell]; ok && notes == nil {
-			notes = []string{fmt.Sprintf("%s: in %s, %s and %s count as different classes", t.Name, t.Column(column), text.Quote(min(twin, own)), text.Quote(max(twin, own)))}
-		}
-		seen[key], first[cell] = true, own
-	}
-	if notes != nil || trailing && len(decimals) > 1 {
-		t.apply(map[int]mend{column: t.zerosAreKept(column, fractions)})
-	}
-	return notes
-}
-
-// mendColumns turns dates into numbers, codes into words and None into missing cells. It may add a
-// note or an error to a use.
-func (t *Table) mendColumns(uses []use) {
-	mends, strays := map[int]mend{}, map[int]*strayCells{}
+// columnMends turn dates into numbers, codes into words and None into missing cells. It settles
+// how each use of dates reads later files.
+func (s *Summary) columnMends(uses []use) (mends []Mend) {
 	for column, u := range uses {
-		switch c := &t.Columns[column]; {
+		switch c := &s.Columns[column]; {
 		case u.kind == numberColumn && c.WordCells > 0:
-			mends[column] = wordsAreMissing
+			mends = append(mends, Mend{column, dropWords})
 		case u.kind == textColumn && len(c.Padded) > 0:
-			mends[column] = t.zerosAreKept(column, false)
+			mends = append(mends, Mend{column, keepLeadingZeros})
 		case u.kind == dateColumn:
-			strays[column] = &strayCells{among: c.NumberCells + c.WordCells}
-			mends[column] = t.datesAreSeconds(column, u.dayFirst, strays[column])
-			uses[column].order, uses[column].digits = t.orderOf(column, u), t.types[column].isDate() && c.NumberCells > 0
+			kind := readMonthFirst
+			if u.dayFirst {
+				kind = readDayFirst
+			}
+			mends = append(mends, Mend{column, kind})
+			uses[column].order, uses[column].digits = s.orderOf(column, u), s.types[column].isDate() && c.NumberCells > 0
 		}
 	}
-	t.apply(mends)
+	return mends
+}
+
+// mendColumns may add a note to the table, or an error to a use.
+func (t *Table) mendColumns(uses []use) {
+	strays := t.mend(t.columnMends(uses)...)
 	for _, column := range sortedKeys(strays) {
 		switch u, stray := &uses[column], strays[column]; {
 		case stray.count == 0:
-		case 10*stray.count > stray.among && stray.count > 1 || stray.count == stray.among:
+		case stray.areMany() || stray.count == stray.among:
 			u.err = t.CellError(t.line(stray.row), column, stray.first, fmt.Sprintf("is not a date as --type has it, nor are %d more; write such cells as 2024-12-31, or name them with --missing", stray.count-1))
 		default:
 			t.notes = append(t.notes, fmt.Sprintf("%s, %s: %s is not a date as the rest of the column has them, and is read as missing (%s in all)",
@@ -159,13 +165,15 @@ type strayCells struct {
 	first             string
 }
 
+func (s *strayCells) areMany() bool { return 10*s.count > s.among && s.count > 1 }
+
 func (s *strayCells) add(row int, spelled func() string) {
 	if s.count++; s.count == 1 {
 		s.row, s.first = row, spelled()
 	}
 }
 
-func (t *Table) datesAreSeconds(column int, dayFirst bool, strays *strayCells) mend {
+func (t *Table) datesAreSeconds(column int, dayFirst bool, strays *strayCells) rewrite {
 	d := &t.dictionaries[column]
 	return func(row int, cell float64) float64 {
 		var stamp text.Stamp

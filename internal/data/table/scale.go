@@ -154,24 +154,50 @@ func (t *Table) tails(encoders []columnEncoder, uses []use, training []bool) (ta
 	return tails
 }
 
+// farCells is what guardScales needs of the rows, wherever they are.
+type farCells interface {
+	// describe starts a note about a number, which a [reach] has found in this row.
+	describe(column, row int, value float64) string
+	// squashed gathers the features of the column's training numbers.
+	squashed(*columnEncoder) Moments
+}
+
+type tableCells struct {
+	*Table
+	training []bool
+}
+
+func (t tableCells) describe(column, row int, value float64) string {
+	return fmt.Sprintf("%s, %s: %s", t.where(row), t.Column(column), text.Quote(text.FormatNumber(value)))
+}
+
+func (t tableCells) squashed(e *columnEncoder) (features Moments) {
+	for row, cell := range t.cells.Column(e.Position - 1) {
+		if t.training[row] && grid.IsNumber(cell) {
+			features.Add(e.feature(cell))
+		}
+	}
+	return features
+}
+
 // guardScales keeps far numbers from setting a column's scale, which would leave all others alike.
 // A few are taken as missing, and the column stays one that format 1 can describe. Many are
 // sentinels or a heavy tail, and the column is squashed. Only the training rows shape the model.
-func (t *Table) guardScales(encoders []columnEncoder, uses []use, training []bool) (notes []string) {
-	for _, far := range t.tails(encoders, uses, training) {
+func (t *Table) guardScales(tails []tail, cells farCells) (notes []string) {
+	for _, far := range tails {
 		farthest := func(r reach) string {
 			value, row := r.greatest, r.greatestRow
 			if far.low-r.least > r.greatest-far.high {
 				value, row = r.least, r.leastRow
 			}
-			return fmt.Sprintf("%s, %s: %s", t.where(row), t.Column(far.Position-1), text.Quote(text.FormatNumber(value)))
+			return cells.describe(far.Position-1, row, value)
 		}
 		switch trained := far.trained; {
 		case trained.hasOutliers():
 			far.lowest, far.highest = far.low, far.high
 			notes = append(notes, fmt.Sprintf("%s lies far from the rest of the column, and is taken as missing (%s in all)", farthest(far.whole), text.Count(far.whole.far(), "such cell")))
 		case trained.far() > max(1, trained.all.count/200) && trained.deviation() > squashAbove*far.bulk.spread():
-			t.squash(far.columnEncoder, far.bulk, training)
+			far.squash(far.bulk, cells)
 			notes = append(notes, fmt.Sprintf("%s and %d more lie far from the rest of the column, so it is put on a logarithmic scale; if they stand for no value, name them with --missing",
 				farthest(far.whole), far.whole.far()-1))
 		case far.whole.far() > trained.far() && far.whole.far()-trained.far() <= max(1, t.Rows/200) && far.whole.deviation() > 2*trained.deviation():
@@ -186,18 +212,13 @@ func (t *Table) guardScales(encoders []columnEncoder, uses []use, training []boo
 // squashAbove is the ratio of a column's deviation to its bulk's spread from which a network cannot tell the bulk's numbers apart.
 const squashAbove = 6
 
-func (t *Table) squash(e *columnEncoder, b bulk, training []bool) {
+func (e *columnEncoder) squash(b bulk, cells farCells) {
 	e.Mean, e.Fill, e.Scale, e.Squash = b.median, b.median, b.spread()/2, 1
 	// In a skewed column the narrow side has the detail.
 	if narrow := min(b.median-b.low, b.high-b.median); narrow > 0 {
 		e.Scale = narrow
 	}
-	var squashed Moments
-	for row, cell := range t.cells.Column(e.Position - 1) {
-		if training[row] && grid.IsNumber(cell) {
-			squashed.Add(e.feature(cell))
-		}
-	}
+	squashed := cells.squashed(e)
 	e.Squash = max(1, squashed.Scale(max(1, squashed.count))/2)
 }
 

@@ -94,12 +94,7 @@ func (s *Split) holdOut(options Options, label int, uses []use) (err error) {
 		s.Training, s.Validation, err = Stratify(s.random, s.classes, options.Holdout)
 		return err
 	}
-	var used []int
-	for column, u := range uses {
-		if u.kind != leftOut || column == label {
-			used = append(used, column)
-		}
-	}
+	used := usedColumns(uses, label)
 	if s.numbers != nil {
 		// Strata would make a row's side depend on the other rows.
 		for row, stratum := range s.classes {
@@ -111,6 +106,15 @@ func (s *Split) holdOut(options Options, label int, uses []use) (err error) {
 	TellCopiesApart(s.hashes, features, func(columns []int) []uint64 { return s.table.hashRows(options.Seed, columns) })
 	s.Training, s.Validation, err = SplitByHash(s.hashes, s.classes, options.Holdout, splitStream)
 	return err
+}
+
+func usedColumns(uses []use, label int) (used []int) {
+	for column, u := range uses {
+		if u.kind != leftOut || column == label {
+			used = append(used, column)
+		}
+	}
+	return used
 }
 
 // Deal hands out the training rows in turn, so that every shard has the same mix of classes.
@@ -160,15 +164,19 @@ func (s *Split) gatherTargets(rows []int32, encoded []Row) {
 	}
 }
 
-func (s *Split) schema(label int, labels []string) *Schema {
-	t := s.table
+func (t *Table) newSchema(label int, labels []string, encoders []columnEncoder) *Schema {
 	schema := &Schema{Width: t.Width, LabelPosition: label + 1, Labels: labels, Reading: t.reading}
 	if t.Header != nil {
 		schema.Label = t.Header[label]
 	}
-	for _, encoder := range s.encoders {
+	for _, encoder := range encoders {
 		schema.Columns = append(schema.Columns, *encoder.Column)
 	}
+	return schema
+}
+
+func (s *Split) schema(label int, labels []string) *Schema {
+	schema := s.table.newSchema(label, labels, s.encoders)
 	if s.numbers != nil {
 		targets := make([]float64, len(s.Training))
 		for i, row := range s.Training {

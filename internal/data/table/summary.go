@@ -26,6 +26,8 @@ type Summary struct {
 	types      []Type
 	markers    markers
 	asReleased bool
+	// sites is nil unless the rows are at sites.
+	sites []siteSummary
 }
 
 // A ColumnSummary describes some rows of one column. Those of several shards add up to that of
@@ -49,6 +51,8 @@ type ColumnSummary struct {
 	// Padded counts the cells such as 007, by their length.
 	Padded map[int]int
 	Dates  DateCounts
+	// Unnamed describes the cells whose values a site keeps to itself. Words and Numbers lack those.
+	Unnamed Unnamed
 }
 
 // DateCounts count the words that are dates or times.
@@ -112,31 +116,49 @@ func (c *ColumnSummary) distinctNumbers() int {
 	if c.Thinning > 0 {
 		return maxDistinct + 1
 	}
-	return len(c.Numbers)
+	return min(len(c.Numbers)+c.Unnamed.Numbers.Distinct, maxDistinct+1)
 }
+
+func (c *ColumnSummary) distinctWords() int { return len(c.Words) + c.Unnamed.Words.Distinct }
 
 // distinct counts the different words and numbers, by an estimate where those are too many to count.
 func (c *ColumnSummary) distinct() int {
-	return len(c.Words) + min(len(c.Numbers)<<c.Thinning, c.NumberCells)
+	return c.distinctWords() + min(len(c.Numbers)<<c.Thinning+c.Unnamed.Numbers.Distinct, c.NumberCells)
 }
 
 // isUnique reports whether each row has a whole number of its own.
 func (c *ColumnSummary) isUnique() bool {
-	return c.Missing+c.WordCells == 0 && !c.Fractional && all(slices.Collect(maps.Values(c.Numbers)), func(cells int) bool { return cells == 1 })
+	return c.Missing+c.WordCells == 0 && !c.Fractional && c.Unnamed.Numbers.Distinct == c.Unnamed.Numbers.Cells &&
+		all(slices.Collect(maps.Values(c.Numbers)), func(cells int) bool { return cells == 1 })
 }
 
-// allWords reports whether something holds for each of the column's words.
-func (c *ColumnSummary) allWords(holds func(string) bool) bool {
-	return c.wordCellsWith(holds) == c.WordCells
-}
+// allWords reports whether each of the column's words has a trait.
+func (c *ColumnSummary) allWords(t trait) bool { return c.wordCellsWith(t) == c.WordCells }
 
-func (c *ColumnSummary) wordCellsWith(holds func(string) bool) (cells int) {
+func (c *ColumnSummary) wordCellsWith(t trait) int {
+	cells := c.Unnamed.Traits[t]
 	for word, count := range c.Words {
-		if holds(word) {
+		if hasTrait[t](word) {
 			cells += count
 		}
 	}
 	return cells
+}
+
+// blankCells counts the column's words that stand for no value if it holds numbers.
+func (s *Summary) blankCells(c *ColumnSummary) int {
+	if s.markers.words != nil {
+		return 0
+	}
+	return c.wordCellsWith(blankWord)
+}
+
+// someWords quotes a few words for a message.
+func (c *ColumnSummary) someWords(most int) string {
+	if len(c.Words) == 0 {
+		return "a rare word"
+	}
+	return text.QuoteSome(sortedKeys(c.Words), most)
 }
 
 // addNumber takes in so many cells of one number. Rising holds only if they come one at a time and in order.

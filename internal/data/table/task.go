@@ -100,7 +100,11 @@ func (s *Summary) checkNumbers(column int) error {
 	case c.WordCells > 0 && c.NumberCells >= c.WordCells, c.hasHugeNumbers():
 		return s.strayWord(column)
 	case c.WordCells > 0:
-		return fmt.Errorf("%s: %s cannot be the label of a regression, as it holds words such as %s; --label chooses another column", s.Name, s.Column(column), text.Quote(c.FirstWord))
+		example := text.Quote(c.FirstWord)
+		if c.FirstWord == "" {
+			example = c.someWords(1)
+		}
+		return fmt.Errorf("%s: %s cannot be the label of a regression, as it holds words such as %s; --label chooses another column", s.Name, s.Column(column), example)
 	case c.distinctNumbers() < 2:
 		return fmt.Errorf("%s: %s cannot be the label, as it has fewer than two different numbers; --label chooses another column", s.Name, s.Column(column))
 	}
@@ -132,6 +136,6 @@ func (s *Summary) looksLikeAmounts(column int) bool {
 		return false
 	}
 	numbered := (c.Lowest == 0 || c.Lowest == 1) && c.Highest-c.Lowest == float64(distinct-1)
-	counts := slices.Sorted(maps.Values(c.Numbers))
+	counts := append(slices.Repeat([]int{1}, distinct-min(distinct, len(c.Numbers))), slices.Sorted(maps.Values(c.Numbers))...) // Unnamed numbers are rare.
 	return !numbered || 4*counts[distinct/10]*distinct < c.NumberCells
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 const longestQuote = 60
@@ -67,4 +68,26 @@ func QuoteSome(contents []string, most int) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(quotes, ", "), len(contents)-most)
 	}
 	return strings.Join(quotes, ", ")
+}
+
+// Sites spells one or more sites for a message, as in "site a" and "sites a, b".
+func Sites(ids []string) string {
+	const most = 10
+	switch {
+	case len(ids) == 1:
+		return "site " + ids[0]
+	case len(ids) > most:
+		return fmt.Sprintf("sites %s and %d more", strings.Join(ids[:most], ", "), len(ids)-most)
+	}
+	return "sites " + strings.Join(ids, ", ")
+}
+
+// Printable shows control characters as "?", so that others' text cannot command a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text)
 }
