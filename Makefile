@@ -52,9 +52,10 @@ lint:
 gen: gen-thrift gen-kernels
 
 gen-thrift:
-	rm -rf gen-go
+	rm -rf gen-go internal/cluster/link/sitecalls
 	thrift -r --gen go:package_prefix=$(MODULE)/gen-go/,skip_remote thrift/gaggle.thrift
-	gofmt -w gen-go
+	thrift -out internal/cluster/link --gen go:skip_remote thrift/site.thrift
+	gofmt -w gen-go internal/cluster/link/sitecalls
 
 gen-kernels:
 	go generate ./ml/... ./internal/learn/trees/...

@@ -8,6 +8,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator/internal/checkpoint"
 	"github.com/gaggle/gaggle/coordinator/internal/pool"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/hub"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/internal/learn/family"
@@ -39,6 +40,8 @@ type Config struct {
 	// process then reads only the shards' names and the validation file, and verifies no answer.
 	DataOnNodes bool
 	Dialer      wire.Dialer
+	// Sites, if set, lets jobs name data at sites. It is for gaggle's own packages.
+	Sites *hub.Hub
 	// Order is how Python nodes lay out V and W, if that is known.
 	Order wire.FieldOrder
 	Log   *slog.Logger

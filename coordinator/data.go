@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
+	"strings"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/hub"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
@@ -16,8 +19,15 @@ import (
 // parameter that does not suit them gives a *param.Error.
 func (c *Coordinator) Check(p params.Params) (params.Params, error) {
 	form := param.Folder
+	if p.OnSites() && c.config.Sites == nil {
+		return p, hub.ErrNoHub
+	} else if p.OnSites() {
+		return p.For(param.Sites)
+	}
 	if p.Data != "" {
 		switch info, err := c.config.Files.Stat(p.Data); {
+		case err != nil && strings.HasPrefix(p.Data, params.SitePrefix):
+			return p, params.ErrNeedsSites
 		case errors.Is(err, fs.ErrNotExist):
 			return p, fmt.Errorf("the folder or file %s does not exist", p.Data)
 		case err != nil:
@@ -39,16 +49,16 @@ func (c *Coordinator) Check(p params.Params) (params.Params, error) {
 // unless the job brings its data along.
 func (c *Coordinator) Load(ctx context.Context, p params.Params) (*dataset.Set, error) {
 	// The caller may yet choose another size of model.
-	return c.load(ctx, p, func(outline dataset.Outline) error { return checkMemory(float64(outline.Bytes)) })
+	return c.load(ctx, p, c.config.Log, func(outline dataset.Outline) error { return checkMemory(float64(outline.Bytes)) })
 }
 
-func (c *Coordinator) load(ctx context.Context, p params.Params, check func(dataset.Outline) error) (*dataset.Set, error) {
+func (c *Coordinator) load(ctx context.Context, p params.Params, log *slog.Logger, check func(dataset.Outline) error) (*dataset.Set, error) {
 	p, err := c.Check(p)
 	if err != nil {
 		return nil, err
 	}
 	source := c.source(p)
-	source.Check = check
+	source.Check, source.Sites = check, c.siteLoader(p, log)
 	return c.config.Files.Load(ctx, source)
 }
 

@@ -22,13 +22,14 @@ const bytesPerWeight = 3 * 4
 func (c *Coordinator) sourceFor(job Job) dataset.Source {
 	source := c.source(job.Params)
 	source.Check = func(outline dataset.Outline) error { return c.checkOutline(job, outline) }
+	source.Sites = c.siteLoader(job.Params, job.Log)
 	return source
 }
 
-// LoadForTrials is [Coordinator.Load] for jobs that differ from p only in their models' parameters.
+// LoadForTrials is [Coordinator.Load] for jobs that differ from this one only in their models' parameters.
 // It refuses a table from its outline if none of them could run on it.
-func (c *Coordinator) LoadForTrials(ctx context.Context, p params.Params, trials iter.Seq[params.Params]) (*dataset.Set, error) {
-	return c.load(ctx, p, func(outline dataset.Outline) (first error) {
+func (c *Coordinator) LoadForTrials(ctx context.Context, job Job, trials iter.Seq[params.Params]) (*dataset.Set, error) {
+	return c.load(ctx, job.Params, cmp.Or(job.Log, c.config.Log), func(outline dataset.Outline) (first error) {
 		if err := checkMemory(float64(outline.Bytes)); err != nil {
 			return err
 		}
@@ -50,7 +51,7 @@ func (c *Coordinator) checkOutline(job Job, outline dataset.Outline) error {
 	}
 	schema := outline.Schema
 	job.Data = &dataset.Set{Schema: schema, Features: schema.Features(), Classes: len(schema.Labels), Shards: make([]dataset.Shard, len(outline.ShardRows))}
-	setup := c.setupFor(job)
+	setup := c.setupFor(f, job)
 	setup.ShardRows, setup.ClassRows = outline.ShardRows, func() []int { return slices.Repeat([]int{1}, len(schema.Labels)) }
 	return checkFit(f, setup, outline.Bytes)
 }

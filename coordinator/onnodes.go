@@ -43,7 +43,7 @@ func checkOnNodes(p params.Params, isFolder bool) error {
 
 // prepareOnNodes has the nodes name the rows that a checkpoint stands for, or turns checkpoints off.
 func (r *run) prepareOnNodes(ctx context.Context) error {
-	if !r.coordinator.config.DataOnNodes {
+	if !r.coordinator.config.DataOnNodes || r.data.Sites != nil {
 		return nil
 	}
 	if len(r.job.Nodes) == 0 && !r.job.Members {

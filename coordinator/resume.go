@@ -34,9 +34,12 @@ type identity struct {
 // lazyIdentity puts off hashing the data until a checkpoint needs it.
 func (r *run) lazyIdentity() func() identity {
 	settings, shards, arrivals := r.settings(), r.shards, maps.Clone(r.arrivals)
-	validation := r.data.Validation.Block
+	data := r.data
 	return sync.OnceValue(func() identity {
-		hash, _ := work.Digest(validation)
+		if data.Sites != nil {
+			return siteIdentity(settings, data)
+		}
+		hash, _ := work.Digest(data.Validation.Block)
 		id := identity{Settings: settings, Validation: hex.EncodeToString(hash[:])}
 		for _, shard := range shards {
 			record, hash := arrivals[shard.Name], shard.Hash()
@@ -79,6 +82,9 @@ func checkpointKey(given params.Params, id func() identity) string {
 		given.Rounds, given.Since, given.Until = nil, time.Time{}, time.Time{}
 		given.Data = filepath.ToSlash(filepath.Clean(given.Data))
 		return keyOf(given)
+	}
+	if given.OnSites() {
+		return siteKey(given) + keyOf(id())
 	}
 	return keyOf(id())
 }
@@ -127,6 +133,9 @@ func (c *Coordinator) openRun(ctx context.Context, job Job) (*run, *checkpoint.S
 		}
 	}
 	if err == nil && r.job.Checkpoints != nil { // Otherwise it has been told why it keeps none.
+		if r.data.Sites != nil && !job.QuietResume {
+			r.warnOfChangedSites()
+		}
 		job.warnNoCheckpointFits()
 	}
 	return r, nil, err
@@ -157,7 +166,7 @@ func (c *Coordinator) loadRun(ctx context.Context, job Job) (r *run, saved *chec
 // parameters, and may have trained it otherwise than today's does.
 func (c *Coordinator) mayBeReleased(p params.Params) bool {
 	f, err := families.Named(p.Model)
-	if err != nil || !f.FirstFormat || f.Encoding.AsReleased || p.Data == "" || confine.Files(c.config.Files).IsStdin(p.Data) {
+	if err != nil || !f.FirstFormat || f.Encoding.AsReleased || p.Data == "" || p.OnSites() || confine.Files(c.config.Files).IsStdin(p.Data) {
 		return false
 	}
 	info, err := c.config.Files.Stat(p.Data)

@@ -15,6 +15,7 @@ import (
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -51,7 +52,7 @@ func (c *Coordinator) newRun(job Job) (*run, error) {
 	if r.family, err = families.Named(job.Params.Model); err != nil {
 		return nil, err
 	}
-	setup := c.setupFor(job)
+	setup := c.setupFor(r.family, job)
 	if err := checkFit(r.family, setup, 0); err != nil {
 		return nil, err
 	}
@@ -59,14 +60,17 @@ func (c *Coordinator) newRun(job Job) (*run, error) {
 		return nil, err
 	}
 	r.setup, r.params = setup, job.Params.With(setup.Values)
+	if rows := sitesOf(job.Data); rows != nil {
+		r.params = r.params.WithSites(rows.IDs())
+	}
 	r.use(job.Data)
-	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Shard) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil && !c.config.DataOnNodes {
+	if i := slices.IndexFunc(r.data.Shards, func(p dataset.Shard) bool { return p.Block == nil }); i >= 0 && job.Checkpoints != nil && !c.config.DataOnNodes && job.Data.Sites == nil {
 		return nil, fmt.Errorf("a checkpoint needs the contents of every shard, and %s cannot be read here", r.data.Shards[i].Path)
 	}
 	return r, nil
 }
 
-func (c *Coordinator) setupFor(job Job) family.Setup {
+func (c *Coordinator) setupFor(f *family.Family, job Job) family.Setup {
 	data := job.Data
 	setup := family.Setup{
 		Values: job.Params.Values(), Features: data.Features, Classes: data.Classes,
@@ -76,6 +80,11 @@ func (c *Coordinator) setupFor(job Job) family.Setup {
 		// A table lists its classes, and a folder only shows some.
 		AllClasses: data.Shards[0].Path == "" || data.Schema.Sharded,
 		MaxWeights: c.config.Dialer.Limits.Weights, Workers: c.config.Workers, Log: job.Log,
+		Sites: data.Sites != nil, Unlike: unlikeShards(f, data),
+	}
+	if setup.Sites {
+		_, setup.ShardRows = data.Sites.Shards()
+		return setup
 	}
 	for i, shard := range data.Shards {
 		setup.ShardRows = append(setup.ShardRows, remote.NewShard(shard, i).Rows())
@@ -143,18 +152,9 @@ func (r *run) expectedRounds() int {
 func (r *run) plannedRounds() int { return max(*r.params.Rounds, r.job.PlannedRounds) }
 
 func (r *run) trainRound(ctx context.Context) error {
-	start := time.Now()
-	if r.tasks == nil {
-		r.tasks = r.coordinator.pool.Open(pool.JobConfig{
-			Name: r.job.Name, Nodes: r.job.Nodes, Members: r.job.Members, Local: r.job.Local,
-			Shards: r.shards, Log: r.job.Log,
-		})
-	}
-	round := r.round()
+	start, round := time.Now(), r.round()
 	at := ml.Position{Round: round, Step: round - r.firstRound, Steps: r.plannedRounds()}
-	err := r.learner.Round(ctx, at, func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
-		return r.tasks.Exchange(ctx, round, task, fold)
-	})
+	err := r.learner.Round(ctx, at, r.exchange(round))
 	if errors.Is(err, family.ErrNotFinite) {
 		err = fmt.Errorf("%w: %w", ErrDiverged, err)
 	}
@@ -175,9 +175,30 @@ func (r *run) trainRound(ctx context.Context) error {
 	return nil
 }
 
-// validate needs no scheduler, since the validation rows never leave this process.
-func (r *run) validate(ctx context.Context) error {
-	sums, err := r.learner.Score(ctx, r.coordinator.config.Workers, r.data.Validation.Block)
+// exchange runs a round's tasks where the job's rows are.
+func (r *run) exchange(round int) family.Exchange {
+	if rows := sitesOf(r.data); rows != nil {
+		return rows.Exchange
+	}
+	if r.tasks == nil {
+		r.tasks = r.coordinator.pool.Open(pool.JobConfig{
+			Name: r.job.Name, Nodes: r.job.Nodes, Members: r.job.Members, Local: r.job.Local,
+			Shards: r.shards, Log: r.job.Log,
+		})
+	}
+	return func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
+		return r.tasks.Exchange(ctx, round, task, fold)
+	}
+}
+
+// validate needs no scheduler, since the validation rows stay in this process or at their sites.
+func (r *run) validate(ctx context.Context) (err error) {
+	var sums metric.Sums
+	if rows := validatingSites(r.data); rows != nil {
+		sums, err = rows.Score(ctx, r.learner)
+	} else {
+		sums, err = r.learner.Score(ctx, r.coordinator.config.Workers, r.data.Validation.Block)
+	}
 	if err != nil {
 		return fmt.Errorf("validating the model: %w", err)
 	}

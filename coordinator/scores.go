@@ -49,23 +49,49 @@ func (j *judge) measure(ctx context.Context, block ml.Block) (metric.Sums, error
 	return sums, nil
 }
 
+// validate measures the model on data's validation rows, and on each site's if they are at sites.
+func (j *judge) validate(ctx context.Context, data *dataset.Set) (sums metric.Sums, bySite []metric.Sums, err error) {
+	if rows := validatingSites(data); rows != nil {
+		return rows.Measure(ctx, j.weights)
+	}
+	sums, err = j.measure(ctx, data.Validation.Block)
+	return sums, nil, err
+}
+
+// trainingRows is 0 if only nodes know.
+func (j *judge) trainingRows() (rows int) {
+	if j.training.Sites != nil {
+		for _, own := range j.setup.ShardRows {
+			rows += own
+		}
+		return rows
+	}
+	for _, shard := range j.training.Shards {
+		if shard.Block == nil {
+			return 0
+		}
+		rows += shard.Block.Rows()
+	}
+	return rows
+}
+
 // scores measures the model on data's validation rows. log may be nil.
 func (j *judge) scores(ctx context.Context, data *dataset.Set, log *slog.Logger) (Scores, error) {
-	sums, err := j.measure(ctx, data.Validation.Block)
+	sums, bySite, err := j.validate(ctx, data)
 	if err != nil {
 		return Scores{}, err
 	}
 	labels := data.Schema.WithClasses(j.weights.Outputs()).Labels
 	scores := sums.Scores(labels)
-	for _, shard := range j.training.Shards {
-		if shard.Block == nil {
-			scores.TrainingRows = 0 // Only nodes know.
-			break
-		}
-		scores.TrainingRows += shard.Block.Rows()
+	scores.TrainingRows = j.trainingRows()
+	if rows := sitesOf(j.training); rows != nil {
+		scores.Sites = rows.SiteScores(bySite, sums.Rarer())
 	}
 	if scores.OnTrainingRows = data.NoHoldout; data.NoHoldout {
 		scores.ValidationRows = 0
+		for site := range scores.Sites {
+			scores.Sites[site].ValidationRows = 0
+		}
 	}
 	j.latest = verdict{data: data, scores: scores}
 	if log == nil {
@@ -74,6 +100,9 @@ func (j *judge) scores(ctx context.Context, data *dataset.Set, log *slog.Logger)
 	j.latest.doubts, err = j.doubts(ctx, sums, labels)
 	for _, doubt := range j.latest.doubts {
 		log.Warn(doubt)
+	}
+	if rows := sitesOf(j.training); rows != nil {
+		rows.AddBytes(scores.Sites) // The doubts may have taken some more.
 	}
 	return scores, err
 }
@@ -92,15 +121,16 @@ func (j *judge) doubts(ctx context.Context, sums metric.Sums, labels []string) (
 	if doubt := sums.NeverPredicted(func(class int) string { return text.Quote(labels[class]) }); doubt != "" {
 		doubts = append(doubts, doubt)
 	}
-	if column := j.giveAway(sums, j.latest.scores); column != "" {
+	column, err := j.giveAway(ctx, sums, j.latest.scores)
+	if column != "" {
 		doubts = append(doubts, column+" alone all but gives the label away; if it is made from the label, or new rows will lack it, leave it out with --ignore")
 	}
-	return doubts, nil
+	return doubts, err
 }
 
 func (j *judge) explain(ctx context.Context, m predict.Model) (*explain.Findings, error) {
-	evaluation := explain.NewEvaluation(m, nil, true)
-	if err := evaluation.AddBlock(ctx, j.workers, j.family.Encoding, j.latest.data.Validation.Block); err != nil {
+	evaluation, err := j.evaluate(ctx, m)
+	if err != nil {
 		return nil, err
 	}
 	if evaluation.Rows() == 0 {
@@ -115,6 +145,24 @@ func (j *judge) explain(ctx context.Context, m predict.Model) (*explain.Findings
 	return findings, nil
 }
 
+func (j *judge) evaluate(ctx context.Context, m predict.Model) (explain.Evaluated, error) {
+	if rows := validatingSites(j.latest.data); rows != nil {
+		return rows.Explain(ctx, m)
+	}
+	evaluation := explain.NewEvaluation(m, nil, true)
+	return evaluation, evaluation.AddBlock(ctx, j.workers, j.family.Encoding, j.latest.data.Validation.Block)
+}
+
+// measureSample has no rows if none can be read here.
+func (j *judge) measureSample(ctx context.Context) (sums metric.Sums, err error) {
+	if rows := sitesOf(j.training); rows != nil {
+		sums, _, err = rows.MeasureSample(ctx, j.weights)
+	} else if block := j.sample(); block.Rows() > 0 {
+		sums, err = j.measure(ctx, block)
+	}
+	return sums, err
+}
+
 // sample bounds the rows that a doubt is looked into on.
 func (j *judge) sample() ml.Block {
 	const mostRows, mostValues = 2000, 4 << 20
@@ -122,17 +170,21 @@ func (j *judge) sample() ml.Block {
 }
 
 // giveAway looks only behind a good score, which such a column cannot fail to give.
-func (j *judge) giveAway(sums metric.Sums, scores Scores) (column string) {
+func (j *judge) giveAway(ctx context.Context, sums metric.Sums, scores Scores) (column string, err error) {
 	const good = 0.25
 	if sums.Ratio() > good && (sums.IsRegression() || *scores.Metrics.Error > good**scores.Baseline.Error) {
-		return ""
+		return "", nil
+	}
+	if rows := sitesOf(j.training); rows != nil {
+		_, column, err = rows.MeasureSample(ctx, j.weights)
+		return column, err
 	}
 	block := j.sample()
 	rows := make([]family.Row, block.Rows())
 	for i := range rows {
 		rows[i] = j.family.Encoding.Row(block, i, j.setup.Target, make([]float64, block.Features()))
 	}
-	return j.training.Schema.GiveAway(rows)
+	return j.training.Schema.GiveAway(rows), nil
 }
 
 // likelyCause explains a model that is no better than the baseline, by how its settings differ from
@@ -148,14 +200,12 @@ func (j *judge) likelyCause(ctx context.Context, validation metric.Sums) (string
 	}
 	eta, usualEta := param.Eta.Get(j.setup.Values), param.Eta.Get(usual.Values)
 	rounds, usualRounds := param.Rounds.Get(j.setup.Values), param.Rounds.Get(usual.Values)
-	training := validation
-	if block := j.sample(); block.Rows() > 0 {
-		var err error
-		if training, err = j.measure(ctx, block); err != nil {
-			return "", err
-		}
+	training, err := j.measureSample(ctx)
+	if err != nil {
+		return "", err
+	} else if training.Rows == 0 {
+		training = validation
 	}
-
 	switch ratio := training.Ratio(); {
 	case rounds <= 0:
 		return "it was trained for no rounds", nil

@@ -20,6 +20,13 @@ const notWhole = "some of its rows are held out"
 // choices that the real validation rows must not make. It takes whole shards if there are
 // five or more that are alike, so that the others are still the files that their paths name.
 func (s *Set) HoldOut(share float64, seed uint64) (*Set, error) {
+	if s.Sites != nil {
+		rest, err := s.Sites.HoldOut(share, seed)
+		if err != nil {
+			return nil, err
+		}
+		return setOf(rest), nil
+	}
 	f, err := s.family()
 	if err := cmp.Or(table.CheckShare(share), err); err != nil {
 		return nil, err
@@ -124,6 +131,9 @@ func (s *Set) target() table.Target {
 
 // ClassRows counts the training rows of each class, in the shards that can be read here.
 func (s *Set) ClassRows() []int {
+	if s.Sites != nil {
+		return s.Sites.ClassRows()
+	}
 	rows := make([]int, s.Classes+1)
 	if f, err := s.family(); err == nil && s.Classes > 0 {
 		classes, _ := s.shardClasses(f.Encoding)

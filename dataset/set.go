@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"runtime"
@@ -35,6 +36,8 @@ type Source struct {
 	Path string
 	// MorePaths are further files of a table, with the same columns in any order and any format.
 	MorePaths []string
+	// Sites, if set, loads the table, and Path only names it.
+	Sites SiteLoader
 	// Sheet is a workbook's sheet, by name or by position from 1; "" is the first that holds a table.
 	Sheet string
 	// Model is the model that the blocks are for; "" is mlp for a table and classic otherwise.
@@ -82,6 +85,8 @@ type Set struct {
 	// Shards are in the order of their names.
 	Shards     []Shard
 	Validation Shard
+	// Sites is set if the rows stay at sites. The shards then have no blocks.
+	Sites SiteRows
 	// NoHoldout says that Validation is only a sample of the training rows.
 	NoHoldout bool
 	Schema    *Schema
@@ -104,12 +109,19 @@ type Shard struct {
 	NotPlain string
 }
 
-func (s *Set) family() (*family.Family, error) { return families.Named(s.Validation.Block.Kind()) }
+func (s *Set) family() (*family.Family, error) {
+	if s.Validation.Block == nil {
+		return nil, errors.New("the rows are at sites")
+	}
+	return families.Named(s.Validation.Block.Kind())
+}
 
 // Load reads and checks all of a job's data.
 func (r Reader) Load(ctx context.Context, source Source) (*Set, error) {
 	load, usual := r.loadFolder, families.ForFolder
-	if source.Path != "" {
+	if source.Sites != nil {
+		load, usual = r.loadSites, families.ForTable
+	} else if source.Path != "" {
 		info, err := r.Stat(source.Path)
 		if err != nil {
 			return nil, err

@@ -24,19 +24,9 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 	if source.Shards < 0 {
 		return nil, fmt.Errorf("a table cannot be cut into %d shards", source.Shards)
 	}
-	source.Holdout = cmp.Or(source.Holdout, DefaultHoldout)
-	err := table.CheckShare(source.Holdout)
-	if source.NoHoldout {
-		source.Holdout, err = 0, nil
-	}
-	if source.Validate != "" {
-		source.Holdout = 0
-		_, err = r.Stat(source.Validate)
-	}
-	if err != nil {
+	if err := r.settleHoldout(&source); err != nil {
 		return nil, err
 	}
-
 	whole, err := r.readTable(ctx, source, source.rules(encoding))
 	if err != nil {
 		return nil, err
@@ -54,6 +44,20 @@ func (r Reader) loadTable(ctx context.Context, source Source, encoding family.En
 		runtime.GC()
 	}
 	return set, nil
+}
+
+// settleHoldout makes a source's Holdout the share that is to be held out, which may be 0.
+func (r Reader) settleHoldout(source *Source) error {
+	source.Holdout = cmp.Or(source.Holdout, DefaultHoldout)
+	err := table.CheckShare(source.Holdout)
+	if source.NoHoldout {
+		source.Holdout, err = 0, nil
+	}
+	if source.Validate != "" {
+		source.Holdout = 0
+		_, err = r.Stat(source.Validate)
+	}
+	return err
 }
 
 func (r Reader) readTable(ctx context.Context, source Source, rules table.Rules) (whole *table.Table, err error) {
@@ -75,10 +79,9 @@ func (s Source) rules(encoding family.Encoding) table.Rules {
 }
 
 func (s Source) options(encoding family.Encoding) table.Options {
-	return table.Options{
-		Holdout: s.Holdout, Seed: s.Seed, Task: s.Task, Standardise: encoding.Standardise,
-		Regression: encoding.Regression, WholeNumbers: encoding.WholeNumbers, Hashed: encoding.Hashed, Coded: encoding.Coded,
-	}
+	options := encoding.TableOptions()
+	options.Holdout, options.Seed, options.Task = s.Holdout, s.Seed, s.Task
+	return options
 }
 
 // An Inspection says what training would make of each column of a table.

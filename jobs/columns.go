@@ -24,8 +24,11 @@ func (q *Queue) Columns(ctx context.Context, p params.Params) ([]string, error) 
 	return columns, nil
 }
 
-// Inspect says what a job on an upload would make of each column. It holds the whole table in memory meanwhile.
+// Inspect says what a job on an upload or on sites would make of each column. It holds the whole table in memory meanwhile.
 func (q *Queue) Inspect(ctx context.Context, p params.Params) (found dataset.Inspection, err error) {
+	if p.OnSites() {
+		return q.inspectSites(ctx, p)
+	}
 	if p, err = p.For(param.Table); err != nil {
 		return found, err
 	}
@@ -34,8 +37,7 @@ func (q *Queue) Inspect(ctx context.Context, p params.Params) (found dataset.Ins
 		return found, err
 	}
 	if found, err = q.uploadReader().Inspect(ctx, source); err != nil {
-		// That would stop training too.
-		found = dataset.Inspection{Columns: []tables.InspectedColumn{}, Notes: []string{}, Faults: []string{err.Error()}}
+		found = faultOnly(err)
 	}
 	for _, lines := range [][]string{found.Notes, found.Faults} {
 		for i := range lines {
@@ -43,6 +45,11 @@ func (q *Queue) Inspect(ctx context.Context, p params.Params) (found dataset.Ins
 		}
 	}
 	return found, ctx.Err()
+}
+
+// faultOnly is for a table that cannot be read, which would stop training too.
+func faultOnly(err error) dataset.Inspection {
+	return dataset.Inspection{Columns: []tables.InspectedColumn{}, Notes: []string{}, Faults: []string{err.Error()}}
 }
 
 // uploadSource finds p's data. named puts the upload's own name into a message, in place of its path.

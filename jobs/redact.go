@@ -12,7 +12,7 @@ import (
 // A redactor makes a job's messages fit for the API's callers. A path can name any file of the
 // server, so what a message quotes from such a file is hidden.
 type redactor struct {
-	// open says that the job reads only uploads or the built-in letters.
+	// open says that the job reads only uploads, the built-in letters, or what sites have named.
 	open bool
 	// names puts an upload's own name in place of its path.
 	names *strings.Replacer
@@ -25,9 +25,9 @@ func (q *Queue) newRedactor(e *entry) redactor {
 	for _, id := range e.Uploads {
 		pairs = append(pairs, q.folder.upload(id), q.uploads[id].Name)
 	}
-	var given struct{ Data, Validate string }
-	builtIn := e.Kind != thriftKind && json.Unmarshal(e.Params, &given) == nil && given.Data == "" && given.Validate == ""
-	return redactor{open: len(e.Uploads) > 0 || builtIn, names: strings.NewReplacer(pairs...)}
+	var given struct{ Data, Validate, Sites string }
+	noFiles := e.Kind != thriftKind && json.Unmarshal(e.Params, &given) == nil && (given.Data == "" || given.Sites != "") && given.Validate == ""
+	return redactor{open: len(e.Uploads) > 0 || noFiles, names: strings.NewReplacer(pairs...)}
 }
 
 func (r redactor) public(message string) string {

@@ -81,6 +81,11 @@ func (q *Queue) runSubmitted(ctx context.Context, attempt *Attempt, record store
 	if err := json.Unmarshal(record.Params, &attempt.Params); err != nil {
 		return Outcome{}, err
 	}
+	if attempt.Params.OnSites() {
+		if err := attempt.recordSites(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
 	attempt.Params, attempt.Coordinator = q.locate(attempt.Params)
 	if err := os.MkdirAll(attempt.Dir, 0o700); err != nil {
 		return Outcome{}, fmt.Errorf("making the job's folder: %w", err)

@@ -104,7 +104,7 @@ type pathParameter struct {
 // paths lists those of p that are given.
 func paths(p *params.Params) (given []pathParameter) {
 	for _, path := range []pathParameter{{"data", &p.Data}, {"validate", &p.Validate}} {
-		if *path.value != "" {
+		if *path.value != "" && (path.name != "data" || !p.OnSites()) {
 			given = append(given, path)
 		}
 	}
@@ -126,7 +126,10 @@ func (q *Queue) Check(p params.Params) (params.Params, error) {
 		if uploaded {
 			continue
 		}
-		if err := q.checkPath(path); err != nil {
+		given := *path.value
+		if err := q.checkPath(path); err != nil && path.name == "data" && strings.HasPrefix(given, params.SitePrefix) {
+			return p, params.ErrNeedsSites
+		} else if err != nil {
 			return p, &param.Error{Name: path.name, Cause: "cannot be read on the coordinator's machine: " + dataset.Redact(err)}
 		}
 	}

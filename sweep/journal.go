@@ -52,6 +52,9 @@ func scoreKey(v values, rounds int) string { return fmt.Sprintf("%s --rounds %d"
 func journalName(fixed params.Params, mostRounds int, by ranking, data *dataset.Set) (string, error) {
 	fixed.Data, fixed.Validate, fixed.Since, fixed.Until = "", "", time.Time{}, time.Time{}
 	fixed.MoreData = nil
+	if data.Sites != nil {
+		fixed = fixed.WithSites(nil) // The digest has their ids, whether those were given or counted.
+	}
 	hash := sha256.New()
 	if err := json.NewEncoder(hash).Encode(fixed); err != nil {
 		return "", err
@@ -60,7 +63,12 @@ func journalName(fixed params.Params, mostRounds int, by ranking, data *dataset.
 	if !by.isMain() {
 		fmt.Fprintln(hash, by.by.Name)
 	}
-	for _, shard := range append([]dataset.Shard{data.Validation}, data.Shards...) {
+	shards := append([]dataset.Shard{data.Validation}, data.Shards...)
+	if data.Sites != nil {
+		shards = nil
+		fmt.Fprintln(hash, data.Sites.Digest())
+	}
+	for _, shard := range shards {
 		if shard.Block == nil {
 			return "", fmt.Errorf("a sweep needs the contents of every shard, and %s cannot be read here", shard.Path)
 		}

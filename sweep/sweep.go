@@ -14,6 +14,7 @@ import (
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/sweep/internal/hyperband"
@@ -89,13 +90,17 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 	if result.Scores, err = result.Winner.Judge(ctx, all, s.Job.Log); err != nil {
 		return nil, err
 	}
+	if all.Validation.Block == nil { // The rows are at sites, and have just been measured.
+		result.ValidationError = *metric.Main(result.Scores.Task).Of(result.Scores.Metrics)
+		return result, nil
+	}
 	result.ValidationError, err = result.Winner.Score(ctx, all.Validation)
 	return result, err
 }
 
 // load reads the data by today's rules, unless the folder has a record of this sweep only under the first release's.
 func (s Sweep) load(ctx context.Context, trials []values) (*dataset.Set, error) {
-	all, err := s.Coordinator.LoadForTrials(ctx, s.Job.Params, func(yield func(params.Params) bool) {
+	all, err := s.Coordinator.LoadForTrials(ctx, s.Job, func(yield func(params.Params) bool) {
 		for _, trial := range trials {
 			// Values that cannot be applied end the sweep when their turn comes.
 			if p, err := trial.applyTo(s.Job.Params); err == nil && !yield(p) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"slices"
 	"time"
 
@@ -38,7 +39,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	out := httpserver.Unhurried(w)
-	feed, shown := s.queue.Feed(), s.nodes()
+	feed, shown, sites := s.queue.Feed(), s.nodes(), s.sites()
 	sendJobs := func() {
 		if changes, changed := feed.Look(); changed {
 			sendEvent(out, "jobs", changes)
@@ -47,6 +48,9 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	_, _ = io.WriteString(out, "retry: 1000\n\n") // Flush reports a failure.
 	sendJobs()
 	sendEvent(out, "nodes", shown)
+	if len(sites.Sites) > 0 {
+		sendEvent(out, "sites", sites)
+	}
 
 	jobs, nodes, keepAlive := time.Tick(jobsInterval), time.Tick(nodesInterval), time.Tick(keepAliveInterval)
 	for connection.Flush() == nil {
@@ -57,6 +61,10 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 			if now := s.nodes(); !slices.Equal(now.Nodes, shown.Nodes) || !slices.Equal(now.Lost, shown.Lost) {
 				shown = now
 				sendEvent(out, "nodes", shown)
+			}
+			if now := s.sites(); !reflect.DeepEqual(now, sites) {
+				sites = now
+				sendEvent(out, "sites", sites)
 			}
 		case <-keepAlive:
 			_, _ = io.WriteString(out, ":\n\n")

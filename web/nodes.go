@@ -12,6 +12,7 @@ import (
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
 	"github.com/gaggle/gaggle/internal/cluster/fleet"
+	"github.com/gaggle/gaggle/internal/cluster/hub"
 	"github.com/gaggle/gaggle/internal/front/httpserver"
 )
 
@@ -37,6 +38,16 @@ func (s *Server) nodes() nodeList {
 
 func (s *Server) listNodes(w http.ResponseWriter, _ *http.Request) error {
 	return httpserver.WriteJSON(w, http.StatusOK, s.nodes())
+}
+
+type siteList struct {
+	Sites []hub.Status `json:"sites"`
+}
+
+func (s *Server) sites() siteList { return siteList{s.config.Coordinator.Sites().Sites()} }
+
+func (s *Server) listSites(w http.ResponseWriter, _ *http.Request) error {
+	return httpserver.WriteJSON(w, http.StatusOK, s.sites())
 }
 
 func (s *Server) timeline(w http.ResponseWriter, r *http.Request) error {

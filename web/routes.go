@@ -35,6 +35,7 @@ func (s *Server) routes() http.Handler {
 		"/api/inspect":            {post: s.inspect},
 		"/api/schema":             {get: schema},
 		"/api/nodes":              {get: s.listNodes},
+		"/api/sites":              {get: s.listSites},
 		"/api/nodes/shutdown":     {post: s.shutDownNodes},
 		"/api/timeline":           {get: s.timeline},
 		"/api/events":             {get: s.events},

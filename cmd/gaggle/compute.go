@@ -75,12 +75,20 @@ func joinSettings(c *cli.Context) (compute.Join, error) {
 	if join.Coordinator == "" {
 		return join, nil
 	}
-	_, port, err := net.SplitHostPort(join.Coordinator)
-	if number, notNumber := strconv.ParseUint(port, 10, 16); err != nil || notNumber != nil || number == 0 {
-		return join, misuse(c, "--join has %q, not HOST:PORT", join.Coordinator)
+	if _, err := checkJoin(c); err != nil {
+		return join, err
 	}
 	if _, _, err := net.SplitHostPort(c.String("advertise")); err == nil {
 		return join, misuse(c, "--advertise takes a host without a port")
 	}
 	return join, nil
+}
+
+// checkJoin reads --join.
+func checkJoin(c *cli.Context) (host string, err error) {
+	host, port, err := net.SplitHostPort(c.String("join"))
+	if number, notNumber := strconv.ParseUint(port, 10, 16); err != nil || notNumber != nil || number == 0 {
+		return "", misuse(c, "--join has %q, not HOST:PORT", c.String("join"))
+	}
+	return host, nil
 }

@@ -54,6 +54,13 @@ func runCoordinator(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Bool("tls-only") && setup.Wire.TLS == nil {
+		return misuse(c, "--tls-only needs a node's files in %s, beside those for sites; 'gaggle certs DIR' makes them", c.String("tls"))
+	}
+	sites, err := sharedSites(c, setup)
+	if err != nil {
+		return err
+	}
 	setup.Wire.AlsoPlain = !c.Bool("tls-only")
 
 	checkpoints, release, err := openCheckpoints(c)
@@ -69,7 +76,7 @@ func runCoordinator(c *cli.Context) error {
 
 	cluster := coordinator.New(coordinator.Config{
 		Policy: policy, TaskTimeout: c.Duration("task-timeout"), Workers: setup.Workers, Files: setup.Files, DataOnNodes: c.Bool("data-on-nodes"),
-		Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Order: setup.Order, Log: setup.Wire.Log,
+		Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Sites: sites, Order: setup.Order, Log: setup.Wire.Log,
 	})
 	defer cluster.Close()
 	service := coordinator.Service{Coordinator: cluster, Checkpoints: checkpoints, Models: c.String("out"), Token: setup.Token}

@@ -8,11 +8,15 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/gaggle/gaggle/internal/cluster/hub"
+	"github.com/gaggle/gaggle/internal/cluster/link"
 	"github.com/gaggle/gaggle/internal/data/reader"
 	"github.com/gaggle/gaggle/internal/front/chart"
 	"github.com/gaggle/gaggle/internal/front/console"
 	"github.com/gaggle/gaggle/internal/learn/explain"
 	"github.com/gaggle/gaggle/internal/learn/metric"
+	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/internal/learn/predict"
 	"github.com/gaggle/gaggle/ml"
 )
@@ -21,20 +25,21 @@ func evalCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "eval",
 		Usage:     "measure a model on labelled rows, and explain it",
-		ArgsUsage: "MODEL FILE...",
+		ArgsUsage: "MODEL FILE...|site:NAME",
 		Description: `Prints the scores beside those of always guessing the same and, for classes, precision
 and recall by class and the commonest confusions.
 
 Examples:
    gaggle eval model.npz test.csv --importance
    gaggle eval model.npz test.csv --positive yes --threshold 0.3 --report report.html
-   gaggle eval model.npz letters/validate_letters.txt --plot confusion.png`,
+   gaggle eval model.npz letters/validate_letters.txt --plot confusion.png
+   gaggle eval model.npz site:patients --listen 9090 --sites 4`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.BoolFlag{Name: "importance", Usage: "rank the columns by how much the score suffers when each is shuffled", DisableDefaultText: true},
 			reportFlag(),
 			&cli.StringFlag{Name: "plot", Usage: "draw the confusion matrix, or predicted against actual numbers, into `FILE.png`"},
 			&cli.BoolFlag{Name: "keep-going", Usage: "leave out a bad row, and go on", DisableDefaultText: true},
-		}, thresholdFlags(), []cli.Flag{sheetFlag(), encodingFlag(), jsonFlag()}),
+		}, thresholdFlags(), onlySiteFlags(), []cli.Flag{sheetFlag(), encodingFlag(), jsonFlag()}),
 		Action: eval,
 	}
 }
@@ -62,6 +67,41 @@ func eval(c *cli.Context) error {
 	}
 
 	options.CheckLabels = true
+	p := params.Params{Data: c.Args().Get(1), MoreData: c.Args().Tail()[1:]}
+	for _, name := range []string{params.Sites.Name, params.Sheet.Name} {
+		if c.IsSet(name) {
+			p = p.With(param.Values{name: c.String(name)})
+		}
+	}
+	switch onSites, err := checkListenFlags(c, p); {
+	case err != nil:
+		return err
+	case onSites:
+		return withSiteJob(c, p, func(job *hub.Job) error { return evalSites(c, job, m, options) })
+	}
+	return evalFiles(c, m, options)
+}
+
+func evalSites(c *cli.Context, job *hub.Job, m predict.Model, options predict.Options) error {
+	evaluation, err := job.Evaluate(c.Context, m, link.Scan{Encoding: c.String("encoding"), KeepGoing: options.KeepGoing, Threshold: options.Threshold})
+	if err != nil {
+		return err
+	}
+	showRemarks(c, evaluation.OfTables)
+	var points chart.Scatter
+	if c.IsSet("plot") && m.IsRegression() {
+		binned, err := evaluation.Predictions(c.Context)
+		if err != nil {
+			return err
+		}
+		for _, point := range binned {
+			points.Add(point.X, point.Y)
+		}
+	}
+	return showEvaluation(c, m, options, evaluation, &points, evaluation.OfTables)
+}
+
+func evalFiles(c *cli.Context, m predict.Model, options predict.Options) error {
 	evaluation := explain.NewEvaluation(m, options.Threshold, c.Bool("importance") || c.IsSet("report"))
 	var points chart.Scatter
 	remarks, err := eachTable(c, func() {}, func(source reader.Source) (predict.Remarks, error) {
@@ -75,6 +115,11 @@ func eval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	return showEvaluation(c, m, options, evaluation, &points, remarks)
+}
+
+// showEvaluation is given a regression's points, and the remarks about the files.
+func showEvaluation(c *cli.Context, m predict.Model, options predict.Options, evaluation explain.Evaluated, points *chart.Scatter, remarks predict.Remarks) (err error) {
 	if evaluation.Rows() == 0 {
 		return fmt.Errorf("no row of %s has a label to compare with; 'gaggle predict' needs none", c.Args().Get(1))
 	}
@@ -104,7 +149,7 @@ func eval(c *cli.Context) error {
 }
 
 // explainModel does what --report and --importance ask for. remarks are those about the files.
-func explainModel(c *cli.Context, evaluation *explain.Evaluation, remarks predict.Remarks) ([]explain.Importance, error) {
+func explainModel(c *cli.Context, evaluation explain.Evaluated, remarks predict.Remarks) ([]explain.Importance, error) {
 	workers := ml.NewWorkers(0)
 	switch {
 	case c.IsSet("report"):

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -9,9 +10,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/hub"
 	"github.com/gaggle/gaggle/internal/data/table"
 	"github.com/gaggle/gaggle/internal/data/text"
 	"github.com/gaggle/gaggle/internal/learn/param"
+	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
 var inspectParams = []string{"model", "label", "task", "sheet"}
@@ -20,19 +23,19 @@ func inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "inspect",
 		Usage:     "show what training would make of each column of a table, or what a model is",
-		ArgsUsage: "FILE...|MODEL",
+		ArgsUsage: "FILE...|site:NAME|MODEL",
 		Description: `Lists each column's type, its share of missing cells, its range or commonest values, and
 why it is left out. It takes the flags with which 'gaggle train' reads a table, and also
 says what would stop training. FILE may be - for standard input.
-
-Of a model it shows the family, the task, the labels and the columns, and the parameters
+Of sites it also shows where they differ. Of a model it shows the family, the task, the labels and the columns, and the parameters
 and scores if its file keeps them.
 
 Examples:
    gaggle inspect model.npz
    gaggle inspect customers.csv
-   gaggle inspect customers.csv --label churned --ignore id --type zip=category --json`,
-		Flags:  append(someJobFlags(inspectParams...), jsonFlag()),
+   gaggle inspect customers.csv --label churned --ignore id --type zip=category --json
+   gaggle inspect site:patients --listen 9090 --sites 4`,
+		Flags:  slices.Concat(someJobFlags(inspectParams...), onlySiteFlags(), []cli.Flag{jsonFlag()}),
 		Action: inspect,
 	}
 }
@@ -44,11 +47,7 @@ func inspect(c *cli.Context) error {
 	if isModelFile(c.Args().First()) {
 		return inspectModel(c)
 	}
-	source, err := tableSource(c, inspectParams...)
-	if err != nil {
-		return err
-	}
-	found, err := ownFiles(c).Inspect(c.Context, source)
+	found, err := inspectTable(c)
 	if err != nil {
 		return err
 	}
@@ -68,6 +67,7 @@ func inspect(c *cli.Context) error {
 		}
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", shorten(column.Name, 40), column.Type, percentage(column.Missing), describeValues(column, found.Rows), use)
 	}
+	printSites(out, found)
 	if err := out.Flush(); err != nil {
 		return err
 	}
@@ -78,6 +78,27 @@ func inspect(c *cli.Context) error {
 		fmt.Fprintln(c.App.ErrWriter, "training would stop:", fault)
 	}
 	return nil
+}
+
+func inspectTable(c *cli.Context) (found table.Inspection, err error) {
+	p, err := jobParams(c, otherParams(append(slices.Clip(inspectParams), params.Sites.Name)...)...)
+	if err != nil {
+		return found, err
+	}
+	if onSites, err := checkListenFlags(c, p); err != nil {
+		return found, err
+	} else if onSites {
+		err = withSiteJob(c, p, func(job *hub.Job) (err error) {
+			found, err = job.Inspect(c.Context)
+			return err
+		})
+		return found, err
+	}
+	source, err := tableSource(c, inspectParams...)
+	if err != nil {
+		return found, err
+	}
+	return ownFiles(c).Inspect(c.Context, source)
 }
 
 // tableSource reads the flags of someJobFlags, and the files from the arguments.

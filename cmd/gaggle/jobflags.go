@@ -23,6 +23,8 @@ func jobFlags(without ...string) []cli.Flag {
 		switch {
 		case d.Model != "":
 			category = "Model: " + strings.Join(params.Takers(d), ", ") + " only"
+		case d.Data == param.Sites:
+			category = sitesCategory
 		case d.Data != "" || d.Type == param.Path:
 			category = "Data"
 		}

@@ -137,6 +137,9 @@ func sendData(c *cli.Context, client *apiclient.Client, p *params.Params) error 
 	if c.Bool("upload") && p.Data == "" {
 		return misuse(c, "--upload needs a table FILE")
 	}
+	if c.Bool("upload") && p.OnSites() {
+		return misuse(c, "--upload does not go with site:NAME, whose rows stay at the sites")
+	}
 	paths := []*string{&p.Data, &p.Validate}
 	for i := range p.MoreData {
 		paths = append(paths, &p.MoreData[i])

@@ -38,6 +38,7 @@ func commands() []*cli.Command {
 		splitCommand(),
 		sweepCommand(),
 		computeCommand(),
+		siteCommand(),
 		coordinatorCommand(),
 		jobsCommand(),
 		doctorCommand(),

@@ -13,6 +13,9 @@ import (
 
 	"github.com/gaggle/gaggle/coordinator"
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/certs"
+	"github.com/gaggle/gaggle/internal/cluster/hub"
+	"github.com/gaggle/gaggle/internal/cluster/link"
 	"github.com/gaggle/gaggle/internal/cluster/remote"
 	"github.com/gaggle/gaggle/internal/cluster/wire"
 	"github.com/gaggle/gaggle/jobs"
@@ -30,6 +33,8 @@ func serviceFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "local", EnvVars: variable("local"), Category: category, Usage: "train in this process too", DisableDefaultText: true},
 		&cli.IntFlag{Name: "max-jobs", EnvVars: variable("max-jobs"), Category: category, Value: jobs.DefaultMaxRunning, Usage: "run at most `N` jobs at once"},
 		&cli.IntFlag{Name: "max-queue", EnvVars: variable("max-queue"), Category: category, Value: jobs.DefaultMaxPending, Usage: "refuse a job when `N` are pending"},
+		&cli.BoolFlag{Name: "insecure", EnvVars: variable("insecure"), Category: category, Usage: "take sites from other machines without TLS", DisableDefaultText: true},
+		&cli.DurationFlag{Name: "site-timeout", EnvVars: variable("site-timeout"), Category: category, Value: hub.DefaultTimeout, Usage: "let a job wait for a site for at most `TIME`"},
 		sizeFlag("max-upload-size", category, web.DefaultMaxUploadBytes, "refuse an upload above `SIZE`"),
 	}
 }
@@ -53,9 +58,35 @@ func checkServiceFlags(c *cli.Context) error {
 	}
 	return cmp.Or(
 		aboveZero(c, "max-jobs", c.Int("max-jobs")),
+		aboveZero(c, "site-timeout", c.Duration("site-timeout")),
 		aboveZero(c, "max-queue", c.Int("max-queue")),
 		aboveZero(c, "max-upload-size", sizeValue(c, "max-upload-size")),
 	)
+}
+
+// holdsOnlySiteFiles reports whether a shared coordinator's --tls is for its sites, and not for nodes.
+func holdsOnlySiteFiles(c *cli.Context) bool {
+	return c.String("http") != "" && certs.Holds(c.String("tls"), certs.CoordinatorFile) && !certs.Holds(c.String("tls"), certs.MemberFile)
+}
+
+// sharedSites is nil without --http.
+func sharedSites(c *cli.Context, setup serverSetup) (sites *hub.Hub, err error) {
+	if c.String("http") == "" {
+		return nil, nil
+	}
+	config := hub.Config{
+		Insecure: c.Bool("insecure"), Timeout: c.Duration("site-timeout"), TaskTimeout: c.Duration("task-timeout"),
+		MaxWeights: setup.Wire.Limits.Weights, Log: setup.Wire.Log,
+	}
+	if dir := c.String("tls"); dir != "" && certs.Holds(dir, certs.CoordinatorFile) {
+		if config.Insecure {
+			return nil, misuse(c, "--insecure does not go with the files for sites in %s", dir)
+		}
+		if config.TLS, err = link.CoordinatorTLS(dir); err != nil {
+			return nil, badSetting(err)
+		}
+	}
+	return hub.New(config), nil
 }
 
 // httpAddress reads --http.
@@ -81,12 +112,14 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 	if err != nil {
 		return err
 	}
+	setup.Wire.Sites = cluster.Sites().Take
+	context.AfterFunc(ctx, cluster.Sites().Close)
 	server, err := wire.Listen(setup.Wire)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	site, err := web.Listen(web.Config{
+	pages, err := web.Listen(web.Config{
 		Address: address, Token: setup.Token, Allow: setup.Wire.Allow, MaxUploadBytes: sizeValue(c, "max-upload-size"),
 		Coordinator: cluster, ThriftPort: server.Port(), Log: log,
 		Remote: remote.Config{Dialer: wire.Dialer{TLS: setup.Wire.TLS, Limits: setup.Wire.Limits}, Order: setup.Order, Log: log},
@@ -94,7 +127,7 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 	if err != nil {
 		return err
 	}
-	defer site.Close()
+	defer pages.Close()
 	if path := c.String("nodes"); path != "" {
 		// The operator named this file, so --root does not apply to it.
 		if err := cluster.WithFiles(dataset.Reader{}).WatchNodes(ctx, path); err != nil {
@@ -113,6 +146,6 @@ func serveShared(c *cli.Context, setup serverSetup, service coordinator.Service)
 
 	service.Run, service.Joins = queue.Through(cluster.Train), true
 	running.Go(func() error { return service.Serve(ctx, server) })
-	running.Go(func() error { return site.Serve(ctx, queue) })
+	running.Go(func() error { return pages.Serve(ctx, queue) })
 	return errors.Join(running.Wait(), queue.Close())
 }

@@ -21,7 +21,7 @@ func sweepCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "sweep",
 		Usage:     "search for the best parameters with Hyperband",
-		ArgsUsage: "[DIR|FILE...]",
+		ArgsUsage: "[DIR|FILE...|site:NAME]",
 		Description: `A model's flag may hold a range, LOW..HIGH, or choices, A/B/C. Without any, the sweep takes
 ranges that suit the model. Run an interrupted sweep again, and it goes on.
 

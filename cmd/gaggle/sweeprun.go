@@ -26,11 +26,11 @@ func sweepHere(c *cli.Context, request sweep.Request) (sweepReport, error) {
 	}
 	screen := console.New(c.App.ErrWriter)
 	defer screen.Close()
-	cluster, nodes, err := ownCoordinator(c, screen.Log())
+	cluster, nodes, stop, err := ownCoordinator(c, request.Params, screen.Log())
 	if err != nil {
 		return sweepReport{}, err
 	}
-	defer cluster.Close()
+	defer stop()
 	dir := c.String("checkpoint")
 	if dir == "" {
 		if dir, err = cacheFolder(request); err != nil {

@@ -23,14 +23,15 @@ const needsFolder = "a cluster needs DIR; 'gaggle split --out DIR' writes the st
 func trainCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "train",
-		Usage:     "train a model on a folder of shards or a table, here or on a cluster",
-		ArgsUsage: "[DIR|FILE...]",
+		Usage:     "train a model on a folder of shards or a table, here, on a cluster or at sites",
+		ArgsUsage: "[DIR|FILE...|site:NAME]",
 		Description: `Examples:
    gaggle train                                  the standard job on the built-in letters
    gaggle train customers.csv --label churned --out model.npz --report report.html
    gaggle train letters --model mlp --plot curve.png
    gaggle train letters --nodes compute_nodes.txt --checkpoint saved
-   gaggle train letters --nodes compute_nodes.txt --coordinator 127.0.0.1:9090`,
+   gaggle train letters --nodes compute_nodes.txt --coordinator 127.0.0.1:9090
+   gaggle train site:patients --listen 9090 --sites 4 --label disease --model trees --out model.npz`,
 		Flags: slices.Concat(jobFlags(), clusterFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "coordinator", Usage: "have the Python or Go coordinator at `HOST:PORT` run the job", Category: "Where it runs"},
 			dataOnNodesFlag("Where it runs"),
@@ -114,11 +115,11 @@ func printScores(c *cli.Context, validationError float64, scores *coordinator.Sc
 func trainHere(c *cli.Context, p params.Params) (trainReport, error) {
 	screen := console.New(c.App.ErrWriter)
 	defer screen.Close()
-	cluster, nodes, err := ownCoordinator(c, screen.Log())
+	cluster, nodes, stop, err := ownCoordinator(c, p, screen.Log())
 	if err != nil {
 		return trainReport{}, err
 	}
-	defer cluster.Close()
+	defer stop()
 	if err := checkOutputs(c, jobInputs(c, p)...); err != nil {
 		return trainReport{}, err
 	}
@@ -159,6 +160,9 @@ func showProgress(screen *console.Console, at coordinator.Progress) {
 }
 
 func trainAsClient(c *cli.Context, p params.Params) (trainReport, error) {
+	if _, err := checkListenFlags(c, p); p.OnSites() {
+		return trainReport{}, err
+	}
 	if !c.IsSet("nodes") {
 		return trainReport{}, misuse(c, "--coordinator needs --nodes FILE, a path on the coordinator's machine")
 	}

@@ -137,6 +137,23 @@ func (s *Store) Latest(key string, usable func(*State) bool, log *slog.Logger) (
 	return nil, nil
 }
 
+// Newest returns the checkpoint that was last written under any key with this start, or nil if there is none or it cannot be read.
+func (s *Store) Newest(prefix string) *State {
+	paths, _ := fs.Glob(os.DirFS(s.dir), prefix+"*"+suffix) // A key has no special characters.
+	var newest fs.FileInfo
+	for _, path := range paths {
+		if info, err := os.Stat(filepath.Join(s.dir, path)); err == nil && (newest == nil || info.ModTime().After(newest.ModTime())) {
+			newest = info
+		}
+	}
+	if newest == nil {
+		return nil
+	}
+	file, _ := os.ReadFile(filepath.Join(s.dir, newest.Name()))
+	state, _ := decode(file)
+	return state
+}
+
 // save writes state, then removes the job's files from before the round keepFrom.
 func (s *Store) save(key string, state *State, keepFrom int) error {
 	file, err := state.encode()

@@ -15,6 +15,8 @@ import (
 	"encoding/pem"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,10 +34,40 @@ const MemberName = "node.gaggle.invalid"
 // clockSlack lets a machine whose clock is behind use new files at once.
 const clockSlack = 24 * time.Hour
 
+// pairFiles name a certificate and its key.
+type pairFiles struct{ certificate, key string }
+
+// A role is what a certificate lets its holder be.
+type role struct {
+	authority, own pairFiles
+	// dnsName is "" for a role that is never a server.
+	dnsName string
+	uses    []x509.ExtKeyUsage
+	// command makes the files.
+	command string
+}
+
+var asMember = role{
+	authority: pairFiles{AuthorityFile, AuthorityKeyFile}, own: pairFiles{MemberFile, MemberKeyFile}, dnsName: MemberName,
+	uses: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}, command: "gaggle certs DIR",
+}
+
+const memberSubject = "gaggle cluster member"
+
 // Create writes a new authority and a member's certificate to dir. It overwrites nothing.
 func Create(dir string, lifetime time.Duration) error {
+	return asMember.create(dir, "gaggle cluster authority", memberSubject, lifetime)
+}
+
+// AddMember writes to dir a further member's files, signed by the authority in
+// authorityDir. It overwrites nothing. The certificate expires with the authority at the latest.
+func AddMember(dir, authorityDir string, lifetime time.Duration) (expires time.Time, err error) {
+	return asMember.add(dir, authorityDir, memberSubject, lifetime)
+}
+
+func (r role) create(dir, authoritySubject, subject string, lifetime time.Duration) error {
 	authority, err := issue(&x509.Certificate{
-		Subject:        pkix.Name{CommonName: "gaggle cluster authority"},
+		Subject:        pkix.Name{CommonName: authoritySubject},
 		KeyUsage:       x509.KeyUsageCertSign,
 		IsCA:           true,
 		MaxPathLenZero: true,
@@ -43,22 +75,15 @@ func Create(dir string, lifetime time.Duration) error {
 	if err != nil {
 		return err
 	}
-	member, err := issueMember(authority, lifetime)
+	holder, err := r.issue(authority, subject, lifetime)
 	if err != nil {
 		return err
 	}
-	return writeNew(dir, []file{
-		{AuthorityFile, authority.certificatePEM(), public},
-		{AuthorityKeyFile, authority.keyPEM, private},
-		{MemberFile, member.certificatePEM(), public},
-		{MemberKeyFile, member.keyPEM, private},
-	})
+	return writeNew(dir, slices.Insert(r.files(authority, holder), 1, file{r.authority.key, authority.keyPEM, private}))
 }
 
-// AddMember writes to dir a further member's files, signed by the authority in
-// authorityDir. It overwrites nothing. The certificate expires with the authority at the latest.
-func AddMember(dir, authorityDir string, lifetime time.Duration) (expires time.Time, err error) {
-	pair, err := tls.LoadX509KeyPair(filepath.Join(authorityDir, AuthorityFile), filepath.Join(authorityDir, AuthorityKeyFile))
+func (r role) add(dir, authorityDir, subject string, lifetime time.Duration) (expires time.Time, err error) {
+	pair, err := tls.LoadX509KeyPair(filepath.Join(authorityDir, r.authority.certificate), filepath.Join(authorityDir, r.authority.key))
 	if err != nil {
 		return expires, fmt.Errorf("cannot read the authority in %s: %w", authorityDir, err)
 	}
@@ -66,15 +91,20 @@ func AddMember(dir, authorityDir string, lifetime time.Duration) (expires time.T
 		return expires, fmt.Errorf("the authority in %s expired on %s; `gaggle certs DIR` makes a new one", authorityDir, end.Format(time.DateOnly))
 	}
 	authority := &identity{certificate: pair.Leaf, key: pair.PrivateKey.(crypto.Signer)}
-	member, err := issueMember(authority, lifetime)
+	holder, err := r.issue(authority, subject, lifetime)
 	if err != nil {
 		return expires, err
 	}
-	return member.certificate.NotAfter, writeNew(dir, []file{
-		{AuthorityFile, authority.certificatePEM(), public},
-		{MemberFile, member.certificatePEM(), public},
-		{MemberKeyFile, member.keyPEM, private},
-	})
+	return holder.certificate.NotAfter, writeNew(dir, r.files(authority, holder))
+}
+
+// files are all that a holder needs.
+func (r role) files(authority, holder *identity) []file {
+	return []file{
+		{r.authority.certificate, authority.certificatePEM(), public},
+		{r.own.certificate, holder.certificatePEM(), public},
+		{r.own.key, holder.keyPEM, private},
+	}
 }
 
 type identity struct {
@@ -87,12 +117,12 @@ func (id *identity) certificatePEM() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: id.certificate.Raw})
 }
 
-func issueMember(authority *identity, lifetime time.Duration) (*identity, error) {
+func (r role) issue(authority *identity, subject string, lifetime time.Duration) (*identity, error) {
 	return issue(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: "gaggle cluster member"},
-		DNSNames:    []string{MemberName},
+		Subject:     pkix.Name{CommonName: subject},
+		DNSNames:    strings.Fields(r.dnsName),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		ExtKeyUsage: r.uses,
 	}, authority, lifetime)
 }
 

@@ -54,19 +54,23 @@ func (f file) create(dir string) error {
 
 // Load reads a member's files, and checks now what would otherwise fail in every handshake.
 func Load(dir string) (member tls.Certificate, authority *x509.CertPool, err error) {
-	authorityPEM, err := os.ReadFile(filepath.Join(dir, AuthorityFile))
+	return asMember.load(dir)
+}
+
+func (r role) load(dir string) (holder tls.Certificate, authority *x509.CertPool, err error) {
+	authorityPEM, err := os.ReadFile(filepath.Join(dir, r.authority.certificate))
 	if err == nil {
-		member, err = tls.LoadX509KeyPair(filepath.Join(dir, MemberFile), filepath.Join(dir, MemberKeyFile))
+		holder, err = tls.LoadX509KeyPair(filepath.Join(dir, r.own.certificate), filepath.Join(dir, r.own.key))
 	}
 	if err != nil {
-		return member, nil, fmt.Errorf("cannot read the TLS files in %s (%w); `gaggle certs DIR` makes them", dir, err)
+		return holder, nil, fmt.Errorf("cannot read the TLS files in %s (%w); `%s` makes them", dir, err, r.command)
 	}
 	authority = x509.NewCertPool()
 	if !authority.AppendCertsFromPEM(authorityPEM) {
-		return member, nil, fmt.Errorf("%s holds no certificate; copy it again from the folder that `gaggle certs` made", filepath.Join(dir, AuthorityFile))
+		return holder, nil, fmt.Errorf("%s holds no certificate; copy it again from the folder that `gaggle certs` made", filepath.Join(dir, r.authority.certificate))
 	}
-	if _, err := member.Leaf.Verify(x509.VerifyOptions{Roots: authority, DNSName: MemberName}); err != nil {
-		return member, nil, fmt.Errorf("%s is not valid under %s (%w); `gaggle certs DIR` makes new files", filepath.Join(dir, MemberFile), AuthorityFile, err)
+	if _, err := holder.Leaf.Verify(x509.VerifyOptions{Roots: authority, DNSName: r.dnsName, KeyUsages: r.uses[:1]}); err != nil {
+		return holder, nil, fmt.Errorf("%s is not valid under %s (%w); `%s` makes new files", filepath.Join(dir, r.own.certificate), r.authority.certificate, err, r.command)
 	}
-	return member, authority, nil
+	return holder, authority, nil
 }

@@ -23,11 +23,7 @@ const (
 func (c *conn) trainBlock(ctx context.Context, task *Task, shard *Shard, spare family.Answer, buffers *sync.Pool) (family.Answer, error) {
 	shard.digest()
 	for uploads, sendWhole := 0, false; ; {
-		form := task.first
-		if sendWhole {
-			form = task.whole
-		}
-		encoded, err := form()
+		encoded, err := task.forms.Encoded(sendWhole)
 		if err != nil {
 			return nil, shard.failed("the task cannot be sent: " + err.Error())
 		}

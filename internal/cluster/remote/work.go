@@ -58,20 +58,14 @@ func (s *Shard) failed(cause string) error { return &ShardError{Shard: s.Name, C
 type Task struct {
 	family.Task
 
-	// first is the form that a Go node is sent first: the abridged one, if there is one.
-	first, whole func() ([]byte, error)
+	forms work.Forms
 	// byPath is nil unless the original train call can carry the task.
 	byPath *pathTask
 }
 
 // NewTask wraps a task. Each of its forms is made when a node first needs it.
 func NewTask(task family.Task) *Task {
-	t := &Task{Task: task, whole: sync.OnceValues(func() ([]byte, error) { return work.EncodeTask(task) }), byPath: newPathTask(task)}
-	t.first = t.whole
-	if long, ok := task.(family.AbridgedTask); ok {
-		t.first = sync.OnceValues(func() ([]byte, error) { return work.EncodeTask(long.Abridged()) })
-	}
-	return t
+	return &Task{Task: task, forms: work.FormsOf(task), byPath: newPathTask(task)}
 }
 
 // Unfit says why such a node may not be given this work, or "" if it may.

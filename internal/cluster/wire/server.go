@@ -28,8 +28,10 @@ type ServerConfig struct {
 	TLS *tls.Config
 	// AlsoPlain lets callers without TLS use a port that has it. Peer.Verified tells them apart.
 	AlsoPlain bool
-	Limits    Limits
-	Log       *slog.Logger
+	// Sites, if set, is given each connection on which a site has offered itself. Serve waits for it to return.
+	Sites  func(net.Conn)
+	Limits Limits
+	Log    *slog.Logger
 }
 
 // A Peer is the other end of a connection.

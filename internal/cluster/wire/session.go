@@ -89,7 +89,9 @@ func (s *session) serve(newProcessor func(Peer) thrift.TProcessor) (*header, err
 			return nil, err
 		}
 	} else if config.TLS != nil && !config.AlsoPlain {
-		if call, err := in.scanHeader(); err == nil {
+		if call, err := in.scanHeader(); err == nil && s.takesSite(call) {
+			return nil, s.handOver(call)
+		} else if err == nil {
 			return &call, errNeedsTLS
 		}
 		return nil, errNeedsTLS
@@ -103,6 +105,9 @@ func (s *session) serve(newProcessor func(Peer) thrift.TProcessor) (*header, err
 		call, err := in.scanHeader()
 		if err != nil {
 			return nil, err
+		}
+		if s.takesSite(call) {
+			return nil, s.handOver(call)
 		}
 		if call.kind != thrift.CALL {
 			return &call, fmt.Errorf("the message is of type %d, not a call", call.kind)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
@@ -21,6 +22,26 @@ func EncodeTask(task family.Task) ([]byte, error) {
 		return nil, err
 	}
 	return task.AppendBinary([]byte{f.Tag})
+}
+
+// Forms are a task's binary forms. Each is made when it is first needed.
+type Forms struct{ first, whole func() ([]byte, error) }
+
+// FormsOf is cheap, and its result is safe for concurrent use.
+func FormsOf(task family.Task) Forms {
+	whole := sync.OnceValues(func() ([]byte, error) { return EncodeTask(task) })
+	if long, ok := task.(family.AbridgedTask); ok {
+		return Forms{sync.OnceValues(func() ([]byte, error) { return EncodeTask(long.Abridged()) }), whole}
+	}
+	return Forms{whole, whole}
+}
+
+// Encoded gives the abridged form, if there is one, unless the whole is wanted.
+func (f Forms) Encoded(whole bool) ([]byte, error) {
+	if whole {
+		return f.whole()
+	}
+	return f.first()
 }
 
 // DecodeTask reads a task of at most maxWeights weights. b may come from anyone.

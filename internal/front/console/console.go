@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/gaggle/gaggle/internal/data/text"
 	"golang.org/x/term"
 )
 
@@ -61,14 +61,7 @@ func (c *Console) Say(line string) {
 }
 
 // Printable shows control characters as "?", so that users' text cannot command a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return '?'
-		}
-		return r
-	}, text)
-}
+func Printable(line string) string { return text.Printable(line) }
 
 // Close takes the bar off the screen.
 func (c *Console) Close() {

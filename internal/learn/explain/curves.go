@@ -23,13 +23,15 @@ type Curves struct {
 type claim struct {
 	probability float64
 	held        bool
+	// rows made it.
+	rows int
 }
 
 // claimsFor has each row's probability of one class.
 func claimsFor(rows []sampledRow, class int) []claim {
 	claims := make([]claim, len(rows))
 	for i, row := range rows {
-		claims[i] = claim{row.values[class], int(row.target) == class}
+		claims[i] = claim{row.values[class], int(row.target) == class, 1}
 	}
 	return claims
 }
@@ -39,15 +41,14 @@ func confidences(rows []sampledRow) []claim {
 	claims := make([]claim, len(rows))
 	for i, row := range rows {
 		highest := slices.Max(row.values)
-		claims[i] = claim{highest, slices.Index(row.values, highest) == int(row.target)}
+		claims[i] = claim{highest, slices.Index(row.values, highest) == int(row.target), 1}
 	}
 	return claims
 }
 
 // curvesOf returns false unless some rows have the class and some do not.
-func curvesOf(rows []sampledRow, class int) (Curves, bool) {
+func curvesOf(claims []claim, class int) (Curves, bool) {
 	const step = 0.004 // Nearer points would be the same on a page.
-	claims := claimsFor(rows, class)
 	all := cutAt(claims, 0)
 	if all.Hits == 0 || all.FalseAlarms == 0 {
 		return Curves{}, false
@@ -55,20 +56,20 @@ func curvesOf(rows []sampledRow, class int) (Curves, bool) {
 	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(b.probability, a.probability) })
 	c := Curves{Class: class, Share: all.Precision(), ROC: []Point{{}}}
 	var before Point
-	hits := 0
+	hits, passed := 0, 0
 	for i, claim := range claims {
-		if claim.held {
-			hits++
+		if passed += claim.rows; claim.held {
+			hits += claim.rows
 		}
 		last := i == len(claims)-1
 		if !last && claims[i+1].probability == claim.probability {
 			continue
 		}
-		at := Point{float64(i+1-hits) / float64(all.FalseAlarms), float64(hits) / float64(all.Hits)}
+		at := Point{float64(passed-hits) / float64(all.FalseAlarms), float64(hits) / float64(all.Hits)}
 		c.AUC, before = c.AUC+(at.X-before.X)*(at.Y+before.Y)/2, at
 		if drawn := c.ROC[len(c.ROC)-1]; last || max(at.X-drawn.X, at.Y-drawn.Y) >= step {
 			c.ROC = append(c.ROC, at)
-			c.PrecisionRecall = append(c.PrecisionRecall, Point{at.Y, float64(hits) / float64(i+1)})
+			c.PrecisionRecall = append(c.PrecisionRecall, Point{at.Y, float64(hits) / float64(passed)})
 		}
 	}
 	c.PrecisionRecall = slices.Insert(c.PrecisionRecall, 0, Point{0, c.PrecisionRecall[0].Y})
@@ -86,13 +87,13 @@ func cutAt(claims []claim, threshold float64) Cut {
 	for _, claim := range claims {
 		switch reached := claim.probability >= threshold; {
 		case reached && claim.held:
-			cut.Hits++
+			cut.Hits += claim.rows
 		case reached:
-			cut.FalseAlarms++
+			cut.FalseAlarms += claim.rows
 		case claim.held:
-			cut.Misses++
+			cut.Misses += claim.rows
 		default:
-			cut.Rejected++
+			cut.Rejected += claim.rows
 		}
 	}
 	return cut
@@ -126,12 +127,13 @@ func calibration(claims []claim) (points []Point) {
 	var bins [tenths]group
 	for _, claim := range claims {
 		bin := &bins[min(int(math.Floor(claim.probability*tenths)), tenths-1)]
-		if bin.rows, bin.probability = bin.rows+1, bin.probability+claim.probability; claim.held {
-			bin.held++
+		rows := float64(claim.rows)
+		if bin.rows, bin.probability = bin.rows+rows, bin.probability+rows*claim.probability; claim.held {
+			bin.held += rows
 		}
 	}
 	var open group
-	left := float64(len(claims))
+	left := float64(cutAt(claims, 0).Rows())
 	for _, bin := range bins {
 		open, left = group{open.rows + bin.rows, open.probability + bin.probability, open.held + bin.held}, left-bin.rows
 		if open.rows >= fewestRows && left >= fewestRows || open.rows > 0 && left == 0 {

@@ -47,15 +47,20 @@ func (e Effect) totalSwing() (total float64) {
 
 const mostEffects, mostLevels, mostCategories = 6, 24, 10
 
-// effects covers the first columns of a ranking, as long as they matter beside the very first.
-func (e *Evaluation) effects(ctx context.Context, workers *ml.Workers, ranked []Importance, predictions int) (effects []Effect, err error) {
+// leaders are the first columns of a ranking, as long as they matter beside the very first.
+func leaders(ranked []Importance) []Importance {
+	return slices.DeleteFunc(slices.Clone(ranked[:min(mostEffects, len(ranked))]), func(found Importance) bool { return found.Loss <= max(0, ranked[0].Loss/50) })
+}
+
+// effectRows are those that each level is tried on, if all levels may take so many predictions.
+func (e *Evaluation) effectRows(predictions int) []sampledRow {
 	const fewestRows, mostRows = 32, 1000
-	rows := e.features.rows[:min(len(e.features.rows), mostRows, max(fewestRows, predictions/(mostEffects*mostLevels)))]
-	spans := table.Spans(e.model.Schema)
-	for _, found := range ranked[:min(mostEffects, len(ranked))] {
-		if found.Loss <= max(0, ranked[0].Loss/50) {
-			break
-		}
+	return e.features.rows[:min(len(e.features.rows), mostRows, max(fewestRows, predictions/(mostEffects*mostLevels)))]
+}
+
+func (e *Evaluation) effects(ctx context.Context, workers *ml.Workers, ranked []Importance, predictions int) (effects []Effect, err error) {
+	rows, spans := e.effectRows(predictions), table.Spans(e.model.Schema)
+	for _, found := range leaders(ranked) {
 		column := &e.model.Schema.Columns[found.index]
 		var candidates []Effect
 		for _, facet := range table.Facets(column) {

@@ -26,6 +26,16 @@ type Evaluation struct {
 	features, outputs sample
 }
 
+// Evaluated is an [Evaluation] that has all its rows, or one that was [Gathered].
+type Evaluated interface {
+	Rows() int
+	Scores() metric.Scores
+	Classes() *metric.Report
+	Remarks() predict.Remarks
+	Importance(context.Context, *ml.Workers) ([]Importance, error)
+	Findings(context.Context, *ml.Workers) (*Findings, error)
+}
+
 // NewEvaluation is given the threshold that decides the rows' classes, or nil. Without sampled it
 // gives only scores, classes and doubts.
 func NewEvaluation(m predict.Model, threshold *predict.Threshold, sampled bool) *Evaluation {
@@ -82,6 +92,9 @@ func (e *Evaluation) AddBlock(ctx context.Context, workers *ml.Workers, encoding
 	return ctx.Err()
 }
 
+// UnknownLabel stands for any label that the model lacks, where the label itself is not at hand.
+const UnknownLabel = "(not in training)"
+
 // rowOf has only a stand-in for a label that the model lacks, since a block does not keep it.
 func (e *Evaluation) rowOf(features, outputs []float64, target float64) predict.Row {
 	row := predict.Row{Features: features, Outputs: outputs, Labelled: true, Target: target}
@@ -91,7 +104,7 @@ func (e *Evaluation) rowOf(features, outputs []float64, target float64) predict.
 	case target >= 0 && target < float64(len(labels)):
 		row.Actual = labels[int(target)]
 	default:
-		row.Actual, row.Target = "(not in training)", -1
+		row.Actual, row.Target = UnknownLabel, -1
 	}
 	return row
 }

@@ -23,6 +23,8 @@ type Findings struct {
 	ShuffledRows int
 	Effects      []Effect
 
+	// Binned says that the rows were at sites, so that the fields below are drawn from counts in bins.
+	Binned bool
 	// Sampled is the number of rows behind the fields below, if it is not all of them.
 	Sampled int
 	// Positive is the one of two classes that Curves, Calibration and Cuts are about. With more
@@ -37,10 +39,8 @@ type Findings struct {
 
 // Findings takes a few seconds at most, unless the model is huge and has thousands of columns.
 func (e *Evaluation) Findings(ctx context.Context, workers *ml.Workers) (f *Findings, err error) {
-	f = &Findings{
-		Model: e.model, Threshold: e.threshold, Scores: e.Scores(), Classes: e.Classes(), Remarks: e.Remarks(),
-		ShuffledRows: len(e.features.rows), Positive: e.positive(),
-	}
+	f = e.newFindings()
+	f.ShuffledRows = len(e.features.rows)
 	inASecond := affordable(e.model)
 	if f.Importance, err = e.importance(ctx, workers, importanceSeconds*inASecond); err != nil {
 		return nil, err
@@ -59,21 +59,35 @@ func (e *Evaluation) Findings(ctx context.Context, workers *ml.Workers) (f *Find
 		for _, row := range rows {
 			f.Predictions = append(f.Predictions, Point{row.target, row.values[0]})
 		}
-	case e.model.Schema.Outputs() == 2:
-		f.addCurves(rows, []int{f.Positive})
-		f.addCuts(claimsFor(rows, f.Positive), e.thresholds())
 	default:
-		f.addCurves(rows, e.commonestClasses())
-		f.addCuts(confidences(rows), []float64{0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99})
+		e.addClaims(f, func(class int) []claim { return claimsFor(rows, class) }, confidences(rows))
 	}
 	return f, nil
 }
 
-func (f *Findings) addCurves(rows []sampledRow, classes []int) {
-	for _, class := range classes {
-		if curves, ok := curvesOf(rows, class); ok {
+func (e *Evaluation) newFindings() *Findings {
+	return &Findings{Model: e.model, Threshold: e.threshold, Scores: e.Scores(), Classes: e.Classes(), Remarks: e.Remarks(), Positive: e.positive()}
+}
+
+// curvedClasses are those that get curves.
+func (e *Evaluation) curvedClasses() []int {
+	if e.model.Schema.Outputs() == 2 {
+		return []int{e.positive()}
+	}
+	return e.commonestClasses()
+}
+
+// addClaims is given the claims for any of the curved classes, and those for each row's likeliest.
+func (e *Evaluation) addClaims(f *Findings, claimsFor func(class int) []claim, confidences []claim) {
+	for _, class := range e.curvedClasses() {
+		if curves, ok := curvesOf(claimsFor(class), class); ok {
 			f.Curves = append(f.Curves, curves)
 		}
+	}
+	if e.model.Schema.Outputs() == 2 {
+		f.addCuts(claimsFor(f.Positive), e.thresholds())
+	} else {
+		f.addCuts(confidences, []float64{0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99})
 	}
 }
 

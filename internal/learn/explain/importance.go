@@ -47,10 +47,22 @@ func (e *Evaluation) Importance(ctx context.Context, workers *ml.Workers) ([]Imp
 const importanceSeconds = 4
 
 func (e *Evaluation) importance(ctx context.Context, workers *ml.Workers, predictions int) ([]Importance, error) {
+	s, columns, err := e.shuffleAll(ctx, workers, predictions)
+	if err != nil {
+		return nil, err
+	}
+	rises := make([]Rise, len(columns))
+	for _, c := range columns {
+		rises[c.index] = s.riseOf(c)
+	}
+	return rank(e.model, s.loss, rises), nil
+}
+
+func (e *Evaluation) shuffleAll(ctx context.Context, workers *ml.Workers, predictions int) (*shuffler, []*shuffled, error) {
 	const finalists, thinning, fewestRows, fewestFinalRows = 16, 6, 24, 400
 	s, err := newShuffler(ctx, workers, e.model, e.features.rows)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var columns []*shuffled
 	for index, span := range table.Spans(e.model.Schema) {
@@ -66,17 +78,12 @@ func (e *Evaluation) importance(ctx context.Context, workers *ml.Workers, predic
 			rows = max(rows, fewestFinalRows)
 		}
 		if err := inParallel(ctx, workers, e.model, count, func(i int, b *batch) { s.shuffle(columns[i], rows, b) }); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		slices.SortStableFunc(columns[:count], func(a, b *shuffled) int { return cmp.Compare(b.mean(b.moved), a.mean(a.moved)) })
 	}
 
-	ranked := make([]Importance, len(columns))
-	for i, c := range columns {
-		ranked[i] = s.result(c)
-	}
-	slices.SortFunc(ranked, func(a, b Importance) int { return cmp.Or(cmp.Compare(b.Loss, a.Loss), a.index-b.index) })
-	return ranked, nil
+	return s, columns, nil
 }
 
 // A shuffler pairs each row with another, whose cell in one column it takes.
@@ -154,15 +161,27 @@ func (s *shuffler) shuffle(c *shuffled, predictions int, b *batch) {
 	}
 }
 
-func (s *shuffler) result(c *shuffled) Importance {
+// A Rise is what shuffling a column adds to the mean loss, and the variance of that estimate.
+type Rise struct{ Mean, Variance float64 }
+
+func (s *shuffler) riseOf(c *shuffled) Rise {
 	rise := c.mean(c.rise)
-	margin := 2 * math.Sqrt(max(0, c.mean(c.squares)-rise*rise)/float64(max(1, min(c.pairs, len(s.rows)))))
+	return Rise{rise, max(0, c.mean(c.squares)-rise*rise) / float64(max(1, min(c.pairs, len(s.rows))))}
+}
+
+// rank is given the mean loss, and a rise for each of the schema's columns.
+func rank(m predict.Model, loss float64, rises []Rise) []Importance {
 	score := func(loss float64) float64 { return loss }
-	if s.model.IsRegression() {
-		score = func(loss float64) float64 { return s.model.Schema.Target.Scale * math.Sqrt(max(0, loss)) }
+	if m.IsRegression() {
+		score = func(loss float64) float64 { return m.Schema.Target.Scale * math.Sqrt(max(0, loss)) }
 	}
-	return Importance{
-		Column: table.Title(&s.model.Schema.Columns[c.index]), index: c.index,
-		Loss: score(s.loss+rise) - score(s.loss), Margin: score(s.loss+rise) - score(s.loss+rise-margin),
+	ranked := make([]Importance, len(rises))
+	for index, rise := range rises {
+		ranked[index] = Importance{
+			Column: table.Title(&m.Schema.Columns[index]), index: index,
+			Loss: score(loss+rise.Mean) - score(loss), Margin: score(loss+rise.Mean) - score(loss+rise.Mean-2*math.Sqrt(rise.Variance)),
+		}
 	}
+	slices.SortStableFunc(ranked, func(a, b Importance) int { return cmp.Compare(b.Loss, a.Loss) })
+	return ranked
 }

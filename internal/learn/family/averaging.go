@@ -21,8 +21,11 @@ type Averaging struct {
 
 // Round folds every shard's delta into the weights.
 func (a Averaging) Round(ctx context.Context, at ml.Position, exchange Exchange) error {
-	task := NewDeltaTask(a.Task(at))
-	task.ability = a.Ability
+	return a.Fold(ctx, NewDeltaTask(a.Task(at)).Needing(a.Ability), exchange)
+}
+
+// Fold makes one exchange of a task that the learner has begun, and applies the mean of its deltas.
+func (a Averaging) Fold(ctx context.Context, task *DeltaTask, exchange Exchange) error {
 	err := exchange(ctx, task, func(_, rows int, delta Answer) { a.Add(delta.(*ml.Delta), rows) })
 	if err == nil && !a.EndRound() {
 		return ErrNotFinite
@@ -55,6 +58,12 @@ func NewDeltaTask(task ml.Task) *DeltaTask {
 		delta := task.NewDelta()
 		return len(delta.F64), len(delta.F32)
 	})}
+}
+
+// Needing sets the task's ability, before it is first used.
+func (t *DeltaTask) Needing(ability string) *DeltaTask {
+	t.ability = ability
+	return t
 }
 
 // Ability makes it a [DemandingTask].

@@ -76,6 +76,11 @@ type Encoding struct {
 	Row func(block ml.Block, row int, target Target, features []float64) Row
 }
 
+// TableOptions has the options that follow from the encoding.
+func (e Encoding) TableOptions() table.Options {
+	return table.Options{Standardise: e.Standardise, Regression: e.Regression, WholeNumbers: e.WholeNumbers, Hashed: e.Hashed, Coded: e.Coded}
+}
+
 type (
 	// A Row is features, a class or a number, and a hash.
 	Row = table.Row
@@ -111,6 +116,10 @@ type Setup struct {
 	Table bool
 	// AllClasses is false where shards that are not known here may have further ones.
 	AllClasses bool
+	// Sites says that each shard is a site's rows, which cannot be dealt out anew.
+	Sites bool
+	// Unlike, if set, reports whether the shards are far from being samples of the same rows. It reads some of each.
+	Unlike func() bool
 	// ShardRows is 0 for a shard that only nodes can read.
 	ShardRows  []int
 	MaxWeights int
@@ -146,6 +155,13 @@ type Learner interface {
 type Forecaster interface {
 	// ExpectedRounds guesses after how many it will be, for a progress bar. The guess changes as it trains.
 	ExpectedRounds() int
+}
+
+// A TaskScorer is a [Learner] with so many rounds that sites could not be sent its weights after each.
+type TaskScorer interface {
+	// ScoreTask does what [Learner.Score] does, or is nil where only the weights will do. Its answer
+	// is what [ScoreAnswer] makes.
+	ScoreTask() Task
 }
 
 // Weights are a trained model. They are safe for concurrent use.

@@ -62,3 +62,15 @@ func (e Encoding) measureRows(ctx context.Context, weights Weights, target Targe
 	}
 	return sums, ctx.Err()
 }
+
+// ScoreAnswer holds what [metric.Sums.Score] reads.
+func ScoreAnswer(sums metric.Sums) *ml.Delta {
+	return &ml.Delta{F64: []float64{float64(sums.Rows), float64(sums.Wrong), sums.Model.Squares}}
+}
+
+// ScoreOf is the inverse of [ScoreAnswer].
+func ScoreOf(answer Answer, target Target) metric.Sums {
+	sums, values := metric.ForNumbers(target.Mean, target.Scale), answer.(*ml.Delta).F64
+	sums.Rows, sums.Wrong, sums.Model.Squares = int(values[0]), int(values[1]), values[2]
+	return sums
+}

@@ -27,6 +27,18 @@ type Scores struct {
 	Interval [2]float64 `json:"interval"`
 	// Positive is the one of two classes that average precision is about: the rarer, unless the user has named one.
 	Positive string `json:"positive_class,omitzero"`
+	// Sites has the scores of each site's own rows, if the rows are at sites.
+	Sites []SiteScores `json:"sites,omitzero"`
+}
+
+// SiteScores are one site's part in a job.
+type SiteScores struct {
+	ID             string `json:"id"`
+	TrainingRows   int    `json:"training_rows"`
+	ValidationRows int    `json:"validation_rows"`
+	// Metrics is empty if the site has no row to measure.
+	Metrics   Values `json:"metrics"`
+	BytesSent int64  `json:"bytes_sent"`
 }
 
 // Values has nil for a metric that the task lacks, or that the rows cannot give.
@@ -118,7 +130,7 @@ func (s Sums) ScoresFor(labels []string, positive int) Scores {
 	if len(s.Actual) == 2 && s.Actual[0] > 0 && s.Actual[1] > 0 {
 		auc, precision := s.Ranks.areas(positive)
 		scores.Positive, scores.Metrics.AUC, scores.Metrics.AveragePrecision = labels[positive], &auc, &precision
-		scores.Baseline.AUC, scores.Baseline.AveragePrecision = new(0.5), new(float64(s.Actual[positive])/float64(s.known()))
+		scores.Baseline.AUC, scores.Baseline.AveragePrecision = new(0.5), new(float64(s.Actual[positive])/float64(s.Known()))
 	}
 	return scores
 }
@@ -135,7 +147,7 @@ func (s Sums) commonest() int { return slices.Max(append([]int{0}, s.Actual...))
 
 // entropy is the least log loss that one answer for all rows can have.
 func (s Sums) entropy() float64 {
-	sum, known := 0.0, float64(s.known())
+	sum, known := 0.0, float64(s.Known())
 	for _, rows := range s.Actual {
 		if rows > 0 {
 			sum += float64(rows) * math.Log(known/float64(rows))

@@ -128,9 +128,10 @@ func (s Sums) Score() float64 {
 func rootMean(squares float64, rows int) float64 { return math.Sqrt(squares / float64(rows)) }
 
 // LogLoss is the mean over the rows whose class the model knows.
-func (s Sums) LogLoss() float64 { return s.Loss / float64(s.known()) }
+func (s Sums) LogLoss() float64 { return s.Loss / float64(s.Known()) }
 
-func (s Sums) known() (rows int) {
+// Known counts the rows whose class the model knows.
+func (s Sums) Known() (rows int) {
 	for _, count := range s.Actual {
 		rows += count
 	}

@@ -29,8 +29,18 @@ func NewTally(labels []string) *Tally {
 }
 
 // Add counts one row.
-func (t *Tally) Add(actual, predicted string) error {
-	t.counts[pair{actual, predicted}]++
+func (t *Tally) Add(actual, predicted string) error { return t.AddRows(actual, predicted, 1) }
+
+// Each calls visit for every pair of labels that has rows, in any order.
+func (t *Tally) Each(visit func(actual, predicted string, rows int)) {
+	for cell, rows := range t.counts {
+		visit(cell.actual, cell.predicted, rows)
+	}
+}
+
+// AddRows counts so many rows.
+func (t *Tally) AddRows(actual, predicted string, rows int) error {
+	t.counts[pair{actual, predicted}] += rows
 	if len(t.counts) > len(t.labels)*len(t.labels)+maxUnknownLabels {
 		return fmt.Errorf("the rows have thousands of labels that the model does not know, such as %.40q; check the label column", actual)
 	}

@@ -3,9 +3,12 @@ package metric
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Format keeps four digits, and writes a price such as 23226 without an exponent.
@@ -17,7 +20,41 @@ func Format(value float64) string {
 }
 
 // Lines sets the model's scores beside the baseline's, as a table.
-func (s Scores) Lines() []string {
+func (s Scores) Lines() []string { return append(s.siteLines(), s.ownLines()...) }
+
+func (s Scores) siteLines() []string {
+	if s.Sites == nil {
+		return nil
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	shown := s.Known()
+	fmt.Fprint(table, "SITE\tTRAINED ON\tMEASURED ON\t")
+	for _, m := range shown {
+		fmt.Fprint(table, strings.ToUpper(m.Title), "\t")
+	}
+	fmt.Fprintln(table, "SENT")
+	for _, site := range s.Sites {
+		fmt.Fprintf(table, "%s\t%d\t%d\t", site.ID, site.TrainingRows, site.ValidationRows)
+		for _, m := range shown {
+			if score := m.Of(site.Metrics); score != nil {
+				fmt.Fprint(table, Format(*score), "\t")
+			} else {
+				fmt.Fprint(table, "-\t")
+			}
+		}
+		fmt.Fprintln(table, humanize.Bytes(uint64(site.BytesSent)))
+	}
+	_ = table.Flush() // A strings.Builder takes everything.
+	return strings.Split(text.String(), "\n")
+}
+
+// Known lists the metrics that all rows together have.
+func (s Scores) Known() []Metric {
+	return slices.DeleteFunc(Metrics(), func(m Metric) bool { return m.Of(s.Metrics) == nil })
+}
+
+func (s Scores) ownLines() []string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	guess := "the commonest class"

@@ -27,13 +27,14 @@ const (
 	Time    Type = "time"
 )
 
-// DataKind tells a folder of shards from one table file.
+// DataKind tells a folder of shards from a table, whose rows may be at sites.
 type DataKind string
 
 // The kinds of data.
 const (
 	Folder DataKind = "folder"
 	Table  DataKind = "table"
+	Sites  DataKind = "sites"
 )
 
 // A Definition describes one parameter.

@@ -11,7 +11,7 @@ import (
 )
 
 // DefaultModels has the family of a job that names none.
-var DefaultModels = map[param.DataKind]ml.Kind{param.Folder: families.ForFolder, param.Table: families.ForTable}
+var DefaultModels = map[param.DataKind]ml.Kind{param.Folder: families.ForFolder, param.Table: families.ForTable, param.Sites: families.ForTable}
 
 const taskName = "task"
 
@@ -40,6 +40,7 @@ var ofData = slices.Concat([]param.Definition{
 	holdout.WithDefault(table.DefaultHoldout).For(param.Table),
 }, OfColumns, []param.Definition{
 	Sheet,
+	Sites,
 	{Name: "more_data", Type: param.Path, Many: true, Data: param.Table, Usage: "a further file of the table, with the same columns"},
 	{Name: "validate", Type: param.Path, Usage: "a file of validation rows"},
 	param.NewInteger("shards", "shards to cut the table into", 1, 100_000).For(param.Table),
@@ -52,7 +53,7 @@ var ofData = slices.Concat([]param.Definition{
 // Definitions lists every parameter, in the order that help and forms show them.
 func Definitions() []param.Definition {
 	all := []param.Definition{
-		{Name: "data", Type: param.Path, Usage: "a folder of shards or a table file; the built-in letters if left out"},
+		{Name: "data", Type: param.Path, Usage: "a folder of shards, a table file, or site:NAME for a table at sites; the built-in letters if left out"},
 		{Name: "model", Type: param.Choice, Choices: families.Names(), Usage: fmt.Sprintf("%s for a folder and %s for a table, unless set", families.ForFolder, families.ForTable)},
 	}
 	for _, f := range families.All() {

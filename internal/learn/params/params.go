@@ -133,8 +133,13 @@ func (p Params) For(data param.DataKind) (Params, error) {
 		if len(takers) > 0 && !slices.Contains(takers, string(p.Model)) {
 			return p, &param.Error{Name: definition.Name, Cause: fmt.Sprintf("applies only to the %s model, and this job's is %s", strings.Join(takers, " or "), p.Model)}
 		}
-		if definition.Data != "" && definition.Data != data {
-			return p, &param.Error{Name: definition.Name, Cause: fmt.Sprintf("applies only when the data is a %s", definition.Data)}
+		if err := suits(definition, data); err != nil {
+			return p, err
+		}
+	}
+	if data == param.Sites {
+		if err := p.checkSites(f); err != nil {
+			return p, err
 		}
 	}
 	if p.Task() == table.Regression && !f.Encoding.Regression {

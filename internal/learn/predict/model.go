@@ -63,6 +63,7 @@ func NewTraining(f *family.Family, values param.Values, scores metric.Scores, er
 			}
 		}
 	}
+	scores.Sites = nil // What a site has sent depends on the faults along the way.
 	t.Scores = scores.Map(func(score float64) float64 { return rounded(score, scoreDigits) })
 	for _, score := range errors {
 		t.Errors = append(t.Errors, rounded(score, curveDigits))

@@ -82,12 +82,27 @@ func (h *history) abridged() history {
 	return history{skipped: h.skipped + from, origin: h.digestAt(h.skipped + from), rounds: h.rounds[from:], log: h.log}
 }
 
-// appendRounds writes their records, and a 0 where the next would start.
-func (h *history) appendRounds(b []byte) []byte {
+// append writes a task's history: the plan or what stands for it, the rounds' records, and a 0 where the next would start.
+func (h *history) append(b []byte) []byte {
+	if h.plan != nil {
+		b = h.plan.append(append(b, 1))
+	} else {
+		b = append(appendInts(append(b, 0), h.skipped), h.origin[:]...)
+	}
 	if len(h.rounds) > 0 {
 		b = append(b, h.log[h.rounds[0].start:]...)
 	}
 	return append(b, 0)
+}
+
+func decodeHistory(d *decoder, maxWeights int) (h history) {
+	if d.flag() {
+		h = newHistory(nil, decodePlan(d))
+	} else {
+		h = history{skipped: d.upTo(math.MaxInt32), origin: digest(d.take(len(digest{})))}
+	}
+	h.decodeRounds(d, maxFeatures, maxWeights)
+	return h
 }
 
 // decodeRounds reads records up to a 0 or the end, and stops early beyond mostWeights.

@@ -81,8 +81,6 @@ func (k *keeper) find(block *Block, past *history) (found *entry, _ error) {
 		return nil, family.ErrMissingState
 	case len(p.Columns) != block.Features():
 		return nil, errOtherColumns
-	case p.rows < block.Rows():
-		return nil, fmt.Errorf("the task is for %d rows in all, and this shard has %d", p.rows, block.Rows())
 	case p.width()*block.Rows() > maxScores:
 		return nil, fmt.Errorf("a shard of %d rows is too large for %d trees a round; raise --shards", block.Rows(), p.width())
 	default:

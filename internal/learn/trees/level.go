@@ -2,7 +2,7 @@ package trees
 
 import (
 	"context"
-	"math"
+	"fmt"
 	"math/bits"
 	"slices"
 
@@ -77,6 +77,9 @@ func (t *levelTask) Run(ctx context.Context, workers *ml.Workers, block ml.Block
 	defer c.release()
 	answer := t.newLevel(spare)
 	err = rows.kept.use(ctx, c, rows, &t.past, func(s *state) error {
+		if s.plan.rows < rows.Rows() {
+			return fmt.Errorf("the task is for %d rows in all, and this shard has %d", s.plan.rows, rows.Rows())
+		}
 		if !t.fits(s.plan) {
 			return errOtherTrees
 		}
@@ -99,12 +102,7 @@ func (t *levelTask) AppendBinary(b []byte) ([]byte, error) {
 	for _, r := range t.requests {
 		b = append(appendInts(appendMoves(b, r.moves), len(r.leaves)), r.leaves...)
 	}
-	if t.past.plan != nil {
-		b = t.past.plan.append(append(b, 1))
-	} else {
-		b = append(appendInts(append(b, 0), t.past.skipped), t.past.origin[:]...)
-	}
-	return t.past.appendRounds(b), nil
+	return t.past.append(b), nil
 }
 
 func decodeLevelTask(d *decoder, maxWeights int) *levelTask {
@@ -116,13 +114,9 @@ func decodeLevelTask(d *decoder, maxWeights int) *levelTask {
 		t.requests[i] = r
 	}
 	d.require(t.histograms()*t.cells <= maxAnswerCells)
-	if d.flag() {
-		t.past = newHistory(nil, decodePlan(d))
+	if t.past = decodeHistory(d, maxWeights); t.past.plan != nil {
 		t.offsets = t.past.plan.offsets
-	} else {
-		t.past = history{skipped: d.upTo(math.MaxInt32), origin: digest(d.take(len(digest{})))}
 	}
-	t.past.decodeRounds(d, maxFeatures, maxWeights)
 	return t
 }
 

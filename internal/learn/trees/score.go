@@ -3,6 +3,9 @@ package trees
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/ml"
 )
 
@@ -13,6 +16,25 @@ type scored struct {
 	plan   *plan
 	rounds int
 	out    []float64
+}
+
+// Score counts the errors. On the same block as last time, it only adds the new trees.
+func (l *Learner) Score(ctx context.Context, workers *ml.Workers, block ml.Block) (metric.Sums, error) {
+	f := l.frame()
+	sums := metric.ForNumbers(f.Target.Mean, f.Target.Scale)
+	err := l.Predict(ctx, workers, block, func(targets, predictions []float64) { f.countErrors(&sums, targets, predictions) })
+	return sums, err
+}
+
+// countErrors takes the first class on a tie.
+func (f *Frame) countErrors(sums *metric.Sums, targets, predictions []float64) {
+	for row, target := range targets {
+		if f.Classes == 0 {
+			sums.AddNumber(predictions[row], target)
+		} else if sums.Rows++; float64(floats.MaxIdx(predictions[row*f.Classes:][:f.Classes])) != target {
+			sums.Wrong++
+		}
+	}
 }
 
 // Predict gives what [Learner.Model] would for a block, some rows at a time and in order. On the
@@ -43,14 +65,20 @@ func (l *Learner) Predict(ctx context.Context, workers *ml.Workers, block ml.Blo
 		s.advance(c, rounds[s.rounds].trees)
 	}
 
+	s.out = s.predictAll(&f, rows.targets, s.out, each)
+	return nil
+}
+
+// predictAll predicts some rows at a time into out, which it returns for its memory.
+func (r *running) predictAll(f *Frame, all, out []float64, each func(targets, predictions []float64)) []float64 {
 	buffers := scratches.Get().(*scratch)
 	defer scratches.Put(buffers)
 	length := max(f.Classes, 1)
-	for first, step := 0, MaxClasses/length; first < s.rows; first += step {
-		targets := rows.targets[first:min(first+step, s.rows)]
-		s.out = resized(s.out, len(targets)*length)
-		s.predict(&f, first, s.out, buffers)
-		each(targets, s.out)
+	for first, step := 0, MaxClasses/length; first < r.rows; first += step {
+		targets := all[first:min(first+step, r.rows)]
+		out = resized(out, len(targets)*length)
+		r.predict(f, first, out, buffers)
+		each(targets, out)
 	}
-	return nil
+	return out
 }

@@ -16,6 +16,7 @@ const (
 	surveyForm = iota
 	countForm
 	levelForm
+	scoreForm
 )
 
 // maxAnswerCells keeps an answer, at 8 bytes a cell, well within the limit on messages.
@@ -27,17 +28,21 @@ func DecodeTask(b []byte, maxWeights int) (task family.Task, _ error) {
 	if version := d.byte(); version != taskVersion {
 		return nil, fmt.Errorf("the task has version %d, and this gaggle reads version %d", version, taskVersion)
 	}
-	switch d.upTo(levelForm) {
+	weights := 0
+	switch d.upTo(scoreForm) {
 	case surveyForm:
 		task = decodeSurveyTask(d)
 	case countForm:
 		task = decodeCountTask(d)
-	default:
+	case levelForm:
 		level := decodeLevelTask(d, maxWeights)
-		if err := family.CheckWeights(int64(level.past.weights), maxWeights); err != nil {
-			return nil, err
-		}
-		task = level
+		task, weights = level, level.past.weights
+	default:
+		score := &scoreTask{decodeHistory(d, maxWeights)}
+		task, weights = score, score.past.weights
+	}
+	if err := family.CheckWeights(int64(weights), maxWeights); err != nil {
+		return nil, err
 	}
 	if err := d.end(); err != nil {
 		return nil, fmt.Errorf("cannot read the task: %w", err)

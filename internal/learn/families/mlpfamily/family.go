@@ -30,7 +30,7 @@ var Family = family.Family{
 	Name:        ml.MLP,
 	Tag:         'm',
 	FirstFormat: true,
-	Abilities:   []string{regression},
+	Abilities:   []string{regression, shortExchanges},
 	Parameters: []param.Definition{
 		param.Rounds.Definition,
 		param.Epochs.Searched(""),
@@ -42,6 +42,7 @@ var Family = family.Family{
 		weightDecay.Searched("1e-5..1e-2"),
 		noise.Searched("0..0.3"),
 		ensemble.WithDefault(1),
+		localSteps.Definition,
 		param.Seed.Definition,
 	},
 	Check:       check,
@@ -64,6 +65,15 @@ type learner struct {
 	family.Averaging
 	networks *mlp.Learner
 	target   family.Target
+	// exchanges is the number in a round. If there are several, the networks' own tasks have one epoch.
+	exchanges int
+}
+
+func (l learner) Round(ctx context.Context, at ml.Position, exchange family.Exchange) error {
+	if l.exchanges > 1 {
+		return l.shortRound(ctx, at, exchange)
+	}
+	return l.Averaging.Round(ctx, at, exchange)
 }
 
 func (l learner) Weights() family.Weights { return WeightsOf(l.networks, l.target) }
@@ -107,6 +117,9 @@ func newLearner(setup family.Setup) (family.Learner, error) {
 	weightDecay.Settle(values, *recipe.WeightDecay)
 	noise.Settle(values, *recipe.Noise)
 	l := learner{Averaging: family.Averaging{Epochs: param.Epochs.Settle(values, recipe.Epochs)}, target: setup.Target}
+	if l.exchanges = settleExchanges(recipe, setup); l.exchanges > 1 {
+		recipe.Epochs = 1
+	}
 	if setup.Target.IsNumber() {
 		l.networks, l.Ability = mlp.NewRegressionLearner(recipe, setup.Features), regression
 	} else {
@@ -117,6 +130,13 @@ func newLearner(setup family.Setup) (family.Learner, error) {
 }
 
 func decodeTask(b []byte, maxWeights int) (family.Task, error) {
+	if len(b) > 0 && b[0] == partVersion {
+		task, err := decodePartTask(b)
+		if err != nil {
+			return nil, err
+		}
+		return family.NewDeltaTask(task), family.CheckWeights(int64(task.Parameters()), maxWeights)
+	}
 	task, err := mlp.DecodeTask(b)
 	if err != nil {
 		return nil, err

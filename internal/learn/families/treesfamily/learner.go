@@ -5,18 +5,13 @@ import (
 	"fmt"
 
 	"github.com/gaggle/gaggle/internal/learn/family"
-	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/internal/learn/trees"
 	"github.com/gaggle/gaggle/ml"
 )
 
 // A Learner grows a tree for each member and output in each round.
-type Learner struct {
-	*trees.Learner
-	classes int
-	target  family.Target
-}
+type Learner struct{ *trees.Learner }
 
 // newLearner is for trees on their own, which have no other part to learn what they cannot.
 func newLearner(setup family.Setup) (family.Learner, error) {
@@ -51,37 +46,12 @@ func NewLearner(setup family.Setup) (*Learner, error) {
 		param.Rounds.Settle(values, trees.BlindRounds(s.Eta))
 	}
 	learner, err := trees.NewLearner(s)
-	return &Learner{learner, setup.Classes, setup.Target}, err
+	return &Learner{learner}, err
 }
 
 // Round makes an exchange for each level. The first also makes those that find the bins.
 func (l *Learner) Round(ctx context.Context, _ ml.Position, exchange family.Exchange) error {
 	return l.Learner.Round(ctx, exchange)
-}
-
-// Score counts the errors. On the same block as last time, it only adds the new trees.
-func (l *Learner) Score(ctx context.Context, workers *ml.Workers, block ml.Block) (metric.Sums, error) {
-	sums := metric.ForNumbers(l.target.Mean, l.target.Scale)
-	err := l.Predict(ctx, workers, block, func(targets, predictions []float64) {
-		for row, target := range targets {
-			if l.classes == 0 {
-				sums.AddNumber(predictions[row], target)
-			} else if sums.Rows++; float64(likeliest(predictions[row*l.classes:][:l.classes])) != target {
-				sums.Wrong++
-			}
-		}
-	})
-	return sums, err
-}
-
-// likeliest takes the first class on a tie.
-func likeliest(probabilities []float64) (best int) {
-	for class, p := range probabilities {
-		if p > probabilities[best] {
-			best = class
-		}
-	}
-	return best
 }
 
 // Weights is the model so far.
