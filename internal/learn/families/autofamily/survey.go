@@ -19,6 +19,8 @@ type surveyTask struct {
 	Edges [][]float64 `json:"edges"`
 	// One row in Every is looked at.
 	Every int `json:"every"`
+	// Blurred is for sites, where a bin's lowest and highest value would give many cells away.
+	Blurred bool `json:"blurred,omitzero"`
 }
 
 // A tally is the number of missing cells, and then for each bin its rows, its lowest value and its highest.
@@ -41,6 +43,22 @@ func (t tally) merge(other tally) {
 	for bin := range len(t) / binNumbers {
 		theirs := other[1+binNumbers*bin:]
 		t.add(bin, theirs[0], theirs[1], theirs[2])
+	}
+}
+
+// blur keeps no value of a row but the column's extremes, and puts the edges' in place of the others.
+func (t tally) blur(edges []float64) {
+	for bin := range len(edges) + 1 {
+		switch own := t[1+binNumbers*bin:]; {
+		case own[0] == 0 || len(edges) == 0:
+		case bin == 0:
+			own[2] = edges[0]
+		case bin == len(edges):
+			own[1] = edges[bin-1]
+		default:
+			own[1] = float64(edges[bin-1]/2) + float64(edges[bin]/2)
+			own[2] = own[1]
+		}
 	}
 }
 
@@ -112,6 +130,9 @@ func (t *surveyTask) Run(ctx context.Context, workers *ml.Workers, data ml.Block
 				}
 			}
 		}
+		for column := 0; t.Blurred && column < len(tallies); column++ {
+			tallies[column].blur(t.Edges[column])
+		}
 		return ctx.Err()
 	})
 }
@@ -128,7 +149,7 @@ func (t *surveyTask) decode(b []byte, _ int) error {
 // survey lays out the networks for the columns that the trees have binned.
 func (l *learner) survey(ctx context.Context, exchange family.Exchange, binnings []trees.Binning) (*layout, error) {
 	const sampleRows = 100_000
-	task := &surveyTask{Edges: make([][]float64, len(binnings)), Every: 1 + l.rows/sampleRows}
+	task := &surveyTask{Edges: make([][]float64, len(binnings)), Every: 1 + l.rows/sampleRows, Blurred: l.setup.Sites}
 	for i, binning := range binnings {
 		if !binning.Categorical {
 			task.Edges[i] = binning.Values

@@ -170,6 +170,16 @@ func TestASampleOfCopiesOfAFewRowsHasThemAll(t *testing.T) {
 	require.Equal(t, []float64{0, 1, 2}, task.tallies(answer.F64)[0].knots(8))
 }
 
+func TestASiteTellsNoValueButTheExtremes(t *testing.T) {
+	b := Family.Encoding.NewBuilder(1, 0, family.Target{})
+	for _, value := range []float64{3, 7, 12, 13, 41, 77} {
+		b.Append(family.Row{Features: []float64{value}})
+	}
+	task, answer := &surveyTask{Edges: [][]float64{{10, 20, 30}}, Blurred: true}, new(ml.Delta)
+	require.NoError(t, task.Run(t.Context(), ml.NewWorkers(1), b.Block(), 0, answer))
+	require.Equal(t, []float64{0, 2, 3, 10, 2, 15, 15, 0, 0, 0, 2, 30, 77}, answer.F64)
+}
+
 func TestCalibrationFindsTheSlopeAndTheShift(t *testing.T) {
 	random, base := rand.New(rand.NewPCG(1, 2)), []float32{0, -2}
 	task := &judgeTask{Layout: &layout{}, Blend: evenBlend}
