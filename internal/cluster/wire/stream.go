@@ -32,6 +32,8 @@ func (s *session) handOver(call header) error {
 	_ = p.WriteFieldStop(s.ctx)
 	err := p.out.finish()
 	if s.account.endMessage(err == nil); err == nil {
+		// The reply's deadline would otherwise end the site's connection.
+		_ = s.socket.SetDeadline(time.Time{}) // The next Read reports a closed connection.
 		s.server.config.Sites(s.socket)
 	}
 	return err
