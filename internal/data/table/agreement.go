@@ -154,7 +154,11 @@ func (a *Agreement) chooseUses(ctx context.Context, chosen choice, coded bool) (
 	}
 	before := slices.Clone(t.sites)
 	a.mend(t.columnMends(uses))
-	err := a.summarise(ctx, usedColumns(uses, chosen.label), func(column int) bool {
+	// The ends of a column of categories or classes would be two of its values, however rare.
+	asNumbers := slices.DeleteFunc(usedColumns(uses, chosen.label), func(column int) bool {
+		return uses[column].kind == textColumn || column == chosen.label && chosen.task != Regression
+	})
+	err := a.summarise(ctx, asNumbers, func(column int) bool {
 		return uses[column].kind == textColumn || column == chosen.label && chosen.task == Classification
 	})
 	for column := range uses {

@@ -12,10 +12,10 @@ import (
 )
 
 // summarise adds up the sites' outlines, and then has the values of some columns named and counted. It
-// calls naming once the outlines are in. A column that was named before and is not now stays as it was.
-func (a *Agreement) summarise(ctx context.Context, used []int, naming func(column int) bool) error {
+// calls naming once the outlines are in. Any other column stays as it was, unless it is used asNumbers.
+func (a *Agreement) summarise(ctx context.Context, asNumbers []int, naming func(column int) bool) error {
 	t := a.table
-	err := a.ask(ctx, Question{Outline: &OutlineQuestion{used}}, func(site int, answer *Answer) bool {
+	err := a.ask(ctx, Question{Outline: &OutlineQuestion{asNumbers}}, func(site int, answer *Answer) bool {
 		t.sites[site].Outline = answer.Outline
 		return answer.Outline.isSound(t.Width)
 	})
@@ -27,9 +27,9 @@ func (a *Agreement) summarise(ctx context.Context, used []int, naming func(colum
 	var columns []int
 	for column := range t.Columns {
 		c := &t.Columns[column]
-		if naming(column) && c.distinct() <= 2*maxWords {
+		if named := naming(column); named && c.distinct() <= 2*maxWords {
 			columns = append(columns, column)
-		} else if before != nil && !slices.Contains(used, column) {
+		} else if before != nil && !named && !slices.Contains(asNumbers, column) {
 			*c = before[column]
 		}
 	}

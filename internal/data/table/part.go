@@ -123,7 +123,7 @@ func (p *Part) outline(used []int) Outline {
 	outline := Outline{Rows: t.Rows, DecimalMark: t.reading.DecimalMark}
 	for column := range t.Columns {
 		c := t.Columns[column].withoutValues()
-		if t.looksLikeIDs(column) && !slices.Contains(used, column) {
+		if t.types[column] == Category || t.looksLikeIDs(column) && !slices.Contains(used, column) {
 			c.Lowest, c.Highest = math.Inf(1), math.Inf(-1)
 		}
 		outline.Columns = append(outline.Columns, c)

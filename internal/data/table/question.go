@@ -109,8 +109,8 @@ type Answer struct {
 	Sums   RowSums
 }
 
-// An OutlineQuestion asks what each column is like. The ends of a column that looks like ids are left
-// out, unless it is among those Used.
+// An OutlineQuestion asks what each column is like. The ends of a column that is given as categories are
+// left out, and so are those of one that looks like ids, unless it is among those Used as numbers.
 type OutlineQuestion struct{ Used []int }
 
 // An Outline is a [Summary] without any value.
