@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gaggle/gaggle/dataset"
@@ -73,9 +74,11 @@ func (r *Rows) HoldOut(share float64, seed uint64) (dataset.SiteRows, error) {
 
 func (r *Rows) openAll(ctx context.Context) error {
 	r.number = r.lastRows.Add(1)
-	schema := r.agreement.Schema
 	err := r.askAll(ctx, 0, r.open, func(site int, reply *link.Reply) bool {
 		o := reply.Opened
+		if rows, _ := r.agreement.Rows(site); !fitsSchema(o, rows, r.Schema()) {
+			return false
+		}
 		if r.opened = append(r.opened, o); o.TrainingRows > 0 {
 			r.training = append(r.training, site)
 		} else {
@@ -84,15 +87,23 @@ func (r *Rows) openAll(ctx context.Context) error {
 		if o.ValidationRows > 0 {
 			r.validating = append(r.validating, site)
 		}
-		rows, _ := r.agreement.Rows(site)
-		isWrong := func(count int) bool { return count < 0 || count > rows }
-		return !slices.ContainsFunc(slices.Concat([]int{o.TrainingRows, o.ValidationRows}, o.ClassRows), isWrong) &&
-			len(o.ClassRows) == len(schema.Labels) && len(o.Sums.Classes) == len(schema.Labels) && len(o.Sums.Features) == schema.Features()+1
+		return true
 	})
 	if err == nil && r.training == nil {
 		err = fmt.Errorf("%s: no site has a row to train on", r.params.Data)
 	}
 	return err
+}
+
+// fitsSchema reports whether a site with so many rows could have made these blocks.
+func fitsSchema(o link.Opened, rows int, schema *table.Schema) bool {
+	isWrong := func(count int) bool { return count < 0 || count > rows }
+	isAbsurd := func(s family.FeatureSums) bool {
+		return !(s.Count >= 0 && s.Squares >= 0 && s.Count+math.Abs(s.Sum)+s.Squares <= math.MaxFloat64)
+	}
+	return !slices.ContainsFunc(slices.Concat([]int{o.TrainingRows, o.ValidationRows, o.Sums.Rows}, o.ClassRows, o.Sums.Classes), isWrong) &&
+		len(o.ClassRows) == len(schema.Labels) && len(o.Sums.Classes) == len(schema.Labels) &&
+		len(o.Sums.Features) == schema.Features()+1 && !slices.ContainsFunc(o.Sums.Features, isAbsurd)
 }
 
 func (r *Rows) open(ctx context.Context, site int) (*link.Reply, error) {

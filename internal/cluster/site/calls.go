@@ -23,6 +23,8 @@ import (
 type call struct {
 	*visit
 	job *job
+	// modelColumns have come from the coordinator, so a message to it may quote them.
+	modelColumns []string
 }
 
 // refuse logs a cause in full, and tells the coordinator as much of it as quotes no cell.
@@ -42,8 +44,13 @@ func (c *call) refuse(cause error) error {
 	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
 		message = strings.ReplaceAll(message, failure.Path, "its file")
 	}
-	offer, _ := c.job.table.offer(context.Background(), "") // Without the names, all quotes are hidden.
-	return &sitecalls.Refusal{Cause: forCoordinator(message, offer.Names)}
+	return &sitecalls.Refusal{Cause: forCoordinator(message, c.quotable())}
+}
+
+// quotable are the names of columns that the coordinator knows.
+func (c *call) quotable() []string {
+	offer, _ := c.job.table.offer(context.Background(), "") // Without the names, their quotes are hidden.
+	return slices.Concat(offer.Names, c.modelColumns)
 }
 
 func (c *call) Describe(ctx context.Context) ([]byte, error) {

@@ -31,7 +31,7 @@ func (c *call) measure(ctx context.Context, request *link.Measure, model []byte,
 	switch {
 	case request.Scan != nil:
 		evaluation = explain.NewEvaluation(m, request.Scan.Threshold, explained.Sampled())
-		reply.Remarks, err = c.job.scan(ctx, m, request.Scan, evaluation)
+		reply.Remarks, err = c.scan(ctx, m, request.Scan, evaluation)
 	case m.Schema.Features() != r.schema.Features() || m.Schema.Outputs() != r.schema.Outputs():
 		return errors.New("the model is for other rows than the job's")
 	case request.Explain == nil:
@@ -72,14 +72,15 @@ func (c *call) sum(ctx context.Context, r *rows, m predict.Model, request *link.
 }
 
 // scan adds the whole table to an evaluation.
-func (j *job) scan(ctx context.Context, m predict.Model, scan *link.Scan, evaluation *explain.Evaluation) (remarks predict.Remarks, err error) {
-	var names []string
+func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evaluation *explain.Evaluation) (remarks predict.Remarks, err error) {
 	for i := range m.Schema.Columns {
-		names = append(names, table.Title(&m.Schema.Columns[i]))
+		c.modelColumns = append(c.modelColumns, table.Title(&m.Schema.Columns[i]))
 	}
-	j.note("job measures a model", table.LabelTitle(m.Schema), names)
+	label := table.LabelTitle(m.Schema)
+	c.modelColumns = append(c.modelColumns, label)
+	c.job.note("job measures a model", label, c.modelColumns)
 	options := predict.Options{KeepGoing: scan.KeepGoing, Threshold: scan.Threshold, CheckLabels: true}
-	err = j.table.scan(ctx, scan.Encoding, m.Schema, func(source reader.Source) (err error) {
+	err = c.job.table.scan(ctx, scan.Encoding, m.Schema, func(source reader.Source) (err error) {
 		remarks, err = m.Table(ctx, source, options, func(row predict.Row) error {
 			if row.Target < 0 && !m.IsRegression() {
 				row.Actual = explain.UnknownLabel // A label that the model lacks may be a rare one.
@@ -88,10 +89,10 @@ func (j *job) scan(ctx context.Context, m predict.Model, scan *link.Scan, evalua
 		})
 		return err
 	})
-	offer, _ := j.table.offer(ctx, "") // Without the names, all quotes are hidden.
+	quotable := c.quotable()
 	for _, lines := range [][]string{remarks.Notes, remarks.Warnings} {
 		for i := range lines {
-			lines[i] = forCoordinator(lines[i], offer.Names)
+			lines[i] = forCoordinator(lines[i], quotable)
 		}
 	}
 	return remarks, err
