@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gaggle/gaggle/coordinator"
+	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs/internal/store"
 )
 
@@ -83,6 +84,10 @@ type entry struct {
 	stop    func()
 	stopped chan struct{}
 
+	// onSites has the parameters of a running job whose rows are at sites, and awaited says which of them it lacks.
+	onSites *params.Params
+	awaited string
+
 	waitsForShards bool
 	waitsForDisk   bool
 	waitingSince   time.Time
@@ -116,7 +121,9 @@ func (q *Queue) holdUp(e *entry) (word, sentence string) {
 		return "disk", "training is done; waiting for room in the state folder to save the result"
 	case e.waitsForShards:
 		return "shards", "waiting for more shards; a file named _SUCCESS ends the job"
-	case q.noNodes && e.caller == nil:
+	case e.awaited != "":
+		return "sites", "waiting for " + e.awaited
+	case q.noNodes && e.caller == nil && e.onSites == nil:
 		return "nodes", "waiting for a node: start 'gaggle compute PORT LOAD --join HOST:PORT', or give the coordinator --nodes or --local"
 	}
 	return "", ""

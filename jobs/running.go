@@ -30,6 +30,8 @@ func (q *Queue) start(e *entry) {
 	if e.Started.IsZero() {
 		e.Started = time.Now()
 	}
+	e.onSites = sitesOf(e.Params)
+	q.noteAwaited(e)
 	q.touch(e)
 	// Saved before any work, so that a crash which the work causes is counted.
 	q.saveOrRetry(e)

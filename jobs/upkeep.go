@@ -51,7 +51,7 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 	q.noNodes = noNodes
 	for _, id := range q.line.Running() {
 		e := q.entries[id]
-		if changed {
+		if q.noteAwaited(e) || changed {
 			q.touch(e)
 		}
 		if word, _ := q.holdUp(e); word == "" {

@@ -24,29 +24,17 @@ func (h *Hub) Await(ctx context.Context, p params.Params, log *slog.Logger) (par
 }
 
 func (h *Hub) await(ctx context.Context, p params.Params, log *slog.Logger, timeout time.Duration) (params.Params, error) {
-	ids, count := p.WantedSites()
-	table, deadline, said := p.SiteTable(), time.NewTimer(timeout), ""
+	deadline, said := time.NewTimer(timeout), ""
 	defer deadline.Stop()
 	for {
-		present, changed := h.offering(table)
-		here := slices.Sorted(maps.Keys(present))
-		absent := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return present[id] != nil })
-		var whom string
-		switch {
-		case ids == nil && len(here) > params.MaxSites:
-			return p, fmt.Errorf("%d sites offer %s, and the limit for a job is %d; name those that take part", len(here), table, params.MaxSites)
-		case ids == nil && len(here) >= count:
-			return p.WithSites(here), nil
-		case ids == nil && len(here) > 0:
-			whom = fmt.Sprintf("%s with the table %s, beside %s", text.Count(count-len(here), "more site"), table, text.Sites(here))
-		case ids == nil:
-			whom = fmt.Sprintf("%s with the table %s", text.Count(count, "site"), table)
-		case len(absent) == 0:
+		present, changed := h.offering(p.SiteTable())
+		ids, whom := h.muster(p, present)
+		if len(ids) > params.MaxSites {
+			return p, fmt.Errorf("%d sites offer %s, and the limit for a job is %d; name those that take part", len(ids), p.SiteTable(), params.MaxSites)
+		} else if whom == "" {
 			return p.WithSites(ids), nil
-		default:
-			whom = fmt.Sprintf("%s with the table %s", text.Sites(absent), table)
 		}
-		if whom += h.otherTables(table, ids); timeout == 0 {
+		if timeout == 0 {
 			return p, errors.New("a job would wait for " + whom)
 		} else if whom != said {
 			said = whom
@@ -60,6 +48,35 @@ func (h *Hub) await(ctx context.Context, p params.Params, log *slog.Logger, time
 			return p, ctx.Err()
 		}
 	}
+}
+
+// muster gives the ids of a job's sites if all are present, and otherwise says whom it must wait for.
+func (h *Hub) muster(p params.Params, present map[string]*member) (ids []string, whom string) {
+	ids, count := p.WantedSites()
+	table, here := p.SiteTable(), slices.Sorted(maps.Keys(present))
+	absent := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return present[id] != nil })
+	switch {
+	case ids == nil && len(here) >= count:
+		return here, ""
+	case ids == nil && len(here) > 0:
+		whom = fmt.Sprintf("%s with the table %s, beside %s", text.Count(count-len(here), "more site"), table, text.Sites(here))
+	case ids == nil:
+		whom = fmt.Sprintf("%s with the table %s", text.Count(count, "site"), table)
+	case len(absent) == 0:
+		return ids, ""
+	default:
+		whom = fmt.Sprintf("%s with the table %s", text.Sites(absent), table)
+	}
+	return nil, whom + h.otherTables(table, ids)
+}
+
+// Awaited says whom a job on sites lacks just now, to follow "waiting for". It is "" if all are there, or if the hub is nil.
+func (h *Hub) Awaited(p params.Params) (whom string) {
+	if h != nil {
+		present, _ := h.offering(p.SiteTable())
+		_, whom = h.muster(p, present)
+	}
+	return whom
 }
 
 // ErrNoHub is for a job on sites where nothing listens for them.
