@@ -22,6 +22,7 @@ contents:
   - {src: systemd/*.service, dst: /lib/systemd/system/}
   # It may come to hold a token.
   - {src: systemd/default, dst: /etc/default/gaggle, type: config|noreplace, file_info: {mode: 0o600}}
+  - {src: systemd/default-site, dst: /etc/default/gaggle-site, type: config|noreplace, file_info: {mode: 0o600}}
   - {src: completion/gaggle.bash, dst: /usr/share/bash-completion/completions/gaggle}
   - {src: completion/_gaggle, dst: /usr/share/zsh/vendor-completions/_gaggle}
   - {src: docs, dst: /usr/share/doc/gaggle/docs, type: tree}

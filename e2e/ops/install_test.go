@@ -62,6 +62,7 @@ func TestArchiveAndPackage(t *testing.T) {
 	assertWorks(s, s.path("root/usr/bin/gaggle"), s.path("root/usr/bin/gaggle-cluster"))
 	for _, file := range []string{
 		"lib/systemd/system/gaggle-compute@.service", "lib/systemd/system/gaggle-coordinator.service", "etc/default/gaggle",
+		"lib/systemd/system/gaggle-site.service", "etc/default/gaggle-site",
 		"usr/share/bash-completion/completions/gaggle", "usr/share/zsh/vendor-completions/_gaggle", "usr/share/gaggle/scripts/slurm.sh",
 	} {
 		assert.FileExists(t, s.path("root/"+file))
@@ -83,6 +84,8 @@ func TestBashCompletion(t *testing.T) {
 	const complete = `source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gaggle "$1"; echo "${COMPREPLY[*]}"`
 	for line, want := range map[string]string{
 		"co":                     "compute coordinator",
+		"si":                     "site",
+		"site --with":            "--withhold",
 		"nodes s":                "set shutdown",
 		"train letters --rou":    "--rounds",
 		"nodes ping --coo":       "--coordinator",

@@ -21,6 +21,12 @@ import (
 // A unit is the text of a service's file. Its command is run as systemd would, but on a free port of loopback.
 type unit string
 
+func readUnit(t *testing.T, name string) unit {
+	text, err := os.ReadFile(filepath.Join(gaggletest.Root(), "packaging/systemd", name))
+	require.NoError(t, err)
+	return unit(text)
+}
+
 func (u unit) values(key string) (values []string) {
 	for _, match := range regexp.MustCompile(`(?m)^`+key+`=(.*)$`).FindAllStringSubmatch(string(u), -1) {
 		values = append(values, strings.Fields(match[1])...)
@@ -48,9 +54,7 @@ func TestServicesRestartAfterACrashAndNotOnABadSetting(t *testing.T) {
 			"GAGGLE_HTTP=0 GAGGLE_STATE=/dev/null/state", "GAGGLE_HTTP=0 GAGGLE_STATE=state GAGGLE_NODES=nowhere",
 		},
 	} {
-		text, err := os.ReadFile(filepath.Join(gaggletest.Root(), "packaging/systemd", name))
-		require.NoError(t, err)
-		u, dir := unit(text), t.TempDir()
+		u, dir := readUnit(t, name), t.TempDir()
 		succeeded(t, gaggletest.Gaggle(t, dir, "certs", "spoiled"))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "spoiled/ca.pem"), nil, 0o644))
 		for _, settings := range append(bad, shared...) {
@@ -65,4 +69,40 @@ func TestServicesRestartAfterACrashAndNotOnABadSetting(t *testing.T) {
 		server.Signal(syscall.SIGABRT)
 		assert.True(t, u.restartsAfter(server.Wait()), "%s after a crash", name)
 	}
+}
+
+func TestTheSiteServiceIsAsConfinedAsTheOthers(t *testing.T) {
+	t.Parallel()
+	u, other := readUnit(t, "gaggle-site.service"), readUnit(t, "gaggle-coordinator.service")
+	_, confinement, found := strings.Cut(string(other), "\nRestart=")
+	require.True(t, found)
+	assert.Subset(t, strings.Split(string(u), "\n"), strings.Split("Restart="+confinement, "\n"))
+	assert.Equal(t, []string{"any"}, u.values("SocketBindDeny"))
+	assert.NotEqual(t, other.values("User"), u.values("User"), "a node could read the site's tables")
+}
+
+func TestTheSiteServiceJoinsAndRestartsOnlyAfterACrash(t *testing.T) {
+	t.Parallel()
+	u, dir := readUnit(t, "gaggle-site.service"), t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "rows.csv"), []byte("name,phone,age,ill\na,1,30,no\nb,2,60,yes\n"), 0o644))
+	coordinator := gaggletest.Serve(t, dir, "coordinator", "0", "2", "--bind", "127.0.0.1", "--http", "0", "--state", "state")
+
+	// These are the examples of the settings file, with this test's table and coordinator.
+	var settings []string
+	for _, example := range regexp.MustCompile(`(?m)^#([A-Z_]+=.*)$`).FindAllStringSubmatch(string(readUnit(t, "default-site")), -1) {
+		if !strings.HasPrefix(example[1], "GAGGLE_TLS=") {
+			settings = append(settings, example[1])
+		}
+	}
+	settings = slices.Clip(append(settings, "TABLES=patients=rows.csv visits=rows.csv", "GAGGLE_JOIN="+coordinator.Address()))
+	for _, bad := range []string{"TABLES=", "TABLES=patients=nowhere.csv", "GAGGLE_JOIN=", "GAGGLE_TLS=nowhere", "GAGGLE_WITHHOLD=nothing", "GAGGLE_MIN_COUNT=few"} {
+		status := u.start(t, dir, append(settings, bad)...).Wait()
+		assert.False(t, status == 0 || u.restartsAfter(status), "with %s it exits %d", bad, status)
+	}
+
+	service := u.start(t, dir, settings...)
+	service.Await(`msg=joined .*id=cleveland`)
+	assert.Contains(t, service.Output(), "table=visits columns=age,ill")
+	service.Signal(syscall.SIGABRT)
+	assert.True(t, u.restartsAfter(service.Wait()), "after a crash")
 }
