@@ -5,13 +5,16 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # These tests drive Chromium and onnxruntime.
 SLOW := $(MODULE)/e2e/browser $(MODULE)/e2e/export
 
-.PHONY: build run test test-slow compat agree emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run sites test test-slow compat agree emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
 
 run: build
 	@bash scripts/run.sh
+
+sites: build
+	@bash scripts/sites.sh $(SITES) $(TRAIN)
 
 # By default the race detector sleeps for a second after each package.
 test test-slow: export GORACE := atexit_sleep_ms=0
