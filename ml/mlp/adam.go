@@ -39,6 +39,22 @@ func newPadded(l layout) padded {
 	return p
 }
 
+// load fills p from the start of numbers, and returns the rest of them.
+func (p padded) load(numbers []float32) []float32 {
+	for _, run := range p.runs {
+		numbers = numbers[copy(run, numbers):]
+	}
+	return numbers
+}
+
+// store is the inverse of load.
+func (p padded) store(numbers []float32) []float32 {
+	for _, run := range p.runs {
+		numbers = numbers[copy(numbers, run):]
+	}
+	return numbers
+}
+
 // adam is the memory of AdamW (Loshchilov and Hutter, ICLR 2019). The warm-up of
 // the schedule stands in for its correction of the first steps.
 type adam struct {
@@ -63,17 +79,13 @@ const stateParts = 4
 
 func (a *adam) load(state []float32) {
 	for _, part := range a.stored() {
-		for _, run := range part.runs {
-			state = state[copy(run, state):]
-		}
+		state = part.load(state)
 	}
 }
 
 func (a *adam) store(state []float32) {
 	for _, part := range a.stored() {
-		for _, run := range part.runs {
-			state = state[copy(state, run):]
-		}
+		state = part.store(state)
 	}
 }
 
@@ -98,6 +110,9 @@ func (t *trainer) addGradient(n int) {
 	a.started = true
 }
 
+// Neither of these needs doing at every step. No number falls from tiny to subnormal between two flushes.
+const averageEvery, flushEvery = 4, 256
+
 // stepAdam ends a batch.
 func (t *trainer) stepAdam(rate, keep float32) {
 	a, at := t.adam, 0
@@ -114,8 +129,6 @@ func (t *trainer) stepAdam(rate, keep float32) {
 	t.embedding.tabulate()
 	a.started = false
 
-	// Neither of these needs doing at every step. No number falls from tiny to subnormal between two flushes.
-	const averageEvery, flushEvery = 4, 256
 	if a.steps%averageEvery == 0 {
 		share := min(1, averageEvery*a.averageShare)
 		f32.Blend(a.average.all, 1-share, a.average.all, share, a.weights.all)

@@ -146,12 +146,9 @@ func (d *Design) Train(ctx context.Context, workers *ml.Workers, state []float32
 	if err := set.check(); err != nil {
 		return fmt.Errorf("the lesson cannot be followed: %w", err)
 	}
-	l, loss := d.layout(), crossEntropy
+	l := d.layout()
 	if len(state) != stateParts*l.weights() {
 		return errors.New("the state of the network does not fit its design")
-	}
-	if d.Classes == 0 {
-		loss = squaredError
 	}
 	return forEach(ctx, workers, min(1, rows.Count), func(thread *thread, _ int) error {
 		random := newStream(lesson.Seed, forTraining, 0, 0, 0)
@@ -160,13 +157,20 @@ func (d *Design) Train(ctx context.Context, workers *ml.Workers, state []float32
 		t.adam.averageShare = 1 / float32(max(1, lesson.Averaged))
 		t.adam.load(state)
 		t.embedding.tabulate()
-		if err := t.train(ctx, thread, set, loss, rows, &random); err != nil {
+		if err := t.train(ctx, thread, set, d.loss(), rows, &random); err != nil {
 			return err
 		}
 		t.adam.store(state)
 		flushTiny(state)
 		return nil
 	})
+}
+
+func (d *Design) loss() loss {
+	if d.Classes == 0 {
+		return squaredError
+	}
+	return crossEntropy
 }
 
 func (l layout) newTrainer() *trainer {

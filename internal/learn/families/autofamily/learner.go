@@ -76,7 +76,11 @@ func (l *learner) Round(ctx context.Context, at ml.Position, exchange family.Exc
 			return err
 		}
 	}
-	if err := l.teach(ctx, at, exchange); err != nil {
+	teach := l.teach
+	if l.setup.Sites {
+		teach = l.descend
+	}
+	if err := teach(ctx, at, exchange); err != nil {
 		return err
 	}
 	if err := l.review(ctx, exchange); err != nil {

@@ -59,7 +59,7 @@ func (t *lessonTask) Run(ctx context.Context, workers *ml.Workers, data ml.Block
 	for i, member := range t.members(shard) {
 		networks.Go(func() error {
 			var visits mlp.Rows
-			if err := onThread(ctx, workers, func() error { visits = t.gather(rows, member); return nil }); err != nil {
+			if err := onThread(ctx, workers, func() error { visits = t.Layout.gather(rows, t.Split, member, t.Start, t.Passes); return nil }); err != nil {
 				return err
 			}
 			state, lesson := answer.F32[i*len(t.states[0]):][:len(t.states[0])], t.Lesson
@@ -72,19 +72,19 @@ func (t *lessonTask) Run(ctx context.Context, workers *ml.Workers, data ml.Block
 }
 
 // gather copies the rows of a network's lesson. The block has them by column, which would be slow to read in a random order.
-func (t *lessonTask) gather(rows block, member int) mlp.Rows {
+func (l *layout) gather(rows block, s split, member int, start, passes float64) mlp.Rows {
 	width, all := rows.Features(), rows.Rows()
-	first, end := int(t.Start*float64(all)), int((t.Start+t.Passes)*float64(all))
+	first, end := int(start*float64(all)), int((start+passes)*float64(all))
 	distinct := min(end-first, all)
 	scaled, targets, features := make([]float32, 0, distinct*width), make([]float64, 0, distinct), make([]float64, width)
 	for i := range distinct {
-		if at := (first + i) % all; !t.Split.holdsOut(member, rows.Hash(at)) {
-			if target, ok := t.Split.targetOf(rows.Row(at, features), t.Layout.Classes); ok {
-				scaled, targets = t.Layout.scale(scaled, features), append(targets, target)
+		if at := (first + i) % all; !s.holdsOut(member, rows.Hash(at)) {
+			if target, ok := s.targetOf(rows.Row(at, features), l.Classes); ok {
+				scaled, targets = l.scale(scaled, features), append(targets, target)
 			}
 		}
 	}
-	return mlp.Rows{Count: int(float64(len(targets)) * max(1, t.Passes)), Read: func(i int, features []float32) float64 {
+	return mlp.Rows{Count: int(float64(len(targets)) * max(1, passes)), Read: func(i int, features []float32) float64 {
 		i %= len(targets)
 		copy(features, scaled[i*width:])
 		return targets[i]

@@ -73,3 +73,12 @@ func recipeFor(rows, features, classes int) recipe {
 	r.passes = min(max(passes, fewestPasses), mostPasses) / usualRounds
 	return r
 }
+
+// largeSteps are those of a round at sites, where each is an exchange. They grow with the root of the
+// small ones that they replace, and their rate with the root of their batch.
+func (r recipe) largeSteps(rows int) (steps int, rate float32) {
+	const fewest, most = 8, 100
+	small := r.passes * float64(rows) / batchRows
+	large := math.Round(min(max(2*math.Sqrt(small), fewest), most))
+	return int(large), float32(eta * math.Sqrt(max(1, small/large)))
+}

@@ -18,6 +18,7 @@ const (
 	surveyForm
 	lessonForm
 	judgeForm
+	gradientForm
 )
 
 func decodeTask(b []byte, maxWeights int) (family.Task, error) {
@@ -41,6 +42,8 @@ func decodeTask(b []byte, maxWeights int) (family.Task, error) {
 		task = new(lessonTask)
 	case judgeForm:
 		task = new(judgeTask)
+	case gradientForm:
+		task = new(gradientTask)
 	default:
 		return nil, fmt.Errorf("the task has the unknown form %d", b[1])
 	}

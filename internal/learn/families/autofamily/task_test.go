@@ -69,6 +69,8 @@ func overWire(t testing.TB, sent map[byte][]byte, shards ...ml.Block) family.Exc
 func oneRound(t testing.TB) (*learner, map[byte][]byte) {
 	l, sent := smallLearner(t, 100), map[byte][]byte{}
 	require.NoError(t, l.Round(t.Context(), ml.Position{Steps: 1}, overWire(t, sent, smallBlock(1, 100))))
+	l.setup.Sites = true
+	require.NoError(t, l.descend(t.Context(), ml.Position{Steps: 1}, overWire(t, sent, smallBlock(1, 100))))
 	return l, sent
 }
 
@@ -124,7 +126,7 @@ func TestNoNetworkTrainsOnTheRowsThatJudgeIt(t *testing.T) {
 		b.Append(row)
 	}
 	ones := func(member int) (count float64) {
-		visits := (&lessonTask{Layout: l.Layout, Split: l.split(), Start: 0.7, Passes: 1}).gather(b.Block().(block), member)
+		visits := l.Layout.gather(b.Block().(block), l.split(), member, 0.7, 1)
 		require.InDelta(t, 350, visits.Count, 25)
 		for i := range visits.Count {
 			count += visits.Read(i, make([]float32, 2))
@@ -180,6 +182,34 @@ func TestASiteTellsNoValueButTheExtremes(t *testing.T) {
 	require.Equal(t, []float64{0, 2, 3, 10, 2, 15, 15, 0, 0, 0, 2, 30, 77}, answer.F64)
 }
 
+func TestGradientsOfUnlikeSitesAddUpToThePooledOne(t *testing.T) {
+	l, _ := oneRound(t)
+	l.Layout.Dropout = 0
+	whole, byClass := smallBlock(3, 300).(block), [2]family.Builder{}
+	for class := range byClass {
+		byClass[class] = Family.Encoding.NewBuilder(2, 0, family.Target{})
+	}
+	for i := range whole.Rows() {
+		row := whole.Row(i, make([]float64, 2))
+		byClass[int(row.Target)].Append(row)
+	}
+	gradientOf := func(passes float64, shards ...ml.Block) []float32 {
+		task := &gradientTask{Layout: l.Layout, Split: l.split(), Passes: passes, networks: l.best}
+		sums := task.NewDelta().F32
+		require.NoError(t, ask(t.Context(), overWire(t, map[byte][]byte{}, shards...), task, func(_, _ int, answer *ml.Delta) {
+			for i, slope := range answer.F32 {
+				sums[i] += slope / float32(passes)
+			}
+		}))
+		return sums
+	}
+	pooled := gradientOf(1, whole)
+	require.Greater(t, slices.Max(pooled), float32(1))
+	require.InDeltaSlice(t, pooled, gradientOf(1, byClass[0].Block(), byClass[1].Block()), 1e-3)
+	tiny := smallBlock(4, 20)
+	require.InDeltaSlice(t, gradientOf(1, tiny), gradientOf(0.05, tiny), 1e-3, "a tiny site sums over all its rows")
+}
+
 func TestCalibrationFindsTheSlopeAndTheShift(t *testing.T) {
 	random, base := rand.New(rand.NewPCG(1, 2)), []float32{0, -2}
 	task := &judgeTask{Layout: &layout{}, Blend: evenBlend}
@@ -206,7 +236,7 @@ func TestCalibrationFindsTheSlopeAndTheShift(t *testing.T) {
 
 func TestDamagedTasksAreRefused(t *testing.T) {
 	_, sent := oneRound(t)
-	require.Len(t, sent, 4)
+	require.Len(t, sent, 5)
 	for _, c := range []struct {
 		form                   byte
 		before, after, message string
@@ -218,6 +248,8 @@ func TestDamagedTasksAreRefused(t *testing.T) {
 		{lessonForm, `"layout"`, `"absent"`, "no networks"},
 		{lessonForm, `"spreads"`, `"spread_"`, "scales of its columns"},
 		{judgeForm, `"weight":0.5`, `"weight":0.6`, "out of range"},
+		{gradientForm, `"passes":0.`, `"passes":1.`, "out of range"},
+		{gradientForm, `"members":2`, `"members":3`, "do not fit 3 networks"},
 		{surveyForm, `{`, `[`, "header is damaged"},
 	} {
 		require.Contains(t, string(sent[c.form]), c.before)
