@@ -2,7 +2,6 @@ package pooled
 
 import (
 	"archive/zip"
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -54,22 +53,26 @@ func (m model) scores(t *testing.T, test string) metric.Values {
 	return scores.Metrics
 }
 
-// parts has all that a model's predictions depend on: a hash of each array, and its schema.
-func (m model) parts(t *testing.T) map[string]string {
+// arrays has a hash of each. The manifest is left out, since it also says how the model was trained.
+func (m model) arrays(t *testing.T) map[string]string {
 	t.Helper()
 	archive, err := zip.OpenReader(m.path)
 	require.NoError(t, err)
 	defer archive.Close()
-	parts := map[string]string{}
+	arrays := map[string]string{}
 	for _, file := range archive.File {
 		array, err := fs.ReadFile(archive, file.Name)
 		require.NoError(t, err)
-		if parts[file.Name] = fmt.Sprintf("%x", sha256.Sum256(array)); file.Name == "manifest.npy" {
-			var manifest struct{ Schema json.RawMessage }
-			_, text, _ := bytes.Cut(array, []byte("}"))
-			require.NoError(t, json.Unmarshal(text, &manifest))
-			parts[file.Name] = string(manifest.Schema)
-		}
+		arrays[file.Name] = fmt.Sprintf("%x", sha256.Sum256(array))
 	}
-	return parts
+	delete(arrays, "manifest.npy")
+	return arrays
+}
+
+// predictions is a hash of them.
+func (m model) predictions(t *testing.T, rows string) string {
+	t.Helper()
+	outcome := gaggletest.Gaggle(t, "", "predict", m.path, rows)
+	require.Zero(t, outcome.Status, outcome.Stderr)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(outcome.Stdout)))
 }

@@ -87,7 +87,8 @@ func TestPublicTablesGiveThePooledTrees(t *testing.T) {
 		for _, p := range tables {
 			t.Run(p.name, func(t *testing.T) {
 				fromSites := trainOnSites(t, cut(t, p.table), []string{"--min-count", "1"}, p.with("trees")...)
-				require.Equal(t, p.pooled.parts(t), fromSites.parts(t))
+				require.Equal(t, p.pooled.arrays(t), fromSites.arrays(t))
+				require.Equal(t, p.pooled.predictions(t, p.test), fromSites.predictions(t, p.test))
 			})
 		}
 	})

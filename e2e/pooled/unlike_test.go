@@ -78,10 +78,10 @@ func TestAFolderOfSortedShardsIsToldWhatToChange(t *testing.T) {
 	flags = append(flags, "--local-steps", "12")
 	here := train(t, dir, flags...)
 	assert.NotContains(t, here.output, "unlike")
-	assert.NotEqual(t, warned.parts(t), here.parts(t))
+	assert.NotEqual(t, warned.arrays(t), here.arrays(t))
 
 	nodes := filepath.Join(t.TempDir(), "nodes.txt")
 	node := gaggletest.Serve(t, "", "compute", "0", "0", "--bind", "127.0.0.1")
 	require.NoError(t, os.WriteFile(nodes, []byte("127.0.0.1,"+node.Port), 0o600))
-	assert.Equal(t, here.parts(t), train(t, dir, append(flags, "--nodes", nodes)...).parts(t))
+	assert.Equal(t, here.arrays(t), train(t, dir, append(flags, "--nodes", nodes)...).arrays(t))
 }
