@@ -5,7 +5,7 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # These tests drive Chromium and onnxruntime.
 SLOW := $(MODULE)/e2e/browser $(MODULE)/e2e/export
 
-.PHONY: build run sites test test-slow compat agree emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run sites test test-slow compat agree pooled emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
@@ -30,6 +30,9 @@ compat:
 
 agree:
 	go test -tags tables ./e2e/export -count=1 -timeout 60m -v -args -rounds=$(ROUNDS)
+
+pooled:
+	go test -tags tables ./e2e/pooled -count=1 -timeout 120m -v
 
 # The race detector does not run under qemu, and whole trainings take minutes there.
 emulated:
