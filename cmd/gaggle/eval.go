@@ -158,6 +158,7 @@ func explainModel(c *cli.Context, evaluation explain.Evaluated, remarks predict.
 			return nil, err
 		}
 		findings.Add(remarks)
+		findings.Scores = evaluation.Scores() // These have what any sites have sent, the report's sums included.
 		if err := saveReport(c, findings, c.Args().Tail()); err != nil || !c.Bool("importance") {
 			return nil, err
 		}
