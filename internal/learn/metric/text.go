@@ -1,9 +1,9 @@
 package metric
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -28,30 +28,53 @@ func (s Scores) siteLines() []string {
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	shown := s.Known()
-	fmt.Fprint(table, "SITE\tTRAINED ON\tMEASURED ON\t")
-	for _, m := range shown {
-		fmt.Fprint(table, strings.ToUpper(m.Title), "\t")
+	columns := s.SiteColumns(func(_ Metric, score float64) string { return Format(score) }, strconv.Itoa)
+	fmt.Fprint(table, "SITE")
+	for _, column := range columns {
+		fmt.Fprint(table, "\t", strings.ToUpper(column.Title))
 	}
-	fmt.Fprintln(table, "SENT")
-	for _, site := range s.Sites {
-		fmt.Fprintf(table, "%s\t%d\t%d\t", site.ID, site.TrainingRows, site.ValidationRows)
-		for _, m := range shown {
-			if score := m.Of(site.Metrics); score != nil {
-				fmt.Fprint(table, Format(*score), "\t")
-			} else {
-				fmt.Fprint(table, "-\t")
-			}
+	for i, site := range s.Sites {
+		fmt.Fprint(table, "\n", site.ID)
+		for _, column := range columns {
+			fmt.Fprint(table, "\t", cmp.Or(column.Cells[i], "-"))
 		}
-		fmt.Fprintln(table, humanize.Bytes(uint64(site.BytesSent)))
 	}
+	fmt.Fprintln(table)
 	_ = table.Flush() // A strings.Builder takes everything.
 	return strings.Split(text.String(), "\n")
 }
 
-// Known lists the metrics that all rows together have.
-func (s Scores) Known() []Metric {
-	return slices.DeleteFunc(Metrics(), func(m Metric) bool { return m.Of(s.Metrics) == nil })
+// A SiteColumn has a cell for each of [Scores.Sites], which is "" if the site's rows cannot give that score.
+type SiteColumn struct {
+	Title string
+	Cells []string
+}
+
+// SiteColumns leaves out what no site has a figure for. An evaluation trains on no rows, and a job with a
+// validation file measures none at the sites.
+func (s Scores) SiteColumns(score func(Metric, float64) string, count func(int) string) (columns []SiteColumn) {
+	add := func(title string, cell func(SiteScores) (text string, telling bool)) {
+		column, wanted := SiteColumn{Title: title}, false
+		for _, site := range s.Sites {
+			text, telling := cell(site)
+			column.Cells, wanted = append(column.Cells, text), wanted || telling
+		}
+		if wanted {
+			columns = append(columns, column)
+		}
+	}
+	add("trained on", func(site SiteScores) (string, bool) { return count(site.TrainingRows), site.TrainingRows > 0 })
+	add("measured on", func(site SiteScores) (string, bool) { return count(site.ValidationRows), site.ValidationRows > 0 })
+	for _, m := range Metrics() {
+		add(m.Title, func(site SiteScores) (string, bool) {
+			if value := m.Of(site.Metrics); value != nil {
+				return score(m, *value), true
+			}
+			return "", false
+		})
+	}
+	add("sent", func(site SiteScores) (string, bool) { return humanize.Bytes(uint64(site.BytesSent)), true })
+	return columns
 }
 
 func (s Scores) ownLines() []string {
