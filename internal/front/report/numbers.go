@@ -27,7 +27,8 @@ func describeNumbers(f *explain.Findings) *numbers {
 	}
 	slices.Sort(misses)
 	quantile := func(share float64) float64 { return misses[int(math.Ceil(share*float64(len(misses))))-1] }
-	n.Half, n.Most = quantile(0.5), quantile(0.9)
+	// Two numbers in one bin need not be equal.
+	n.Half, n.Most = max(quantile(0.5), f.BinWidth), max(quantile(0.9), f.BinWidth)
 
 	dots := f.Predictions[:n.Drawn]
 	x := axisOf("actual", slices.Concat(xs(dots), ys(dots))...)
@@ -46,15 +47,22 @@ func describeNumbers(f *explain.Findings) *numbers {
 	n.Residuals.line("guide", explain.Point{X: n.Residuals.x.low}, explain.Point{X: n.Residuals.x.high})
 
 	if reach := quantile(0.99); reach > 0 {
-		n.Histogram = histogram(ys(residuals), reach)
+		n.Histogram = histogram(ys(residuals), reach, f.BinWidth)
 	}
 	return n
 }
 
-// histogram is centred on 0. Its outer bars take in the values beyond reach.
-func histogram(values []float64, reach float64) *chart {
+// histogram is centred on 0. Its outer bars take in the values beyond reach. If the values come in steps,
+// its bars are a whole number of steps wide, or else they would be high and low by turns.
+func histogram(values []float64, reach, step float64) *chart {
+	bars := 1 + 2*min(25, int(math.Sqrt(float64(len(values)))))
+	if step > 0 {
+		width := step * (1 + 2*math.Ceil(reach/float64(bars)/step))
+		bars = 1 + 2*int(math.Ceil(reach/width-0.5))
+		reach = width * float64(bars) / 2
+	}
 	x := axis{title: "actual − predicted", low: -reach, high: reach, exact: true}
-	heights := make([]float64, 1+2*min(25, int(math.Sqrt(float64(len(values))))))
+	heights := make([]float64, bars)
 	for _, value := range values {
 		heights[min(int(x.place(value)*float64(len(heights))), len(heights)-1)] += 1 / float64(len(values))
 	}

@@ -31,6 +31,7 @@ type page struct {
 	// Data names the rows that the model was measured on, and Label the column that it predicts.
 	Data, Label string
 	Summary     summary
+	Sites       *sites
 	Ranking     ranking
 	Moves       []effect
 	// One of these two is nil.
@@ -44,7 +45,7 @@ type page struct {
 func Write(w io.Writer, f *explain.Findings, data string) error {
 	p := page{
 		Findings: f, Data: inert(data), Label: table.LabelTitle(f.Model.Schema),
-		Summary: summarise(f), Ranking: rank(f), Moves: effects(f), Learning: learningCurve(f), Facts: facts(f),
+		Summary: summarise(f), Sites: describeSites(f), Ranking: rank(f), Moves: effects(f), Learning: learningCurve(f), Facts: facts(f),
 	}
 	if f.Model.IsRegression() {
 		p.OfNumbers = describeNumbers(f)

@@ -27,7 +27,7 @@ func summarise(f *explain.Findings) (s summary) {
 	for _, m := range metric.Metrics() {
 		if model, baseline := m.Of(f.Scores.Metrics), m.Of(f.Scores.Baseline); model != nil && baseline != nil {
 			format := formatOf(m)
-			s.Scores = append(s.Scores, score{strings.ToUpper(m.Title[:1]) + m.Title[1:], format(*model), format(*baseline), meaning(m, f.Scores.Positive)})
+			s.Scores = append(s.Scores, score{heading(m.Title), format(*model), format(*baseline), meaning(m, f.Scores.Positive)})
 		}
 	}
 	if f.Model.IsRegression() {
@@ -43,6 +43,8 @@ func summarise(f *explain.Findings) (s summary) {
 	}
 	return s
 }
+
+func heading(title string) string { return strings.ToUpper(title[:1]) + title[1:] }
 
 func formatOf(m metric.Metric) func(float64) string {
 	switch m.Name {

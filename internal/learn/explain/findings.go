@@ -35,6 +35,8 @@ type Findings struct {
 	Cuts        []Cut
 	// Predictions sets a regression's predicted numbers, as Y, against the actual ones, in random order.
 	Predictions []Point
+	// BinWidth is that of the narrowest bins behind Predictions, or 0 if they are exact.
+	BinWidth float64
 }
 
 // Findings takes a few seconds at most, unless the model is huge and has thousands of columns.

@@ -114,7 +114,7 @@ func (g *Gathered) Findings(ctx context.Context, _ *ml.Workers) (f *Findings, er
 	case err != nil:
 		return nil, err
 	case g.model.IsRegression():
-		f.Predictions = g.points(total.Pairs)
+		f.Predictions, f.BinWidth = g.points(total.Pairs), g.model.Schema.Target.Scale/targetSteps
 	case g.sums.Known() > 0:
 		g.addClaims(f, func(class int) []claim { return claimsOf(total.Claims[slices.Index(r.Classes, class)]) }, claimsOf(total.Claims[len(r.Classes)]))
 		if auc := f.Scores.Metrics.AUC; auc != nil && len(f.Curves) == 1 {
