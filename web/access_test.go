@@ -63,7 +63,7 @@ func TestATokenGuardsEveryRoute(t *testing.T) {
 		"GET /api/jobs", "POST /api/jobs", "GET /api/jobs/1", "DELETE /api/jobs/1", "POST /api/jobs/1/cancel", "GET /api/jobs/1/model",
 		"POST /api/uploads", "POST /api/columns", "GET /api/schema", "GET /api/nodes", "POST /api/nodes/shutdown", "GET /api/timeline", "GET /api/events",
 		"POST /api/sweeps", "GET /api/sweeps/1/trials", "GET /api/server", "GET /metrics", "GET /api/other",
-		"POST /api/jobs/1/predict", "GET /api/jobs/1/report", "POST /api/inspect",
+		"POST /api/jobs/1/predict", "GET /api/jobs/1/report", "POST /api/inspect", "GET /api/sites",
 	} {
 		assert.Equal(t, http.StatusUnauthorized, s.ask(route, "{}").status, route)
 		assert.Equal(t, http.StatusUnauthorized, s.ask(route, "{}", "Authorization: Bearer sesam").status, route)

@@ -31,7 +31,11 @@ type site struct {
 }
 
 func serve(t *testing.T, config web.Config, queueConfig jobs.Config) site {
-	cluster := coordinator.New(coordinator.Config{})
+	return serveFor(t, coordinator.Config{}, config, queueConfig)
+}
+
+func serveFor(t *testing.T, clusterConfig coordinator.Config, config web.Config, queueConfig jobs.Config) site {
+	cluster := coordinator.New(clusterConfig)
 	t.Cleanup(cluster.Close)
 	config.Coordinator, queueConfig.Coordinator, queueConfig.Dir = cluster, cluster, t.TempDir()
 	config.Address = netip.MustParseAddrPort("127.0.0.1:0")
