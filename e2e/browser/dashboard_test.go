@@ -33,6 +33,7 @@ func TestDashboard(t *testing.T) {
 		{"DoubleClick", doubleClick},
 		{"LostNode", lostNode},
 		{"LinksAndBack", linksAndBack},
+		{"Sites", sites},
 		{"OnAPhone", onAPhone},
 		{"BehindAProxy", behindAProxy},
 	} {

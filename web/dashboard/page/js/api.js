@@ -97,6 +97,9 @@ export const server = () => call("GET", "server");
 /** @returns {Promise<{parameters: Parameter[], default_models: Record<string, string>, suggested_models: Record<string, string>}>} */
 export const schema = () => call("GET", "schema");
 
+/** @returns {Promise<import("./types.js").SiteList>} */
+export const sites = () => call("GET", "sites");
+
 /** @param {string} id @param {number} errorsFrom @returns {Promise<Job & Partial<History>>} */
 export const job = (id, errorsFrom) => call("GET", `jobs/${id}?errors_from=${errorsFrom}`);
 

@@ -2,17 +2,19 @@ import { ApiError } from "./api.js";
 import { element } from "./dom.js";
 import { Field } from "./fields.js";
 
-/** A ColumnField offers an upload's columns. Its choice lasts until the user changes it, whatever is uploaded. */
+/** A ColumnField offers a table's columns. Its choice lasts until the user changes it, whatever the table. */
 export class ColumnField extends Field {
   #select;
+  #holder;
   /** Stands for a choice that the present file lacks. @type {HTMLOptionElement | undefined} */
   #absent;
 
-  /** @param {string} id @param {string} label */
-  constructor(id, label) {
+  /** @param {string} id @param {string} label @param {"file" | "table"} holder what a message calls the table */
+  constructor(id, label, holder) {
     const select = element("select");
     super(id, label, "", select);
     this.#select = select;
+    this.#holder = holder;
   }
 
   /** @param {string[]} columns */
@@ -32,6 +34,6 @@ export class ColumnField extends Field {
 
   get fault() {
     if (!this.#absent?.selected) return undefined;
-    return new ApiError(0, `this file has no column “${this.#absent.text}”; choose the column to predict`, "label");
+    return new ApiError(0, `this ${this.#holder} has no column “${this.#absent.text}”; choose the column to predict`, "label");
   }
 }

@@ -22,6 +22,8 @@ export async function stayConnected(store, prepare) {
       const server = await api.server();
       store.setServer(server);
       setText(byId("version"), server.version);
+      // The stream starts with no sites event if there are none, and a restarted coordinator has forgotten those on show.
+      store.setSites(await api.sites());
       await prepare();
       await listen(store, () => {
         wait = FIRST_RETRY_MS;
@@ -62,6 +64,7 @@ async function listen(store, onLive) {
     if (changes.all) onLive();
   });
   source.addEventListener("nodes", (event) => store.setNodes(JSON.parse(event.data)));
+  source.addEventListener("sites", (event) => store.setSites(JSON.parse(event.data)));
 
   let check;
   await new Promise((end) => {

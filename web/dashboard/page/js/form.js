@@ -9,6 +9,7 @@ import { spaced } from "./format.js";
 import { ColumnList } from "./inspection.js";
 import { showProblem } from "./problem.js";
 import { ColumnRules } from "./rules.js";
+import { SiteChoice } from "./sitechoice.js";
 import { UploadField } from "./upload.js";
 /** @import { Field } from "./fields.js" */
 /** @import { Store } from "./store.js" */
@@ -19,7 +20,9 @@ import { UploadField } from "./upload.js";
 /** The parameters that decide which names a table's columns have. */
 const READING = ["sheet", "encoding"];
 /** Those that decide what training makes of the columns. */
-const INSPECTING = [...READING, "model", "label", "task", "ignore", "type", "missing"];
+const INSPECTING = [...READING, "model", "label", "task", "ignore", "type", "missing", "sites"];
+/** Those of a table that do not apply to one at sites. */
+const NOT_ON_SITES = ["sheet", "more_data", "shards"];
 
 export class TrainForm {
   #store;
@@ -28,6 +31,8 @@ export class TrainForm {
   #entries = [];
   /** @type {{table: UploadField, column: ColumnField, rules: ColumnRules, list: ColumnList} | undefined} */
   #uploads;
+  /** @type {SiteChoice | undefined} */
+  #sites;
   /** The model of a job that names none, by its kind of data. @type {Record<string, string>} */
   #defaultModels = {};
   /** The model that the form starts on, by the kind of data. @type {Record<string, string>} */
@@ -45,6 +50,7 @@ export class TrainForm {
   /** @param {Store} store */
   constructor(store) {
     this.#store = store;
+    store.on(["sites"], () => this.#offerSites());
     this.#form.addEventListener("input", ({ target }) => {
       this.#adapt();
       // Text counts once it is complete.
@@ -74,7 +80,7 @@ export class TrainForm {
     this.#suggestedModels = suggested_models;
     this.#defaultModels = default_models;
     const limit = () => this.#store.server?.max_upload_bytes ?? Infinity;
-    const column = new ColumnField("field-column", LABEL);
+    const column = new ColumnField("field-column", LABEL, "file");
     const table = new UploadField("file-data", "Table", "One example a row, as CSV (gzip is fine), Parquet or xlsx", limit, () => this.#readColumns());
     const validation = new UploadField("file-validate", "Validate", "A file of validation rows, in place of a holdout", limit, () => this.#adapt());
     validation.makeOptional();
@@ -85,7 +91,7 @@ export class TrainForm {
     const last = (/** @type {Parameter} */ { name, type }) => Number(type === "path" && name !== "data");
     for (const parameter of parameters.toSorted((a, b) => last(a) - last(b))) {
       const fields = [fieldFor(parameter), forUploads[parameter.name]].filter(Boolean);
-      const place = ["data", "sheet", "label"].includes(parameter.name) ? "main-fields" : "more-fields";
+      const place = ["data", "sheet", "sites", "label"].includes(parameter.name) ? "main-fields" : "more-fields";
       byId(place).append(...fields.map((field) => field.element));
       if (READING.includes(parameter.name)) fields[0].control.addEventListener("change", () => this.#readColumns());
       this.#entries.push(...fields.map((field) => ({ parameter, field })));
@@ -94,9 +100,26 @@ export class TrainForm {
     this.#uploads = { table, column, rules, list: new ColumnList(rules) };
     // The sheet decides which columns there are, so it is asked for first.
     byId("field-label").parentElement?.before(byId("field-sheet").parentElement ?? "");
+    this.#addSiteFields();
     byId("field-model").addEventListener("input", () => (this.#modelChosen = true));
     setText(byId("field-data-hint"), "A folder of shards or a table file, on the coordinator's machine");
+    this.#offerSites();
     this.#adapt();
+  }
+
+  /** Each stands in for the plain field of its parameter. */
+  #addSiteFields() {
+    const [data, chosen, label] = ["data", "sites", "label"].map((name) => this.#entries.filter(({ parameter }) => parameter.name === name)[0]);
+    const { table, column } = (this.#sites = new SiteChoice(chosen.field));
+    data.field.element.after(table.element, chosen.field.element, column.element);
+    this.#entries.push({ parameter: data.parameter, field: table }, { parameter: label.parameter, field: column });
+  }
+
+  #offerSites() {
+    const { sites } = this.#store, chosen = this.#sources.value === "sites";
+    show(byId("source-sites"), sites.length > 0 || chosen);
+    this.#sites?.offer(sites);
+    if (chosen) this.#inspect();
   }
 
   get #sources() {
@@ -133,21 +156,28 @@ export class TrainForm {
   async #inspect() {
     await this.#readingColumns;
     const upload = this.#sources.value === "upload" ? this.#uploads?.table.upload : undefined;
+    const sites = this.#sources.value === "sites" ? this.#sites : undefined;
+    // An upload and a table at sites share the settings for single columns.
+    const columns = upload ? this.#columns : sites?.columns;
+    if (columns?.length) this.#uploads?.rules.narrowTo(columns);
+    this.#adapt();
     const given = this.#entries.filter(({ parameter, field }) => INSPECTING.includes(parameter.name) && field.shown && field.value);
     // Where not even the header could be read, the field at fault says so already.
     const refused = given.some(({ parameter, field }) => READING.includes(parameter.name) && field.problem.textContent);
     const usable = given.filter(({ field }) => !(field instanceof ColumnField && field.fault));
     const settings = Object.fromEntries(usable.map(({ parameter, field }) => [parameter.name, field.value]));
-    await this.#uploads?.list.update(upload && !refused ? { data: upload.data, ...settings } : undefined, upload?.name);
+    const data = sites && settings.sites ? sites.table.value : upload?.data;
+    const found = await this.#uploads?.list.update(data && !refused ? { data, ...settings } : undefined, upload?.name ?? data, sites?.attendance);
+    if (sites && found && sites.table.value === data) sites.columns = found;
   }
 
   #adapt() {
     const source = this.#sources.value;
     // A path may be a table or a folder, so it settles nothing.
-    const kind = { upload: "table", letters: "folder" }[source] ?? "", models = this.#shownField("model")?.control;
+    const kind = { upload: "table", sites: "sites", letters: "folder" }[source] ?? "", models = this.#shownField("model")?.control;
     if (models instanceof HTMLSelectElement) {
       setText(models.options[0], this.#defaultModels[kind] ? `default (${this.#defaultModels[kind]})` : "default");
-      if (!this.#modelChosen) models.value = this.#suggestedModels[kind] ?? "";
+      if (!this.#modelChosen) models.value = this.#suggestedModels[kind === "sites" ? "table" : kind] ?? "";
     }
     const model = models?.value || this.#defaultModels[kind];
     for (const { parameter, field } of this.#entries) {
@@ -162,6 +192,8 @@ export class TrainForm {
   /** @param {string} source @param {Entry} entry */
   #suits(source, { parameter, field }) {
     const choosesColumn = field === this.#uploads?.column;
+    if (parameter.data === "sites" || field === this.#sites?.table || field === this.#sites?.column) return source === "sites";
+    if (source === "sites") return parameter.data !== "folder" && !(field instanceof UploadField) && !["data", "label", ...NOT_ON_SITES].includes(parameter.name);
     if (parameter.name === "sheet") return source !== "letters" && (field.value !== "" || /\.xls[xm]$/i.test(this.#shownField("data")?.value ?? ""));
     if (source !== "upload") {
       if (field instanceof UploadField || choosesColumn) return false;
@@ -215,6 +247,7 @@ export class TrainForm {
     // The server would take no data to mean the letters.
     const data = this.#shownField("data");
     if (data && !data.value) throw new api.ApiError(0, data instanceof UploadField ? "choose a file to train on" : "name a file or a folder to train on", "data");
+    if (this.#shownField("sites")?.value === "") throw new api.ApiError(0, "choose the sites that take part, or say how many", "sites");
 
     /** @type {Record<string, string>} */
     const parameters = {};

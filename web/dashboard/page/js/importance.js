@@ -4,6 +4,7 @@ import { reportAddress } from "./api.js";
 import { byId, element, keyedRows, meter, setAttribute, setText, show } from "./dom.js";
 import { amount } from "./format.js";
 import { Pager } from "./pager.js";
+import { isOnSites } from "./store.js";
 /** @import { Histories } from "./histories.js" */
 /** @import { Store } from "./store.js" */
 /** @import { Importance } from "./types.js" */
@@ -22,6 +23,7 @@ export function showImportance(store, histories) {
     setAttribute(byId("job-report"), "href", reportAddress(store.selected));
     show(byId("importance"), importance.length > 0, title);
     setText(byId("importance-measure"), job?.task === "regression" ? "RMSE" : "log loss");
+    show(byId("importance-within"), Boolean(job && isOnSites(job) && !job.parameters.validate));
     setRows(pager.cut(importance).map((column) => ({ ...column, greatest: importance[0].loss })));
   }
 

@@ -1,10 +1,11 @@
-// An upload's columns, as training would read them, with controls to leave one out or change its type.
+// A table's columns, as training would read them, with controls to leave one out or change its type.
 
 import * as api from "./api.js";
 import { byId, element, keyedRows, setAttribute, setText, show } from "./dom.js";
 import { amount, capitalised, count, plural, share } from "./format.js";
 import { Pager } from "./pager.js";
 import { showProblem } from "./problem.js";
+import { siteComparison } from "./sitecomparison.js";
 import { reworded } from "./wording.js";
 /** @import { ColumnRules } from "./rules.js" */
 /** @import { InspectedColumn, Inspection } from "./types.js" */
@@ -17,6 +18,7 @@ export class ColumnList {
   #rules;
   #setRows;
   #setNotes = keyedRows(byId("column-notes"), String, noteRow);
+  #compareSites = siteComparison();
   #pager = new Pager(byId("columns-more"), byId("column-list"), 50, () => this.#draw());
   /** @type {{data: string, inspection: Inspection} | undefined} */
   #shown;
@@ -32,11 +34,13 @@ export class ColumnList {
 
   /**
    * Reads the table again if the settings have changed. Train does not wait for it.
-   * @param {Record<string, string> | undefined} settings an upload and how to read it; none hides the list
-   * @param {string} [name] the upload's
+   * @param {Record<string, string> | undefined} settings an upload or a table at sites, and how to read it; none hides the list
+   * @param {string} [name] the table's
+   * @param {string} [edition] changes when the same settings could give another answer
+   * @returns {Promise<string[] | undefined>} the columns, if it has read them
    */
-  async update(settings, name) {
-    const asked = JSON.stringify(settings) ?? "";
+  async update(settings, name, edition = "") {
+    const asked = settings ? JSON.stringify(settings) + edition : "";
     show(byId("columns"), Boolean(settings));
     if (asked === this.#asked) return;
     this.#asked = asked;
@@ -54,19 +58,24 @@ export class ColumnList {
         showProblem(byId("columns-problem"));
         if (signal.aborted) return;
         this.#asked = "";
-        this.update(settings, name);
+        this.update(settings, name, edition);
       });
       return;
     }
     // The file's name starts every message, and is on show just above.
     const unnamed = (/** @type {string} */ message) => capitalised(message.startsWith(`${name}: `) ? message.slice(`${name}: `.length) : message);
     // Where the table could not be read, the list stays as it was, so that the choice at fault can be undone in it.
+    // What it says of the sites would be of other sites than those now chosen.
+    if (this.#shown) this.#shown.inspection = { ...this.#shown.inspection, sites: undefined, differences: undefined };
     if (outcome.columns.length > 0) {
       this.#shown = { data: settings.data, inspection: { ...outcome, notes: outcome.notes.map(unnamed) } };
       this.#rules.names = outcome.columns.map(({ name }) => name);
     }
     this.#draw(false);
-    if (outcome.faults.length > 0) showProblem(byId("columns-problem"), new Error(`training would stop. ${outcome.faults.map(unnamed).join(". ")}`));
+    const faults = outcome.faults.map(unnamed).join(". ");
+    // An absent site stops an inspection, but only delays a job.
+    if (faults) showProblem(byId("columns-problem"), new Error(faults.startsWith("A job would wait for ") ? faults : `training would stop. ${faults}`));
+    return outcome.columns.length > 0 ? outcome.columns.map((column) => column.name) : undefined;
   }
 
   /** @param {boolean} [busy] whether a request is under way, if that has changed */
@@ -84,6 +93,7 @@ export class ColumnList {
     show(byId("column-table"), Boolean(inspection));
     this.#setRows(this.#pager.cut(listed ?? []));
     this.#setNotes(inspection?.notes ?? []);
+    this.#compareSites(inspection);
   }
 }
 

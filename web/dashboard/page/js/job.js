@@ -35,7 +35,7 @@ export function showJob(store, histories) {
     setText(byId("job-id"), `#${job.id}`);
     setText(byId("job-name"), job.name);
     setState(byId("job-state"), job.state);
-    setAttribute(byId("job-status"), "data-state", job.state);
+    setAttribute(byId("job-status"), "data-state", job.waiting_for === "sites" ? "away" : job.state);
     setText(byId("job-status"), capitalised(reworded(job.cause ?? job.waiting ?? "")));
     setAttribute(byId("job-download"), "href", api.modelAddress(job.id));
     show(byId("job-download"), job.state === "finished", title);

@@ -29,15 +29,17 @@ export function showNodes(store) {
     setText(byId("nodes-summary"), nodes.length ? [plural(present, "node"), ...tally(nodes, ["busy", "refusing", "down", "lost"])].join(" · ") : "");
 
     show(byId("nodes-empty"), !nodes.some((node) => node.member && node.address !== "local"));
+    const waiting = store.sites.length > 0 ? "jobs that are not on sites" : "jobs";
     setText(byId("nodes-advice"), store.server?.local
       ? "The coordinator trains in its own process. To add a node, run:"
-      : "There is no node, so jobs will wait. Start the coordinator with --local, or add a node:");
+      : `There is no node, so ${waiting} will wait. Start the coordinator with --local, or add a node:`);
     const token = store.server?.token ? " --token TOKEN" : "";
     setText(byId("join-command"), `gaggle compute 9091 0 --join ${location.hostname}:${store.server?.thrift_port}${token}`);
   }
 
   search.addEventListener("input", draw);
   store.on(["nodes"], draw);
+  store.on(["sites"], () => byId("nodes-empty").hidden || draw());
 }
 
 /** @param {ComputeNode} node */

@@ -1,9 +1,13 @@
-/** @import { ComputeNode, Job, JobChanges, NodeList, Server } from "./types.js" */
+import { naturally } from "./format.js";
+/** @import { ComputeNode, Job, JobChanges, NodeList, Server, Site, SiteList } from "./types.js" */
 
 /** @param {Job} job */
 export const hasEnded = (job) => job.state !== "pending" && job.state !== "running";
 
-/** @typedef {"server" | "jobs" | "nodes" | "selection" | "visit" | "kept"} Topic A visit is a selection that the user made. */
+/** Without the sites, site:NAME may be a file's name. @param {Job} job */
+export const isOnSites = (job) => job.parameters.sites !== undefined;
+
+/** @typedef {"server" | "jobs" | "nodes" | "sites" | "selection" | "visit" | "kept"} Topic A visit is a selection that the user made. */
 
 /** The chart has one more colour, for the selected job. */
 const MOST_KEPT = 5;
@@ -16,6 +20,8 @@ export class Store {
   jobs = [];
   /** @type {ComputeNode[]} */
   nodes = [];
+  /** By id. @type {Site[]} */
+  sites = [];
   /** Whether the jobs have arrived. */
   loaded = false;
   /** A job's id, though that job may be gone; "" only when there is no job. */
@@ -54,6 +60,12 @@ export class Store {
     const nodes = list.nodes ?? [], listed = new Set(nodes.map((node) => node.address));
     this.nodes = nodes.concat(list.lost?.filter((node) => !listed.has(node.address)) ?? []);
     this.#emit("nodes");
+  }
+
+  /** @param {SiteList} list */
+  setSites({ sites }) {
+    this.sites = sites.toSorted((a, b) => naturally(a.id, b.id));
+    this.#emit("sites");
   }
 
   /** @param {JobChanges} changes */

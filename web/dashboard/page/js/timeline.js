@@ -7,7 +7,7 @@ import { announce, byId, element, keyedRows, setText, show } from "./dom.js";
 import { clock, count, duration } from "./format.js";
 import { layOut, roundDuration } from "./lanes.js";
 import { refresher } from "./refresher.js";
-import { hasEnded } from "./store.js";
+import { hasEnded, isOnSites } from "./store.js";
 /** @import { Bar, Lane } from "./lanes.js" */
 /** @import { Store } from "./store.js" */
 
@@ -160,6 +160,7 @@ function legend(colouring, bars, cuts) {
 
 /** @param {import("./types.js").Job | undefined} job */
 function whyEmpty(job) {
+  if (job && isOnSites(job)) return `Job ${job.id} is on sites, so it gives the nodes no task.`;
   if (job && hasEnded(job)) return `None of job ${job.id}'s tasks are among the coordinator's most recent ones.`;
   return "Each task appears here when it ends. A task is one node training on one shard for one round.";
 }

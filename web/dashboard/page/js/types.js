@@ -9,7 +9,7 @@
  * @property {string} name
  * @property {"pending" | "running" | "finished" | "failed" | "cancelled"} state
  * @property {string} [cause]
- * @property {"turn" | "nodes" | "shards" | "disk"} [waiting_for]
+ * @property {"turn" | "nodes" | "shards" | "sites" | "disk"} [waiting_for]
  * @property {string} [waiting]
  * @property {string} submitted
  * @property {string} [started]
@@ -31,7 +31,10 @@
  * @property {number} [validation_rows]
  * @property {boolean} [on_training_rows]
  * @property {string} [positive_class]
+ * @property {SiteScores[]} [sites]
  */
+
+/** @typedef {{id: string, training_rows: number, validation_rows: number, metrics: Record<string, number | undefined>, bytes_sent: number}} SiteScores */
 
 /**
  * What lists and events leave out of a job.
@@ -84,6 +87,21 @@
 /** @typedef {{nodes: ComputeNode[] | null, lost?: ComputeNode[]}} NodeList */
 
 /**
+ * @typedef {object} Site
+ * @property {string} id
+ * @property {string} address
+ * @property {"connected" | "away"} state
+ * @property {string} since
+ * @property {boolean} tls
+ * @property {string} version
+ * @property {SiteTable[]} tables
+ */
+
+/** @typedef {{name: string, columns: string[]}} SiteTable */
+
+/** @typedef {{sites: Site[]}} SiteList */
+
+/**
  * @typedef {object} Span
  * @property {string} node
  * @property {string} job its id, with "/TRIAL" after a sweep's
@@ -103,12 +121,14 @@
  * @property {string[]} [choices]
  * @property {number | null} default
  * @property {Record<string, number | null>} [defaults] of each model that takes it, unless all jobs do
- * @property {"table" | "folder"} [data]
+ * @property {"table" | "folder" | "sites"} [data]
  */
 
 /** @typedef {{data: string, name: string, bytes: number, columns?: string[]}} Upload */
 
-/** @typedef {{rows: number, task?: string, columns: InspectedColumn[], notes: string[], faults: string[]}} Inspection */
+/** @typedef {{rows: number, task?: string, columns: InspectedColumn[], notes: string[], faults: string[], sites?: InspectedSite[], differences?: string[]}} Inspection */
+
+/** @typedef {{id: string, rows: number, classes?: {value: string, count: number}[]}} InspectedSite */
 
 /**
  * @typedef {object} InspectedColumn
