@@ -142,6 +142,7 @@ func showEvaluation(c *cli.Context, m predict.Model, options predict.Options, ev
 	if report.Importance, err = explainModel(c, evaluation, remarks); err != nil {
 		return err
 	}
+	report.Sites = evaluation.Scores().Sites // They may have sent more meanwhile.
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
