@@ -48,7 +48,7 @@ func sites(chromium context.Context, t *testing.T) {
 		require.False(t, b.shows(absent), absent)
 	}
 
-	c.startSite("north", 4, 1)
+	north := c.startSite("north", 4, 1)
 	south := c.startSite("south", 1, 2.2)
 	b.awaitExactText("#health", "2 sites connected")
 	require.Equal(t, []string{"north", "south"}, b.texts("#site-rows th bdi"))
@@ -90,7 +90,7 @@ func sites(chromium context.Context, t *testing.T) {
 	b.awaitText("#queued-1", "waiting for sites")
 	b.snapshot("sites-waiting")
 
-	c.startSite("south", 1, 2.2)
+	south = c.startSite("south", 1, 2.2)
 	b.awaitText("#job-state", "finished")
 	b.awaitText("#site-differences", "other units")
 	require.Equal(t, []string{"north", "south"}, b.texts("#site-score-rows th"))
@@ -108,6 +108,25 @@ func sites(chromium context.Context, t *testing.T) {
 	b.click("#settings summary")
 	b.snapshot("sites")
 	b.requireFitsNarrowScreens()
+
+	c.submit("sweeps", `{"parameters": {"data": "site:patients", "sites": "north,south", "label": 2, "model": "trees", "ensemble": 1},
+		"ranges": {"depth": "1/2"}, "grid": true, "max_rounds": 2}`)
+	b.click("#queued-2")
+	b.awaitText("#job-id", "#2")
+	b.awaitText("#job-state", "finished")
+	b.awaitExactText("#trials-summary", "2 trials")
+	require.Equal(t, []string{"north", "south"}, b.texts("#site-score-rows th"))
+	b.snapshot("sites-sweep")
+
+	// A restarted coordinator knows no site, and the form keeps what was chosen.
+	b.expectComplaint("net::ERR_")
+	north.Kill()
+	south.Kill()
+	c.coordinator.Kill()
+	c.restart()
+	b.await("!" + find("#sites-card") + ".checkVisibility()")
+	b.awaitText("#columns-problem", "A job would wait for 2 sites")
+	require.Equal(t, []string{"site:patients", "2", markupLabel}, []string{b.value("#field-site-table"), b.value("#field-sites"), b.value("#field-site-column")})
 
 	b.do(chromedp.Navigate(c.url() + "api/jobs/1/report"))
 	b.awaitText(".sites", "south")
