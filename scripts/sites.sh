@@ -38,13 +38,13 @@ unset GAGGLE_TLS GAGGLE_WITHHOLD GAGGLE_SHEET
 # shellcheck disable=SC2317 # The trap calls it.
 finish() {
 	trap '' HUP INT TERM PIPE
+	# bash would report each process that it finds killed, even after the wait.
+	exec 3>&2 2>/dev/null
 	# Nothing here has state to save, and a process that is only just starting could miss a gentler signal.
 	# shellcheck disable=SC2046 # It is a list of process ids.
-	{
-		kill -KILL $(jobs -pr)
-		wait
-	} 2>/dev/null
-	[[ -z $work ]] || rm -rf -- "$work"
+	kill -KILL $(jobs -pr)
+	wait
+	[[ -z $work ]] || rm -rf -- "$work" 2>&3
 }
 work=''
 trap finish EXIT
