@@ -129,7 +129,9 @@ func replaced(with func(path string) error) spoiling {
 
 func TestFailingRunsLeakNothing(t *testing.T) {
 	t.Parallel()
-	good := planted(2)
+	good, elsewhere := planted(2), &study{t: t, head: rig.NewMachine(t)}
+	trainElsewhere(elsewhere, "model.npz", rig.Patients(3, 100))
+	model := elsewhere.head.Read("model.npz")
 	word := func(row int, _ string) string { return secret + strconv.Itoa(row) }
 	day := func(row int, _ string) string { return fmt.Sprintf("2024-03-%02d", 1+row%28) }
 	for name, c := range map[string]struct {
@@ -169,12 +171,14 @@ func TestFailingRunsLeakNothing(t *testing.T) {
 			s := newStudy(t)
 			s.site("north", planted(1).CSV())
 			c.spoil(t, s.site("south", good.CSV(), "--max-shard-size", "64KiB"))
-			trainElsewhere(s, "model.npz", rig.Patients(3, 100))
-			trained := s.run("train", slices.Concat(trees, c.flags)...)
+			s.head.Write("model.npz", model)
+			trained := s.run("train", slices.Concat(trees, []string{"--rounds", "2"}, c.flags)...)
 			assert.Regexp(t, c.said, trained.Stderr)
 			printed := []string{trained.Stdout, trained.Stderr}
-			for command, flags := range map[string][]string{"inspect": append([]string{"--label", "disease"}, c.flags...), "eval model.npz": nil, "eval model.npz --keep-going": nil} {
-				outcome := s.run(command, flags...)
+			// A bad row's fault is the same text, whether it ends eval or becomes a note.
+			for _, outcome := range []gaggletest.Outcome{
+				s.run("inspect", append([]string{"--label", "disease"}, c.flags...)...), s.run("eval model.npz", "--keep-going"),
+			} {
 				require.Contains(t, []int{0, 1}, outcome.Status, outcome.Stderr)
 				printed = append(printed, outcome.Stdout, outcome.Stderr)
 			}

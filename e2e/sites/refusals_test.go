@@ -161,13 +161,25 @@ func TestAWithheldColumnIsRefusedToAModel(t *testing.T) {
 	}
 }
 
-func TestARenamedColumnStaysWithheld(t *testing.T) {
-	s := newStudy(t)
+func TestARenamedOrMovedColumnStaysWithheld(t *testing.T) {
+	t.Parallel()
 	patients := rig.Patients(1, 60)
-	north := s.site("north", patients.CSV(), "--withhold", "ward")
 	renamed := slices.Clone(patients)
 	renamed[0] = []string{"age", "pressure", "unit", "stay", "disease"}
-	north.write(renamed.CSV())
-	_, err := s.asker().values(table.Request{Header: []string{"unit", "age"}, Names: []string{"unit", "age"}})
-	assert.Contains(t, requireRefusal(t, err), "no longer has a column that --withhold names")
+	for name, c := range map[string]struct {
+		withhold      string
+		later         rig.Table
+		column, cause string
+	}{
+		"renamed": {"ward", renamed, "unit", "no longer has a column that --withhold names"},
+		"moved":   {"3", patients.Select("ward", "age", "pressure", "stay", "disease"), "ward", `does not offer the column "ward"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStudy(t)
+			s.site("north", patients.CSV(), "--withhold", c.withhold).write(c.later.CSV())
+			columns := []string{c.column, "age"}
+			_, err := s.asker().values(table.Request{Header: columns, Names: columns})
+			assert.Contains(t, requireRefusal(t, err), c.cause)
+		})
+	}
 }

@@ -24,8 +24,8 @@ type offered struct {
 	config *Config
 	name   string
 	paths  []string
-	// withheld are the items of Config.Withhold that it had when the site started. It must keep them:
-	// a column that has been renamed since would otherwise be offered.
+	// withheld names the columns that Config.Withhold took when the site started. It must keep them:
+	// a column that has been renamed or moved since would otherwise be offered.
 	withheld []string
 }
 
@@ -41,8 +41,8 @@ func offerTables(ctx context.Context, config *Config) (map[string]*offered, erro
 			return nil, t.forOperator(err)
 		}
 		for _, item := range config.Withhold {
-			if len(file.find(item)) > 0 {
-				t.withheld, found[item] = append(t.withheld, item), true
+			for _, column := range file.find(item) {
+				t.withheld, found[item] = append(t.withheld, file.name(column)), true
 			}
 		}
 		tables[name] = t
@@ -54,6 +54,8 @@ func offerTables(ctx context.Context, config *Config) (map[string]*offered, erro
 		offer, err := tables[name].offer(ctx, "")
 		if err != nil {
 			return nil, tables[name].forOperator(err)
+		} else if len(offer.Names) == 0 {
+			return nil, fmt.Errorf("--withhold leaves the table %s no column to offer", name)
 		}
 		config.Log.Info("offering", "table", name, "columns", table.FormatList(offer.Names), "min_count", offer.MinCount)
 	}
@@ -116,7 +118,7 @@ func (c columns) find(item string) (found []int) {
 // places gives the columns that may be read.
 func (t *offered) places(file columns) (places []int, err error) {
 	var withheld []int
-	for _, item := range t.config.Withhold {
+	for _, item := range slices.Concat(t.config.Withhold, t.withheld) {
 		found := file.find(item)
 		if found == nil && slices.Contains(t.withheld, item) {
 			return nil, errors.New("its table no longer has a column that --withhold names; start the site again")
