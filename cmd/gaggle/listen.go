@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,13 +41,31 @@ func onlySiteFlags() []cli.Flag {
 	)
 }
 
+// namesSites reports whether an argument is site:NAME, and no file's name.
+func namesSites(arg string) bool {
+	_, absent := os.Stat(arg)
+	return absent != nil && strings.HasPrefix(arg, params.SitePrefix)
+}
+
+// refuseSites is for the commands whose result has a line for each row.
+func refuseSites(c *cli.Context) error {
+	if slices.ContainsFunc(c.Args().Slice(), namesSites) {
+		return misuse(c, "%s needs the rows themselves, and those of site:NAME stay at the sites; run it there, on the file", c.Command.Name)
+	}
+	return nil
+}
+
 // checkListenFlags reports whether the data is at sites, and refuses the flags that do not go with the answer.
 func checkListenFlags(c *cli.Context, p params.Params) (onSites bool, err error) {
-	if _, absent := os.Stat(p.Data); !p.OnSites() && absent != nil && strings.HasPrefix(p.Data, params.SitePrefix) {
+	if !p.OnSites() && namesSites(p.Data) {
 		return false, blameFlag(c, params.ErrNeedsSites)
 	}
 	if !p.OnSites() {
-		for _, name := range []string{"listen", "insecure", "site-timeout", params.Sites.Name} {
+		names := []string{"listen", "insecure", "site-timeout", params.Sites.Name}
+		if c.Value("nodes") == nil { // A command that has this flag also has --tls for its nodes.
+			names = append(names, "tls")
+		}
+		for _, name := range names {
 			if c.IsSet(name) {
 				return false, misuse(c, "--%s applies only when the data is site:NAME", name)
 			}

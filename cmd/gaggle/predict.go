@@ -41,6 +41,9 @@ func thresholdFlags() []cli.Flag {
 }
 
 func writePredictions(c *cli.Context) error {
+	if err := refuseSites(c); err != nil {
+		return err
+	}
 	trained, err := loadModel(c)
 	if err != nil {
 		return err

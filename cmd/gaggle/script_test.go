@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
@@ -15,12 +17,17 @@ import (
 // TestScripts runs the command lines in testdata/scripts. `status N ARGS` runs gaggle and checks its exit status.
 func TestScripts(t *testing.T) {
 	binary := gaggletest.Binary(t)
+	// Commands that must be refused are pointed at this port, so that they could reach nobody else's.
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/scripts",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("SAMPLES", filepath.Join(gaggletest.Root(), "internal", "data", "reader", "testdata"))
 			env.Setenv("CUSTOMERS", filepath.Join(gaggletest.Root(), "model", "testdata", "customers.csv"))
+			env.Setenv("TAKEN_PORT", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 			env.Setenv("HARD", filepath.Join(gaggletest.Root(), "cmd", "gaggle", "testdata", "hard-tables"))
 			return nil
 		},

@@ -91,7 +91,7 @@ func serverSettings(c *cli.Context, port string) (serverSetup, error) {
 	if setup.Wire.Limits, err = serverLimits(c); err != nil {
 		return serverSetup{}, err
 	}
-	if dir := c.String("tls"); dir != "" && !holdsOnlySiteFiles(c) {
+	if dir := c.String("tls"); dir != "" && (c.String("http") == "" || !holdsOnlySiteFiles(dir)) {
 		if setup.Wire.TLS, err = wire.LoadTLS(dir); err != nil {
 			return serverSetup{}, badSetting(err)
 		}

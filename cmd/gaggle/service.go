@@ -48,6 +48,9 @@ func checkServiceFlags(c *cli.Context) error {
 				return misuse(c, "--%s needs --http", name)
 			}
 		}
+		if holdsOnlySiteFiles(c.String("tls")) {
+			return misuse(c, "%s has the files for sites, which a coordinator takes only with --http", c.String("tls"))
+		}
 		return nil
 	}
 	switch _, err := httpAddress(c); {
@@ -64,9 +67,9 @@ func checkServiceFlags(c *cli.Context) error {
 	)
 }
 
-// holdsOnlySiteFiles reports whether a shared coordinator's --tls is for its sites, and not for nodes.
-func holdsOnlySiteFiles(c *cli.Context) bool {
-	return c.String("http") != "" && certs.Holds(c.String("tls"), certs.CoordinatorFile) && !certs.Holds(c.String("tls"), certs.MemberFile)
+// holdsOnlySiteFiles reports whether the folder of --tls is for a coordinator's sites, and not for nodes.
+func holdsOnlySiteFiles(dir string) bool {
+	return dir != "" && certs.Holds(dir, certs.CoordinatorFile) && !certs.Holds(dir, certs.MemberFile)
 }
 
 // sharedSites is nil without --http.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,7 +46,7 @@ type splitResult struct {
 }
 
 func runSplit(c *cli.Context) error {
-	if err := checkSplitFlags(c); err != nil {
+	if err := cmp.Or(refuseSites(c), checkSplitFlags(c)); err != nil {
 		return err
 	}
 	source, err := tableSource(c, "label", "sheet")

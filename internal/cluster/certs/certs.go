@@ -13,7 +13,9 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,13 +45,14 @@ type role struct {
 	// dnsName is "" for a role that is never a server.
 	dnsName string
 	uses    []x509.ExtKeyUsage
-	// command makes the files.
-	command string
+	// command makes the files, and authorityCommand the authority.
+	command, authorityCommand string
 }
 
 var asMember = role{
 	authority: pairFiles{AuthorityFile, AuthorityKeyFile}, own: pairFiles{MemberFile, MemberKeyFile}, dnsName: MemberName,
-	uses: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}, command: "gaggle certs DIR",
+	uses:    []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	command: "gaggle certs DIR", authorityCommand: "gaggle certs DIR",
 }
 
 const memberSubject = "gaggle cluster member"
@@ -84,7 +87,9 @@ func (r role) create(dir, authoritySubject, subject string, lifetime time.Durati
 
 func (r role) add(dir, authorityDir, subject string, lifetime time.Duration) (expires time.Time, err error) {
 	pair, err := tls.LoadX509KeyPair(filepath.Join(authorityDir, r.authority.certificate), filepath.Join(authorityDir, r.authority.key))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return expires, fmt.Errorf("cannot read the authority in %s: %w; name the folder that `%s` wrote", authorityDir, err, r.authorityCommand)
+	} else if err != nil {
 		return expires, fmt.Errorf("cannot read the authority in %s: %w", authorityDir, err)
 	}
 	if end := pair.Leaf.NotAfter; time.Now().After(end) {

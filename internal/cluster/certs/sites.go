@@ -28,15 +28,15 @@ var (
 	// Only a coordinator's certificate is for a server, and only a site's for a client, so neither can pose as the other.
 	asCoordinator = role{
 		authority: siteAuthority, own: pairFiles{CoordinatorFile, CoordinatorKeyFile}, dnsName: CoordinatorName,
-		uses: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, command: "gaggle certs DIR --coordinator",
+		uses: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, command: coordinatorCommand, authorityCommand: coordinatorCommand,
 	}
 	asSite = role{
 		authority: siteAuthority, own: pairFiles{SiteFile, SiteKeyFile},
-		uses: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}, command: "gaggle certs DIR --site ID --ca DIR",
+		uses: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}, command: "gaggle certs DIR --site ID --ca DIR", authorityCommand: coordinatorCommand,
 	}
 )
 
-const coordinatorSubject = "gaggle coordinator"
+const coordinatorSubject, coordinatorCommand = "gaggle coordinator", "gaggle certs DIR --coordinator"
 
 // CreateForSites writes a new authority for sites, and a coordinator's certificate, to dir. It overwrites nothing.
 func CreateForSites(dir string, lifetime time.Duration) error {
