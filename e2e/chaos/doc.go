@@ -1,3 +1,3 @@
 // Package chaos runs jobs through seeded faults, with real processes behind
-// toxiproxy. Its test needs the build tag chaos; `make chaos` runs it.
+// proxies. Its tests need the build tag chaos; `make chaos` runs them.
 package chaos
