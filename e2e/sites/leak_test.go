@@ -130,7 +130,7 @@ func replaced(with func(path string) error) spoiling {
 func TestFailingRunsLeakNothing(t *testing.T) {
 	t.Parallel()
 	good, elsewhere := planted(2), &study{t: t, head: rig.NewMachine(t)}
-	trainElsewhere(elsewhere, "model.npz", rig.Patients(3, 100))
+	trainElsewhere(elsewhere, rig.Patients(3, 100))
 	model := elsewhere.head.Read("model.npz")
 	word := func(row int, _ string) string { return secret + strconv.Itoa(row) }
 	day := func(row int, _ string) string { return fmt.Sprintf("2024-03-%02d", 1+row%28) }
@@ -187,12 +187,12 @@ func TestFailingRunsLeakNothing(t *testing.T) {
 	}
 }
 
-// trainElsewhere saves a model of a table that is no site's on the coordinator's machine.
-func trainElsewhere(s *study, model string, table rig.Table, flags ...string) {
+// trainElsewhere gives the coordinator "model.npz", a model of a table that no site has.
+func trainElsewhere(s *study, table rig.Table, flags ...string) {
 	s.t.Helper()
 	elsewhere := rig.NewMachine(s.t)
 	elsewhere.Write("table.csv", table.CSV())
-	outcome := elsewhere.Gaggle(slices.Concat([]string{"train", "table.csv", "--out", s.head.Path(model), "--threads", "1"}, trees, flags)...)
+	outcome := elsewhere.Gaggle(slices.Concat([]string{"train", "table.csv", "--out", s.head.Path("model.npz"), "--threads", "1"}, trees, flags)...)
 	require.Zero(s.t, outcome.Status, outcome.Stderr)
 }
 
@@ -216,7 +216,7 @@ func TestAModelOfOtherValuesLeaksNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStudy(t)
 			north := s.site("north", planted(1).CSV())
-			trainElsewhere(s, "model.npz", c.table, "--label", c.label)
+			trainElsewhere(s, c.table, "--label", c.label)
 			local := gaggletest.Gaggle(t, s.head.Dir, "eval", "model.npz", north.file)
 			require.Regexp(t, "“"+secret+`|(?m)^`+secret+`|\d{15}`, local.Stdout+local.Stderr, "the control")
 

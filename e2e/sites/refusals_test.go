@@ -152,7 +152,7 @@ func TestAWithheldColumnIsRefusedToAModel(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStudy(t)
 			s.site("north", c.offered.CSV(), "--withhold", c.withhold)
-			trainElsewhere(s, "model.npz", c.trained, "--label", c.label)
+			trainElsewhere(s, c.trained, "--label", c.label)
 			outcome := s.run("eval model.npz", "--keep-going")
 			assert.Equal(t, 1, outcome.Status)
 			assert.Regexp(t, "(?m)^gaggle: .*"+c.cause, outcome.Stderr)

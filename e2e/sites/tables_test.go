@@ -44,7 +44,7 @@ func TestBothEndsAccountForAJob(t *testing.T) {
 func TestEvalOnSitesGivesThePooledScores(t *testing.T) {
 	s := newStudy(t)
 	north, south := s.twoSites()
-	trainElsewhere(s, "model.npz", rig.Patients(3, 100))
+	trainElsewhere(s, rig.Patients(3, 100))
 	onSites, pooled := s.run("eval model.npz"), s.head.Gaggle("eval", "model.npz", north.file, south.file)
 	require.Zero(t, onSites.Status, onSites.Stderr)
 	classes, _, found := strings.Cut(pooled.Stdout, "\nSCORE")
