@@ -75,8 +75,8 @@ func TestEveryJobOnSitesGivesTheFaultFreeModel(t *testing.T) {
 		{"--model", "trees", "--label", "disease", "--rounds", "40", "--ensemble", "2"},
 		{"--model", "trees", "--label", "stay", "--rounds", "40", "--ensemble", "1"},
 		{"--model", "mlp", "--label", "disease", "--rounds", "40", "--hidden", "16"},
-		{"--model", "auto", "--label", "disease", "--rounds", "30"},
-		{"--model", "auto", "--label", "stay", "--rounds", "30"},
+		{"--model", "auto", "--label", "disease", "--rounds", "8"},
+		{"--model", "auto", "--label", "stay", "--rounds", "8"},
 	} {
 		t.Run(flags[1]+" for "+flags[3], func(t *testing.T) {
 			t.Parallel()

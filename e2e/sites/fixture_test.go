@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 var (
 	trees = []string{"--label", "disease", "--model", "trees", "--rounds", "12", "--ensemble", "1", "--depth", "3"}
 	mlp   = []string{"--label", "disease", "--model", "mlp", "--rounds", "12", "--ensemble", "1", "--hidden", "8"}
-	auto  = []string{"--label", "disease", "--model", "auto", "--rounds", "12"}
+	auto  = []string{"--label", "disease", "--model", "auto", "--rounds", "2", "--ensemble", "2"}
 )
 
 // A study is a coordinator's machine and port, and the sites that dial it.

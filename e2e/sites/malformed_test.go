@@ -16,27 +16,49 @@ import (
 	"github.com/gaggle/gaggle/internal/cluster/link/sitecalls"
 )
 
-// A mockSite passes a real site's answers on, and spoils some. Either function may be nil.
+// A relay passes each call on to a real site. A generated client is not safe for concurrent use, so each call has its own.
+type relay struct{ to callsOn }
+
+func (r relay) Describe(ctx context.Context) ([]byte, error) {
+	return sitecalls.NewSiteServiceClient(r.to).Describe(ctx)
+}
+
+func (relay) Welcome(context.Context, string) error { return nil }
+
+func (r relay) Ask(ctx context.Context, job, name string, request, model []byte) ([]byte, error) {
+	return sitecalls.NewSiteServiceClient(r.to).Ask(ctx, job, name, request, model)
+}
+
+func (r relay) Run(ctx context.Context, job string, rows int32, validation bool, task []byte, shard int32) ([]byte, error) {
+	return sitecalls.NewSiteServiceClient(r.to).Run(ctx, job, rows, validation, task, shard)
+}
+
+func (relay) EndJob(context.Context, string) error { return nil }
+
+// A mockSite passes a real site's answers on, and spoils some.
 type mockSite struct {
 	sitecalls.SiteService
-	reply  func(*link.Request, *link.Reply)
+	// spoil is for the replies to the requests that applies picks, unless that is nil.
+	applies func(*link.Request) bool
+	spoil   func(reflect.Value)
+	// answer, if set, is for those of tasks.
 	answer func([]byte) []byte
 }
 
 func (m mockSite) Ask(ctx context.Context, job, name string, encoded, model []byte) ([]byte, error) {
 	answer, err := m.SiteService.Ask(ctx, job, name, encoded, model)
-	if err != nil || m.reply == nil {
+	if err != nil || m.applies == nil {
 		return answer, err
 	}
 	request, err := link.Decode[link.Request](encoded)
-	if err != nil {
-		return nil, err
+	if err != nil || !m.applies(request) {
+		return answer, err
 	}
 	reply, err := link.Decode[link.Reply](answer)
 	if err != nil {
 		return nil, err
 	}
-	m.reply(request, reply)
+	spoilEach(reflect.ValueOf(reply), m.spoil)
 	return link.Encode(reply)
 }
 
@@ -103,7 +125,7 @@ func newSpoiler(t *testing.T) spoiler {
 	s.site("north", rig.Patients(1, 60).CSV())
 	behind := &study{t: t, head: s.head, port: rig.Port(t)}
 	behind.site("south", rig.Patients(2, 60).CSV())
-	return spoiler{s, sitecalls.NewSiteServiceClient(behind.asker())}
+	return spoiler{s, relay{behind.asker().callsOn}}
 }
 
 func (s spoiler) requireNamed(what string, mock sitecalls.SiteService, job []string, flags ...string) {
@@ -137,11 +159,7 @@ func TestASpoiledReplyNamesItsSite(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSpoiler(t)
 			for _, way := range c.ways {
-				s.requireNamed(way, mockSite{SiteService: s.real, reply: func(request *link.Request, reply *link.Reply) {
-					if c.applies(request) {
-						spoilEach(reflect.ValueOf(reply), spoilings[way])
-					}
-				}}, mlp, "--label", "stay")
+				s.requireNamed(way, mockSite{SiteService: s.real, applies: c.applies, spoil: spoilings[way]}, mlp, "--label", "stay")
 			}
 		})
 	}
