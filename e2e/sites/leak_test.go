@@ -155,6 +155,7 @@ func TestFailingRunsLeakNothing(t *testing.T) {
 		"a clash of types":         {rewritten(good.With("age", word).CSV()), nil, `“age” holds numbers at site north but words at site south`},
 		"a missing column":         {rewritten(good.Select("name", "pressure", "ward", "stay", "disease", "record", "patient_id").CSV()), nil, `“age” is missing or withheld at site south`},
 		"a lost header":            {rewritten(good[1:].CSV()), nil, `site south has none`},
+		"a lost header of words":   {rewritten(secret + " Ann,cardiology,yes\nBob,surgery,no\nEve,surgery,no\n"), nil, `site south: .*another header`},
 		"only rare labels":         {rewritten(good.CSV()), []string{"--label", "name"}, `gaggle: .*“name”`},
 		"ids as classes":           {rewritten(good.CSV()), []string{"--label", "record", "--task", "classification"}, `gaggle: .*“record”`},
 		"numbers as classes":       {rewritten(good.CSV()), []string{"--label", "patient_id", "--task", "classification"}, `gaggle: .*“patient_id”`},

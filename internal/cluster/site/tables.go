@@ -27,12 +27,14 @@ type offered struct {
 	// withheld names the columns that Config.Withhold took when the site started. It must keep them:
 	// a column that has been renamed or moved since would otherwise be offered.
 	withheld []string
+	// known has the folded names in the header that it had when the site started.
+	known map[string]bool
 }
 
 func offerTables(ctx context.Context, config *Config) (map[string]*offered, error) {
 	tables, found := map[string]*offered{}, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(config.Tables)) {
-		t := &offered{config: config, name: name, paths: config.Tables[name]}
+		t := &offered{config: config, name: name, paths: config.Tables[name], known: map[string]bool{}}
 		if err := t.checkFiles(); err != nil {
 			return nil, err
 		}
@@ -44,6 +46,9 @@ func offerTables(ctx context.Context, config *Config) (map[string]*offered, erro
 			for _, column := range file.find(item) {
 				t.withheld, found[item] = append(t.withheld, file.name(column)), true
 			}
+		}
+		for _, column := range file.Header {
+			t.known[text.FoldName(column)] = true
 		}
 		tables[name] = t
 	}
@@ -117,6 +122,10 @@ func (c columns) find(item string) (found []int) {
 
 // places gives the columns that may be read.
 func (t *offered) places(file columns) (places []int, err error) {
+	// The first row of a file that has lost its header can pass for one, and its cells would be sent as names.
+	if file.Header != nil && !slices.ContainsFunc(file.Header, func(name string) bool { return t.known[text.FoldName(name)] }) {
+		return nil, errors.New("its table has another header than when the site started; check the file, and start the site again")
+	}
 	var withheld []int
 	for _, item := range slices.Concat(t.config.Withhold, t.withheld) {
 		found := file.find(item)
