@@ -63,6 +63,8 @@ func sections() []section {
 		{"trees", "200 trees on a million rows of 28 columns", (*bench).trees},
 		{"trees-growth", "50 such trees on more rows", (*bench).treesGrowth},
 		{"auto", "The auto model", (*bench).auto},
+		{"sites", "Rows that stay at sites", (*bench).sites},
+		{"sites-growth", "50 trees on more rows and more sites, with 28 columns", (*bench).sitesGrowth},
 		{"serve", "gaggle serve on one core, with 8 callers on the other", (*bench).serving},
 		{"sweeps", "Validation error of sweeps over --eta 1e-5..1e-2 --hidden 64/128/256", (*bench).sweeps},
 	}

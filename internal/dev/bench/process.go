@@ -33,8 +33,8 @@ const (
 
 // A measurement is one process's cost, with the JSON that gaggle and the peers print.
 type measurement struct {
-	wall, peakMB float64
-	stdout       []byte
+	wall, cpu, peakMB float64
+	stdout            []byte
 
 	ValidationError float64 `json:"validation_error"`
 	Seconds         float64 `json:"seconds"`
@@ -60,6 +60,7 @@ func measure(cmd *exec.Cmd) (m measurement, err error) {
 	if err != nil {
 		return m, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
+	m.cpu = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		m.peakMB = float64(usage.Maxrss) * 1024 / 1e6
 	}
