@@ -39,7 +39,8 @@ type job struct {
 	expiry *time.Timer
 	// calls are those that have not added their bytes to sent yet.
 	calls sync.WaitGroup
-	sent  atomic.Int64
+	// answered counts those that have.
+	answered, sent atomic.Int64
 
 	// turn is held while part is used.
 	turn *semaphore.Weighted
@@ -116,7 +117,7 @@ func (s *Site) noteLoss() {
 func (j *job) report(event string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.log.Info(event, "label", j.label, "columns", j.columns, "bytes_sent", j.sent.Load())
+	j.log.Info(event, "label", j.label, "columns", j.columns, "bytes_sent", j.sent.Load(), "calls", j.answered.Load())
 }
 
 // note logs what the job asks about, whenever that changes.

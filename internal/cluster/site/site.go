@@ -137,6 +137,7 @@ func (v *visit) answer(stream *link.Stream) {
 		v.log.Warn("refused a call", "cause", cause)
 	}
 	if c.job != nil {
+		c.job.answered.Add(1)
 		c.job.sent.Add(stream.Written())
 		c.job.calls.Done()
 	}
