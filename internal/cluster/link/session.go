@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -130,10 +131,17 @@ func (s *Stream) Read(b []byte) (int, error) {
 	return n, err
 }
 
-func (s *Stream) Write(b []byte) (int, error) {
-	n, err := s.Conn.Write(b)
-	s.written.Add(int64(n))
-	return n, err
+// Write sends pieces, because yamux keeps a buffer for each connection that is as large as its largest write.
+func (s *Stream) Write(b []byte) (written int, err error) {
+	const pieceBytes = 64 << 10
+	for piece := range slices.Chunk(b, pieceBytes) {
+		n, err := s.Conn.Write(piece)
+		written += n
+		if s.written.Add(int64(n)); err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 // Close does not wait until the other end has been told.
