@@ -5,7 +5,7 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # These tests drive Chromium and onnxruntime.
 SLOW := $(MODULE)/e2e/browser $(MODULE)/e2e/export
 
-.PHONY: build run sites test test-slow compat agree pooled emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
+.PHONY: build run sites test test-slow test-binary compat agree pooled emulated bench simulate chaos fuzz lint gen gen-thrift gen-kernels dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/base/version.stamped=$(VERSION)' -o bin/gaggle ./cmd/gaggle
@@ -18,6 +18,12 @@ sites: build
 
 # By default the race detector sleeps for a second after each package.
 test test-slow: export GORACE := atexit_sleep_ms=0
+
+# The go command caches a test's result by the binary that it ran, so that must be current first.
+test test-slow: test-binary
+
+test-binary:
+	go build -o bin/test/gaggle ./cmd/gaggle
 
 test:
 	go test $(RACE) $(filter-out $(SLOW),$(shell go list ./...))
