@@ -42,7 +42,7 @@ func (b *bench) sites() {
 
 func (b *bench) sitesGrowth() {
 	b.row("sites\trows in all\tseconds\tcoordinator: CPU seconds\tpeak MB\texchanges\tMB from a site")
-	for _, size := range []struct{ sites, rows int }{{4, 100_000}, {4, 10_000_000}, {10, 100_000}, {30, 300_000}, {100, 1_000_000}} {
+	for _, size := range []struct{ sites, rows int }{{4, 1_000_000}, {20, 1_000_000}, {100, 1_000_000}, {4, 10_000_000}, {100, 10_000_000}} {
 		var files []string
 		for site := range size.sites {
 			files = append(files, b.writeTreeTable(fmt.Sprintf("site%d.csv", site), size.rows/size.sites, uint64(site)))
