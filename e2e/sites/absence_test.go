@@ -1,12 +1,14 @@
 package sites
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gaggle/gaggle/e2e/internal/rig"
+	"github.com/gaggle/gaggle/internal/cluster/link"
 )
 
 func TestAJobSaysWhomItWaitsFor(t *testing.T) {
@@ -147,4 +149,22 @@ func TestAJobNeverGoesOnWithoutASiteInSilence(t *testing.T) {
 	without := s.train(trees, "--checkpoint", "saved", "--sites", "north,west")
 	assert.Zero(t, without.Result().ResumedFrom)
 	assert.Contains(t, without.Output(), "the last checkpoint is of a job with site south, which this one lacks")
+}
+
+func TestRowsThatChangeBetweenTheScansOfAReportAreNamed(t *testing.T) {
+	t.Parallel()
+	s := newStudy(t)
+	s.head.Write("all.csv", rig.Patients(1, 60).CSV())
+	require.Zero(t, s.head.Gaggle("train", "all.csv", "--label", "disease", "--model", "trees", "--rounds", "3", "--out", "model.npz").Status)
+	behind := &study{t: t, head: s.head, port: rig.Port(t)}
+	south := behind.site("south", rig.Patients(2, 60).CSV())
+	changing := mockSite{SiteService: relay{behind.asker().callsOn}, applies: func(*link.Request) bool {
+		assert.NoError(t, os.WriteFile(south.file, []byte(rig.Patients(3, 60).CSV()), 0o600))
+		return false
+	}}
+	job := s.head.Start(append([]string{"eval", "model.npz"}, s.onSites("--sites", "south", "--report", "report.html")...)...)
+	session, err := s.dialAsSite(job, nil)
+	require.NoError(t, err)
+	go answerCalls(session, changing)
+	s.requireFailure(job, "the rows of site south have changed")
 }

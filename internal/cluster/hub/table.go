@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gaggle/gaggle/internal/cluster/link"
@@ -88,7 +89,13 @@ func (j *Job) Evaluate(ctx context.Context, m predict.Model, scan link.Scan) (*E
 	e := &Evaluation{job: j}
 	e.Gathered, err = explain.Gather(ctx, m, scan.Threshold, j.ids, func(ctx context.Context, r explain.Request, fold func(int, *explain.Binned) bool) error {
 		return j.askAll(ctx, 0, func(ctx context.Context, site int) (*link.Reply, error) {
-			return j.ask(ctx, site, &link.Request{Measure: &link.Measure{Scan: &scan, Explain: &r}}, model)
+			reply, err := j.ask(ctx, site, &link.Request{Measure: &link.Measure{Scan: &scan, Explain: &r}}, model)
+			if err != nil {
+				return nil, err
+			}
+			// A report takes several scans, and the model's loss stands for the rows of each.
+			sums := reply.Binned.Sums
+			return reply, j.checkRows(site, math.Float64bits(sums.Loss+sums.Model.Squares)+uint64(sums.Rows))
 		}, func(site int, reply *link.Reply) bool {
 			if !r.Sampled() {
 				e.OfTables.Add(predict.Remarks{Notes: j.fromSite(site, reply.Remarks.Notes), Warnings: j.fromSite(site, reply.Remarks.Warnings)})
