@@ -152,7 +152,6 @@ func TestAJobNeverGoesOnWithoutASiteInSilence(t *testing.T) {
 }
 
 func TestRowsThatChangeBetweenTheScansOfAReportAreNamed(t *testing.T) {
-	t.Parallel()
 	s := newStudy(t)
 	s.head.Write("all.csv", rig.Patients(1, 60).CSV())
 	require.Zero(t, s.head.Gaggle("train", "all.csv", "--label", "disease", "--model", "trees", "--rounds", "3", "--out", "model.npz").Status)
