@@ -251,6 +251,7 @@ func TestOnlyCommonValuesAreNamed(t *testing.T) {
 	assert.Equal(t, []string{"no", "yes"}, a.Schema.Labels)
 	assert.ElementsMatch(t, []string{"Hull", "Leeds", "York"}, a.Schema.Columns[0].Values)
 	assert.Contains(t, a.Notes, "site:t: left out 3 rows whose label no site names, as none has --min-count rows of it")
+	assert.Contains(t, a.Notes, "site:t: the model cannot use 5 cells whose value no site names, as none has --min-count rows of it: 5 in column 1 “town”")
 	training, _ := p.rows(t, a)
 	assert.Len(t, training, 97, "the second site's two rows of yes count, since the first has named it")
 	assert.Contains(t, p.sent.String(), "Leeds")

@@ -65,7 +65,7 @@ func (t *Table) newEncoders(uses []use, coded bool) (encoders []columnEncoder) {
 
 // settle ends a fit, and needs no rows. notes are those of the steps before it.
 func (t *Table) settle(encoders []columnEncoder, uses []use, found gathered, options Options, notes []string) ([]columnEncoder, []string) {
-	var gaps gapCount
+	var gaps, unnamed gapCount
 	encoders = slices.DeleteFunc(encoders, func(e columnEncoder) bool {
 		column, why := e.Position-1, ""
 		switch u := uses[column]; {
@@ -81,6 +81,7 @@ func (t *Table) settle(encoders []columnEncoder, uses []use, found gathered, opt
 			why = "it is empty in the training rows"
 		default:
 			notes = append(notes, t.fitText(e, found.unnamed[column])...)
+			unnamed.add(t.Column(column), found.unnamed[column])
 		}
 
 		switch missing := t.Columns[column].Missing; {
@@ -98,7 +99,7 @@ func (t *Table) settle(encoders []columnEncoder, uses []use, found gathered, opt
 	if options.Coded {
 		slices.SortStableFunc(encoders, func(a, b columnEncoder) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	return encoders, append(FewNotes(notes), gaps.missingNote(t.Name, options.Coded)...)
+	return encoders, slices.Concat(FewNotes(notes), gaps.missingNote(t.Name, options.Coded), unnamed.unnamedNote(t.Name))
 }
 
 // gather adds up the numbers of the training rows, and counts the cells of each text column in its slots.

@@ -40,6 +40,14 @@ func (g *gapCount) missingNote(name string, coded bool) []string {
 	return []string{fmt.Sprintf("%s: filled %s with the training mean: %s", name, text.Count(g.total, "missing cell"), g.where())}
 }
 
+// unnamedNote is for training cells whose values the pooled table's model would have told apart.
+func (g *gapCount) unnamedNote(name string) []string {
+	if g.total == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: the model cannot use %s whose value no site names, as none has --min-count rows of it: %s", name, text.Count(g.total, "cell"), g.where())}
+}
+
 // FewNotes keeps a folder of thousands of shards from saying the same thousands of times.
 func FewNotes(notes []string) []string {
 	const most = 20
