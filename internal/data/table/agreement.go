@@ -43,6 +43,8 @@ type Agreement struct {
 type siteSummary struct {
 	id string
 	Outline
+	// fingerprint is that of its [Answer].
+	fingerprint uint64
 	// quantiles are those of the training numbers in some columns.
 	quantiles map[int]siteQuantiles
 }

@@ -298,6 +298,16 @@ func TestSitesThatDisagreeAreNamed(t *testing.T) {
 	}
 }
 
+func TestSitesWithTheSameRowsAreNamed(t *testing.T) {
+	site := func(rows int) string {
+		return file("x,y", rows, func(i int) string { return fmt.Sprintf("%d,k%d", i%7, i%2) })
+	}
+	a, err := newParts(5, site(40), site(41), site(40)).agree(t, Rules{Label: "y"}, asTrees)
+	require.NoError(t, err)
+	require.Len(t, a.Notes, 1)
+	assert.Contains(t, a.Notes[0], "sites a, c have the same rows")
+}
+
 func TestAnEmptyColumnAndOneClassAreNoClash(t *testing.T) {
 	a, err := newParts(5,
 		file("kind,x,y", 80, func(i int) string { return fmt.Sprintf("k%d,%d,%s", i%3, i%11, either(i%2 == 0, "yes", "no")) }),

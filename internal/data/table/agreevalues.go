@@ -16,7 +16,7 @@ import (
 func (a *Agreement) summarise(ctx context.Context, asNumbers []int, naming func(column int) bool) error {
 	t := a.table
 	err := a.ask(ctx, Question{Outline: &OutlineQuestion{asNumbers}}, func(site int, answer *Answer) bool {
-		t.sites[site].Outline = answer.Outline
+		t.sites[site].Outline, t.sites[site].fingerprint = answer.Outline, answer.Fingerprint
 		return answer.Outline.isSound(t.Width)
 	})
 	if err != nil {
@@ -72,7 +72,7 @@ func (t *Table) addOutlines() {
 			t.notes = append(t.notes, fmt.Sprintf("site %s: %.500s", site.id, text.Printable(note)))
 		}
 	}
-	t.notes = FewNotes(t.notes)
+	t.notes = append(FewNotes(t.notes), t.sameRowsNotes()...)
 	for column := range t.Columns {
 		sum, unnamed := newColumnSummary(), make([]Unnamed, len(t.sites))
 		for i, site := range t.sites {

@@ -206,6 +206,20 @@ func roughly(number float64) string {
 	return strconv.FormatFloat(rounded, 'g', 12, 64)
 }
 
+// sameRowsNotes find one file that is offered under two ids.
+func (t *Table) sameRowsNotes() (notes []string) {
+	holders := map[uint64][]string{}
+	for _, site := range t.sites {
+		holders[site.fingerprint] = append(holders[site.fingerprint], site.id)
+	}
+	for _, site := range t.sites {
+		if ids := holders[site.fingerprint]; len(ids) > 1 && ids[0] == site.id {
+			notes = append(notes, fmt.Sprintf("%s: %s have the same rows, which count once for each; if they offer one file, name only one of them in --sites", t.Name, text.Sites(ids)))
+		}
+	}
+	return FewNotes(notes)
+}
+
 // unitNotes are for training, where other units would do harm unseen.
 func (t *Table) unitNotes() []string {
 	notes := t.unitDifferences()
