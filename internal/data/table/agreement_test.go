@@ -308,6 +308,15 @@ func TestSitesWithTheSameRowsAreNamed(t *testing.T) {
 	assert.Contains(t, a.Notes[0], "sites a, c have the same rows")
 }
 
+func TestNumberedClassesStayClassesUnderTheNameOfAnID(t *testing.T) {
+	site := func(rows int) string {
+		return file("x,grade_no", rows, func(i int) string { return fmt.Sprintf("%d,%d", i%7, i%25) })
+	}
+	a, err := newParts(5, site(200), site(250)).agree(t, Rules{Label: "grade_no"}, asTrees)
+	require.NoError(t, err)
+	assert.Len(t, a.Schema.Labels, 25)
+}
+
 func TestAnEmptyColumnAndOneClassAreNoClash(t *testing.T) {
 	a, err := newParts(5,
 		file("kind,x,y", 80, func(i int) string { return fmt.Sprintf("k%d,%d,%s", i%3, i%11, either(i%2 == 0, "yes", "no")) }),

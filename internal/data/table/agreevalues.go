@@ -48,6 +48,8 @@ func (a *Agreement) summarise(ctx context.Context, asNumbers []int, naming func(
 				c.Words[value.Word] = counts[i].Known[at]
 			} else {
 				c.Numbers[numberBits(value.Number)] = counts[i].Known[at]
+				// Sites keep the ends of a column that is named like ids, but the choice of the task needs them.
+				c.Lowest, c.Highest = min(c.Lowest, value.Number), max(c.Highest, value.Number)
 			}
 		}
 	}
