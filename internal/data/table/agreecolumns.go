@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -134,6 +135,9 @@ func (s *Summary) contents(c *ColumnSummary) (kind string, mixed bool) {
 // clash finds a column that is 0 and 1 at one site and M and F at another. Pooled, those would pass
 // for four categories. If any site has both kinds, the column is mixed on purpose, or has slips.
 func (s *Summary) clash(column int) error {
+	if err := s.dateOrderClash(column); err != nil {
+		return err
+	}
 	holders := map[string][]string{}
 	for _, site := range s.sites {
 		kind, mixed := s.contents(&site.Columns[column])
@@ -154,6 +158,23 @@ func (s *Summary) clash(column int) error {
 		s.Name, s.Column(column), strings.Join(each, " but "), s.typeFlag(column, Category))
 }
 
+// dateOrderClash finds sites that write the day first beside others that write the month first. Read in
+// one order, the dates that fit both would change their meaning unseen.
+func (s *Summary) dateOrderClash(column int) error {
+	favouring := func(sign int) []string {
+		return s.sitesWhere(func(site int) bool {
+			c := &s.sites[site].Columns[column]
+			return c.holdsDates() && cmp.Compare(c.Dates.DayFirst, c.Dates.MonthFirst) == sign
+		})
+	}
+	dayFirst, monthFirst := favouring(1), favouring(-1)
+	if given := s.types[column]; dayFirst == nil || monthFirst == nil || given != "" && given != Date {
+		return nil
+	}
+	return fmt.Errorf("%s: the dates in %s have the day first at %s but the month first at %s; write them as 2024-12-31, or leave the column out with --ignore %s",
+		s.Name, s.Column(column), text.Sites(dayFirst), text.Sites(monthFirst), s.labelFlag(column))
+}
+
 func (s *Summary) strayWordAtSites(column int) error {
 	has := func(least func(*ColumnSummary) int) []string {
 		return s.sitesWhere(func(site int) bool { c := &s.sites[site].Columns[column]; return c.WordCells > least(c) })
@@ -166,8 +187,8 @@ func (s *Summary) strayWordAtSites(column int) error {
 		s.Name, s.Column(column), text.Sites(holders), s.typeFlag(column, Category))
 }
 
-// checkSiteDates compares a column with what it was before its dates were read. A site that writes the
-// day first beside others that write the month first loses most of its cells.
+// checkSiteDates compares a column with what it was before its dates were read. A site whose dates are in
+// another order than --type gives loses most of its cells.
 func (t *Table) checkSiteDates(column int, before []siteSummary) error {
 	var total strayCells
 	unfit := t.sitesWhere(func(site int) bool {

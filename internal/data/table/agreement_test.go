@@ -281,6 +281,8 @@ func TestSitesThatDisagreeAreNamed(t *testing.T) {
 	}
 	digits := func(i int) string { return strconv.Itoa(i % 2) }
 	amounts := func(i int) string { return fmt.Sprint(float64(i*i) / 7) }
+	dayFirst := func(i int) string { return fmt.Sprintf("%d/03/2024", 13+i%15) }
+	monthFirst := func(i int) string { return fmt.Sprintf("03/%d/2024", 13+i%15) }
 	for want, c := range map[string][2]string{
 		"column 1 “sex” holds numbers at site a but words at site b": {site("sex,x,y", digits), site("sex,x,y", func(i int) string { return either(i%2 == 0, "F", "M") })},
 		"column 1 “sex” is missing or withheld at site b":            {site("sex,x,y", digits), site("gender,x,y", digits)},
@@ -289,7 +291,11 @@ func TestSitesThatDisagreeAreNamed(t *testing.T) {
 		"“y” holds numbers at site b but words at site a":            {site("sex,x,y", digits), file("sex,x,y", 30, func(i int) string { return fmt.Sprintf("1,%d,%d", i%4, i%2) })},
 		"“when” at site b are not dates in the form of the others": {
 			file("when,x,y", 90, func(i int) string { return fmt.Sprintf("%d/03/2024,1,k%d", 13+i%15, i%2) }),
-			file("when,x,y", 9, func(i int) string { return fmt.Sprintf("03/%d/2024,2,k%d", 13+i, i%2) }),
+			file("when,x,y", 9, func(i int) string { return fmt.Sprintf("%s,2,k%d", either(i < 4, "soon", "2024-03-14"), i%2) }),
+		},
+		"“when” have the day first at site a but the month first at site b": {site("when,x,y", dayFirst), site("when,x,y", monthFirst)},
+		"“when” have the day first at site b but the month first at site a": {
+			site("when,x,y", func(i int) string { return either(i == 0, monthFirst(i), "03/04/2024") }), site("when,x,y", dayFirst),
 		},
 	} {
 		_, err := newParts(5, c[0], c[1]).agree(t, Rules{Label: "y"}, asTrees)
