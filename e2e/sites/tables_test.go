@@ -54,6 +54,17 @@ func TestEvalOnSitesGivesThePooledScores(t *testing.T) {
 	south.Await(`msg="job ended" .* label=disease columns=age,pressure,stay,ward bytes_sent=[1-9]`)
 }
 
+func TestEvalNamesASiteThatAddsNoRow(t *testing.T) {
+	s := newStudy(t)
+	s.site("north", rig.Patients(1, 100).CSV())
+	s.site("south", rig.Patients(2, 100).CSV(), "--withhold", "disease")
+	trainElsewhere(s, rig.Patients(3, 100))
+	outcome := s.run("eval model.npz")
+	require.Zero(t, outcome.Status, outcome.Stderr)
+	assert.Contains(t, outcome.Stderr, "warning: site south has no row with a label")
+	assert.NotContains(t, outcome.Stderr, "site north has no row")
+}
+
 func TestTheFormOfASitesFileChangesNoModel(t *testing.T) {
 	s := newStudy(t)
 	_, south := s.twoSites()

@@ -99,6 +99,9 @@ func (j *Job) Evaluate(ctx context.Context, m predict.Model, scan link.Scan) (*E
 		}, func(site int, reply *link.Reply) bool {
 			if !r.Sampled() {
 				e.OfTables.Add(predict.Remarks{Notes: j.fromSite(site, reply.Remarks.Notes), Warnings: j.fromSite(site, reply.Remarks.Warnings)})
+				if reply.Binned.Sums.Rows == 0 {
+					e.OfTables.Warnings = append(e.OfTables.Warnings, fmt.Sprintf("site %s has no row with a label, or withholds that column, so the scores are without it", j.ids[site]))
+				}
 			}
 			return fold(site, &reply.Binned)
 		})
