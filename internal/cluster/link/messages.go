@@ -22,10 +22,8 @@ type Description struct {
 	// Instance tells a process that dials again from another with the same id.
 	Instance string
 	Version  string
-	// Abilities are those of the families that it knows.
-	Abilities []string
-	Threads   int
-	Tables    []Table
+	Threads  int
+	Tables   []Table
 }
 
 // A Table is one that a site offers, with the columns that it had when the site dialled.

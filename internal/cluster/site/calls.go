@@ -15,7 +15,6 @@ import (
 	"github.com/gaggle/gaggle/internal/cluster/link/sitecalls"
 	"github.com/gaggle/gaggle/internal/cluster/work"
 	"github.com/gaggle/gaggle/internal/data/table"
-	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/family"
 )
 
@@ -54,7 +53,7 @@ func (c *call) quotable() []string {
 }
 
 func (c *call) Describe(ctx context.Context) ([]byte, error) {
-	d := link.Description{ID: c.config.ID, Instance: c.instance, Version: version.String(), Abilities: families.Abilities(), Threads: c.config.Workers.Threads()}
+	d := link.Description{ID: c.config.ID, Instance: c.instance, Version: version.String(), Threads: c.config.Workers.Threads()}
 	for _, name := range slices.Sorted(maps.Keys(c.tables)) {
 		offer, _ := c.tables[name].offer(ctx, "") // A job on the table will hear the cause.
 		d.Tables = append(d.Tables, link.Table{Name: name, Columns: offer.Names})
