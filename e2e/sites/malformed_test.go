@@ -14,6 +14,7 @@ import (
 	"github.com/gaggle/gaggle/e2e/internal/rig"
 	"github.com/gaggle/gaggle/internal/cluster/link"
 	"github.com/gaggle/gaggle/internal/cluster/link/sitecalls"
+	"github.com/gaggle/gaggle/internal/learn/metric"
 )
 
 // A relay passes each call on to a real site. A generated client is not safe for concurrent use, so each call has its own.
@@ -114,6 +115,13 @@ func emptied(v reflect.Value) {
 	}
 }
 
+// lopsided counts a class among the actual ones that the predicted ones lack.
+func lopsided(v reflect.Value) {
+	if sums, ok := v.Addr().Interface().(*metric.Sums); ok {
+		sums.Actual = append(sums.Actual, 1)
+	}
+}
+
 // A spoiler is the site south, whose calls go through a mock. The study's own site north is sound.
 type spoiler struct {
 	*study
@@ -140,8 +148,8 @@ func (s spoiler) requireNamed(what string, mock sitecalls.SiteService, job []str
 
 func TestASpoiledReplyNamesItsSite(t *testing.T) {
 	t.Parallel()
-	spoilings := map[string]func(reflect.Value){"not finite": notFinite, "negative": negative, "emptied": emptied}
-	all := []string{"not finite", "negative", "emptied"}
+	spoilings := map[string]func(reflect.Value){"not finite": notFinite, "negative": negative, "emptied": emptied, "lopsided": lopsided}
+	all, ofSums := []string{"not finite", "negative", "emptied"}, []string{"not finite", "negative", "lopsided"}
 	for name, c := range map[string]struct {
 		applies func(*link.Request) bool
 		ways    []string
@@ -152,9 +160,9 @@ func TestASpoiledReplyNamesItsSite(t *testing.T) {
 		"the counts":    {func(r *link.Request) bool { return r.Question != nil && r.Question.Counts != nil }, all[1:]},
 		"the sums":      {func(r *link.Request) bool { return r.Question != nil && r.Question.Sums != nil }, all},
 		"the rows":      {func(r *link.Request) bool { return r.Open != nil }, all},
-		"a round's sum": {func(r *link.Request) bool { return r.Measure != nil && r.Measure.Brief }, all[:2]},
-		"the scores":    {func(r *link.Request) bool { return r.Measure != nil && !r.Measure.Brief && r.Measure.Explain == nil }, all[:2]},
-		"the report":    {func(r *link.Request) bool { return r.Measure != nil && r.Measure.Explain != nil }, all[:2]},
+		"a round's sum": {func(r *link.Request) bool { return r.Measure != nil && r.Measure.Brief }, ofSums},
+		"the scores":    {func(r *link.Request) bool { return r.Measure != nil && !r.Measure.Brief && r.Measure.Explain == nil }, ofSums},
+		"the report":    {func(r *link.Request) bool { return r.Measure != nil && r.Measure.Explain != nil }, ofSums},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSpoiler(t)

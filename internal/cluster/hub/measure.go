@@ -17,9 +17,11 @@ import (
 // Score is [family.Learner.Score] on the sites' validation rows.
 func (r *Rows) Score(ctx context.Context, learner family.Learner) (total metric.Sums, err error) {
 	add := func(site int, sums metric.Sums) bool {
-		total.Add(sums)
-		return sums.Rows == r.opened[site].ValidationRows && sums.Wrong >= 0 && sums.Wrong <= sums.Rows &&
-			sums.Model.Squares >= 0 && sums.Model.Squares < 1e300 && sums.Unit == r.Schema().Target.Scale
+		sound := r.isScore(site, sums)
+		if sound {
+			total.Add(sums)
+		}
+		return sound
 	}
 	if scorer, ok := learner.(family.TaskScorer); ok {
 		if task := scorer.ScoreTask(); task != nil {
@@ -31,6 +33,12 @@ func (r *Rows) Score(ctx context.Context, learner family.Learner) (total metric.
 	}
 	err = r.measure(ctx, learner.Weights(), link.Measure{Brief: true}, func(site int, reply *link.Reply) bool { return add(site, reply.Binned.Sums) })
 	return total, err
+}
+
+// isScore reports whether sums could be a site's for one round, which count no classes.
+func (r *Rows) isScore(site int, sums metric.Sums) bool {
+	return sums.Rows == r.opened[site].ValidationRows && sums.Wrong >= 0 && sums.Wrong <= sums.Rows && len(sums.Actual)+len(sums.Ranks.Bins) == 0 &&
+		sums.Model.Squares >= 0 && sums.Model.Squares < 1e300 && sums.Unit == r.Schema().Target.Scale
 }
 
 func (r *Rows) measure(ctx context.Context, weights family.Weights, request link.Measure, fold func(site int, reply *link.Reply) bool) error {
