@@ -33,7 +33,7 @@ func jobsCommand() *cli.Command {
 		// These are for `gaggle jobs --server URL list`.
 		Flags: []cli.Flag{&cli.StringFlag{Name: "server", Hidden: true}, &cli.StringFlag{Name: "token", Hidden: true}},
 		Subcommands: []*cli.Command{
-			jobsSubcommand("submit", "[DIR|FILE...]", "queue a job and print its id", submitJob, `
+			jobsSubcommand("submit", "[DIR|FILE...|site:NAME]", "queue a job and print its id", submitJob, `
    gaggle jobs submit /data/letters --rounds 50          a path on the coordinator's machine
    gaggle jobs submit customers.csv --upload --wait      a table on this one`,
 				append(jobFlags(),
