@@ -4,8 +4,11 @@ import (
 	"archive/zip"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
+	"log"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,6 +19,14 @@ import (
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 )
+
+// Twenty sites on one machine would otherwise spend much of it on waking threads and collecting garbage.
+func TestMain(m *testing.M) {
+	if err := errors.Join(os.Setenv("GOMAXPROCS", "1"), os.Setenv("GOGC", "400")); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 // A model is a file, with what its training printed.
 type model struct{ path, output string }

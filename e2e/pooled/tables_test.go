@@ -71,6 +71,7 @@ func forEveryCut(t *testing.T, test func(t *testing.T, cut func(*testing.T, tabl
 			tiny  map[int]int
 		}{{2, nil}, {5, map[int]int{2: 3}}, {20, map[int]int{0: 1, 7: 2, 13: 12}}} {
 			t.Run(fmt.Sprintf("%s/%d", order.name, sites.count), func(t *testing.T) {
+				t.Parallel()
 				test(t, func(t *testing.T, all table) []string {
 					t.Helper()
 					return order.of(all).cut(t, sites.count, sites.tiny)
