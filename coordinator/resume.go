@@ -134,7 +134,7 @@ func (c *Coordinator) openRun(ctx context.Context, job Job) (*run, *checkpoint.S
 	}
 	if err == nil && r.job.Checkpoints != nil { // Otherwise it has been told why it keeps none.
 		if r.data.Sites != nil && !job.QuietResume {
-			r.warnOfChangedSites()
+			r.job.WarnOfChangedSites(r.data)
 		}
 		job.warnNoCheckpointFits()
 	}

@@ -72,14 +72,14 @@ func siteKey(p params.Params) string {
 	return hex.EncodeToString(hash[:4])
 }
 
-// warnOfChangedSites compares a job for which no checkpoint fits with the latest on its table.
-func (r *run) warnOfChangedSites() {
-	before := r.job.Checkpoints.store.Newest(siteKey(r.job.Params))
+// WarnOfChangedSites compares the job's sites with those of the latest checkpoint on its table. It is for gaggle's own packages.
+func (j Job) WarnOfChangedSites(data *dataset.Set) {
+	before := j.Checkpoints.store.Newest(siteKey(j.Params))
 	if before == nil {
 		return
 	}
 	var changed, absent []string
-	now := r.identity().Shards
+	now := siteIdentity(nil, data).Shards
 	for _, site := range before.Shards {
 		if i := slices.IndexFunc(now, func(s checkpoint.ShardRecord) bool { return s.Name == site.Name }); i < 0 {
 			absent = append(absent, site.Name)
@@ -88,10 +88,10 @@ func (r *run) warnOfChangedSites() {
 		}
 	}
 	if changed != nil {
-		r.job.Log.Warn(fmt.Sprintf("the rows of %s have changed since the last checkpoint", text.Sites(changed)))
+		j.Log.Warn(fmt.Sprintf("the rows of %s have changed since the last checkpoint", text.Sites(changed)))
 	}
 	if absent != nil {
-		r.job.Log.Warn(fmt.Sprintf("the last checkpoint is of a job with %s, which this one lacks", text.Sites(absent)))
+		j.Log.Warn(fmt.Sprintf("the last checkpoint is of a job with %s, which this one lacks", text.Sites(absent)))
 	}
 }
 

@@ -67,6 +67,9 @@ func (s Sweep) Run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer s.Job.Checkpoints.Close()
+	if all.Sites != nil {
+		s.Job.WarnOfChangedSites(all) // Trials resume in silence.
+	}
 	search, err := s.newSearch(all, s.Spec.plan(space), trials)
 	if err != nil {
 		return nil, err

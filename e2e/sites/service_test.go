@@ -172,7 +172,7 @@ func TestAQueuedJobKeepsItsSitesThroughARestart(t *testing.T) {
 func TestASweepRunsOnSites(t *testing.T) {
 	s := newStudy(t)
 	s.site("north", planted(1).CSV())
-	s.site("south", planted(2).CSV())
+	south := s.site("south", planted(2).CSV())
 	coordinator := s.serve()
 	id := coordinator.submit("/api/sweeps", `{"parameters": {"data": "site:patients", "sites": 2, "label": "disease", "model": "trees", "ensemble": 1},
 		"ranges": {"depth": "2/3"}, "grid": true, "max_rounds": 4}`)
@@ -184,10 +184,15 @@ func TestASweepRunsOnSites(t *testing.T) {
 	s.head.Write("queued.npz", string(coordinator.call(http.MethodGet, "/api/jobs/"+id+"/model", "", http.StatusOK)))
 	coordinator.Kill()
 
-	alone := s.run("sweep", "--label", "disease", "--model", "trees", "--ensemble", "1", "--depth", "2/3", "--grid", "--max-rounds", "4", "--checkpoint", "saved", "--out", "alone.npz")
+	flags := strings.Fields("--label disease --model trees --ensemble 1 --depth 2/3 --grid --max-rounds 4 --checkpoint saved --out alone.npz")
+	alone := s.run("sweep", flags...)
 	require.Zero(t, alone.Status, alone.Stderr)
 	assert.Equal(t, s.head.Digest("alone.npz"), s.head.Digest("queued.npz"))
 	s.requireNoLeak(coordinator.Output(), alone.Stdout, alone.Stderr)
+
+	assert.NotContains(t, s.run("sweep", flags...).Stderr, "have changed")
+	south.write(planted(3).CSV())
+	assert.Contains(t, s.run("sweep", flags...).Stderr, "the rows of site south have changed")
 }
 
 func TestACancelledJobEndsAtItsSites(t *testing.T) {
