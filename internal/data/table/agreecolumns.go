@@ -213,7 +213,7 @@ func (s *Summary) comparedPairs() (pairs float64) {
 		return float64(s.Rows) * float64(s.Rows)
 	}
 	for _, site := range s.sites {
-		pairs += float64(site.Rows) * float64(site.Rows)
+		pairs += float64(float64(site.Rows) * float64(site.Rows))
 	}
 	return pairs
 }

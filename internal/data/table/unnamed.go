@@ -97,7 +97,7 @@ func sumVarieties(parts []Variety) (sum Variety) {
 	pool := most + sort.Search(math.MaxInt32, func(more int) bool {
 		expected := 0.0
 		for _, part := range parts {
-			expected += drawn(part.Cells, most+more)
+			expected += float64(drawn(part.Cells, most+more))
 		}
 		return expected+0.5 >= float64(sum.Distinct)
 	})
