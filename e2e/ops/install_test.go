@@ -56,7 +56,7 @@ func TestArchiveAndPackage(t *testing.T) {
 	assert.Nil(t, program.Section(".interp"), "the program is not static")
 	assert.Equal(t, 2, strings.Count(s.mustRun("sh", "-c", "cd dist && sha256sum -c SHA256SUMS"), ": OK"))
 
-	deb, dpkg := "dist/gaggle_v1.2.0-rc1_"+runtime.GOARCH+".deb", needProgram(t, "dpkg-deb")
+	deb, dpkg := "dist/gaggle_v1.2.0-rc1_"+runtime.GOARCH+".deb", gaggletest.Program(t, "dpkg-deb")
 	assert.Equal(t, "1.2.0~rc1\n", s.mustRun(dpkg, "--field", deb, "Version"))
 	s.mustRun(dpkg, "--extract", deb, "root")
 	assertWorks(s, s.path("root/usr/bin/gaggle"), s.path("root/usr/bin/gaggle-cluster"))

@@ -240,15 +240,3 @@ func errorsIn(t *testing.T, report []byte) []float64 {
 	require.NoError(t, json.Unmarshal(report, &job))
 	return job.Errors
 }
-
-// needProgram also looks where Debian keeps daemons, which is not on a user's PATH.
-func needProgram(t *testing.T, name string) string {
-	t.Helper()
-	for _, candidate := range []string{name, "/usr/sbin/" + name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
-	}
-	gaggletest.Lacking(t, name)
-	return ""
-}

@@ -57,9 +57,9 @@ int gethostname(char *name, size_t size) { snprintf(name, size, "localhost"); re
 
 // newSlurmSite starts munge, a controller and two nodes that know only this test's files.
 func newSlurmSite(t *testing.T) *site {
-	munged, slurmctld, slurmd := needProgram(t, "munged"), needProgram(t, "slurmctld"), needProgram(t, "slurmd")
-	needProgram(t, "sbatch")
-	cc := needProgram(t, "cc")
+	munged, slurmctld, slurmd := gaggletest.Program(t, "munged"), gaggletest.Program(t, "slurmctld"), gaggletest.Program(t, "slurmd")
+	gaggletest.Program(t, "sbatch")
+	cc := gaggletest.Program(t, "cc")
 	me, err := user.Current()
 	require.NoError(t, err)
 	dir := socketDir(t)
@@ -166,5 +166,5 @@ exec '%s' "$@"
 	}
 	assert.Equal(t, strings.Repeat("1\n", 6), s.read("threads"), "each task was given one core")
 	pids := strings.Join(strings.Fields(s.read("pids")), ",")
-	assert.Regexp(t, `^(Z.*\n)*$`, s.run(needProgram(t, "ps"), "-o", "state=", "-p", pids).Stdout, "processes are left")
+	assert.Regexp(t, `^(Z.*\n)*$`, s.run(gaggletest.Program(t, "ps"), "-o", "state=", "-p", pids).Stdout, "processes are left")
 }

@@ -18,8 +18,8 @@ import (
 
 // newRemoteSite reaches 127.0.0.1 through an sshd of its own, whose home folder is home.
 func newRemoteSite(t *testing.T) (s *site, home string) {
-	sshd := needProgram(t, "sshd")
-	needProgram(t, "ssh")
+	sshd := gaggletest.Program(t, "sshd")
+	gaggletest.Program(t, "ssh")
 	if os.Geteuid() == 0 && runtime.GOOS == "linux" {
 		// Only root's sshd needs it, and normally the service makes it.
 		require.NoError(t, os.MkdirAll("/run/sshd", 0o755))
@@ -30,7 +30,7 @@ func newRemoteSite(t *testing.T) (s *site, home string) {
 		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(fill.Replace(text)), 0o600))
 	}
 	for _, key := range []string{"host_key", "user_key"} {
-		succeeded(t, gaggletest.Run(t, home, needProgram(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key))
+		succeeded(t, gaggletest.Run(t, home, gaggletest.Program(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key))
 	}
 	hostKey, err := os.ReadFile(filepath.Join(home, "host_key.pub"))
 	require.NoError(t, err)

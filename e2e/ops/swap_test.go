@@ -189,7 +189,7 @@ func TestSwapRollsBack(t *testing.T) {
 
 func TestSwapAdoptsANodeStartedByHand(t *testing.T) {
 	t.Parallel()
-	needProgram(t, "ps")
+	gaggletest.Program(t, "ps")
 	s := newSite(t)
 	pair := s.usePython()
 	nodes := s.list("", "")

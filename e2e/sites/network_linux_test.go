@@ -69,23 +69,11 @@ type host struct {
 
 const holdNamespace = "echo ready; exec sleep infinity"
 
-// Debian keeps ip and nft in a folder that only root has on its path.
-func findProgram(t *testing.T, name string) string {
-	t.Helper()
-	for _, candidate := range []string{name, "/usr/sbin/" + name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
-	}
-	gaggletest.Lacking(t, name)
-	return ""
-}
-
 // newHead makes a host with no way to this machine's network. The test is root there, and nowhere else.
 func newHead(t *testing.T, dir string) host {
 	t.Helper()
-	findProgram(t, "nsenter")
-	if exec.Command(findProgram(t, "unshare"), "-Urn", findProgram(t, "nft"), "add", "table", "inet", "probe").Run() != nil {
+	gaggletest.Program(t, "nsenter")
+	if exec.Command(gaggletest.Program(t, "unshare"), "-Urn", gaggletest.Program(t, "nft"), "add", "table", "inet", "probe").Run() != nil {
 		gaggletest.Lacking(t, "network namespaces with nftables")
 	}
 	holder := gaggletest.Start(t, dir, "unshare", "-Urn", "sh", "-c", holdNamespace)
@@ -107,7 +95,7 @@ func (h host) gaggle(args ...string) *gaggletest.Process {
 
 func (h host) run(program, args string) string {
 	h.t.Helper()
-	p := h.start(findProgram(h.t, program), strings.Fields(args)...)
+	p := h.start(gaggletest.Program(h.t, program), strings.Fields(args)...)
 	require.Zero(h.t, p.Wait(), p.Output())
 	return p.Output()
 }

@@ -24,6 +24,18 @@ func Lacking(t testing.TB, what string) {
 	t.Skipf("this machine lacks %s", what)
 }
 
+// Program finds one that a test needs. It also looks where Debian keeps daemons and network tools, which is not on a user's PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	for _, candidate := range []string{name, "/usr/sbin/" + name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	Lacking(t, name)
+	return ""
+}
+
 // Python returns an interpreter that can import the modules: $PYTHON, or Debian's.
 func Python(t testing.TB, modules ...string) string {
 	t.Helper()
