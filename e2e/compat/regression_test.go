@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestAReleasedNodeIsLeftOutOfARegression(t *testing.T) {
@@ -18,10 +17,12 @@ func TestAReleasedNodeIsLeftOutOfARegression(t *testing.T) {
 
 	released := release(t).node()
 	g.List(released, g.node())
-	outcome := g.try(slices.Concat([]string{"train", "--nodes", "nodes.txt", "--out", "spread.npz"}, job)...)
-	require.Zero(t, outcome.Status, outcome.Stderr)
-	assert.Equal(t, want, g.Digest("spread.npz"))
-	assert.Contains(t, outcome.Stderr, "does not know mlp regression; upgrade it")
+	assert.Equal(t, want, g.train(job, "--nodes", "nodes.txt"))
+
+	// So short a job can end before the released node has answered its probe, and then has nothing to say.
+	endless := g.start(slices.Concat([]string{"train", "--nodes", "nodes.txt"}, job, []string{"--rounds", "1000000"})...)
+	endless.Await("left out of this job: this version of gaggle does not know mlp regression; upgrade it")
+	endless.Kill()
 
 	s := g.service()
 	release(t).node("--join", s.Address())
@@ -30,6 +31,6 @@ func TestAReleasedNodeIsLeftOutOfARegression(t *testing.T) {
 	assert.Equal(t, want, s.model(id))
 	assert.Regexp(t, `"task":"regression","training_rows":320,"validation_rows":80,"metrics":\{"rmse":`, s.jobs("show", id, "--json"))
 
-	refused := release(t).try("predict", g.Path("spread.npz"), g.Path("table.csv"))
+	refused := release(t).try("predict", g.Path("model.npz"), g.Path("table.csv"))
 	assert.Contains(t, refused.Stderr, "upgrade gaggle")
 }

@@ -66,11 +66,14 @@ func TestAnMLPLeavesPythonNodesOut(t *testing.T) {
 	m.List(python)
 	requireFailure(t, m.Train(onNodes(job...)...), "Python nodes train only the classic model")
 
-	// The delay gives the Python node time to say what it is.
-	m.List(python, m.Node("0", "1", "--load-delay", "10ms"))
-	mixed := m.Train(append(onNodes(job...), "--policy", "1")...)
-	rig.RequireSameModel(t, want, mixed.Result())
-	require.Equal(t, 1, mixed.Count("Python nodes are left out"))
+	m.List(python, m.Node("0", "0"))
+	rig.RequireSameModel(t, want, m.Train(onNodes(job...)...).Result())
+
+	// So short a job can end before the Python node has said what it is.
+	endless := m.Train(append(onNodes(job...), "--rounds", "1000000")...)
+	endless.Await(`(?s)Python nodes are left out(?:.*?\nround ){3}`)
+	endless.Kill()
+	require.Equal(t, 1, endless.Count("Python nodes are left out"))
 	require.Zero(t, python.Count(pythonTrained))
 }
 
