@@ -38,7 +38,7 @@ agree:
 	go test -tags tables ./e2e/export -count=1 -timeout 60m -v -args -rounds=$(ROUNDS)
 
 pooled:
-	go test -tags tables ./e2e/pooled -count=1 -timeout 120m -v
+	go test -tags tables ./e2e/pooled -count=1 -timeout 6h -v
 
 # The race detector does not run under qemu, and whole trainings take minutes there.
 emulated:

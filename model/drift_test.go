@@ -107,16 +107,13 @@ func TestThePublicTestRowsRaiseNoWarning(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains whole models")
 	}
-	shared := os.Getenv("GAGGLE_SHARED")
-	if shared == "" {
-		gaggletest.Lacking(t, "$GAGGLE_SHARED, the folder that holds tables/")
-	}
+	tables := gaggletest.Shared(t, "tables")
 	// These have long tails, rare flags, missing cells and rare words, and are small.
 	for name, width := range map[string]int{"ames": 74, "credit": 14, "email": 21, "hpc": 8} {
-		rows, err := os.ReadFile(filepath.Join(shared, "tables", name+"-test.csv.gz"))
+		rows, err := os.ReadFile(filepath.Join(tables, name+"-test.csv.gz"))
 		require.NoError(t, err)
 		for _, kind := range []ml.Kind{"trees", ml.MLP} {
-			schema := schemaOf(t, kind, filepath.Join(shared, "tables", name+"-train.csv.gz"), strconv.Itoa(width))
+			schema := schemaOf(t, kind, filepath.Join(tables, name+"-train.csv.gz"), strconv.Itoa(width))
 			require.Empty(t, driftWarnings(t, schema, string(rows)), "%s, %s", kind, name)
 		}
 	}

@@ -126,16 +126,13 @@ func TestThePublicTablesBeatTheirBaselinesWithCalibratedProbabilities(t *testing
 	if testing.Short() {
 		t.Skip("trains whole models")
 	}
-	shared := os.Getenv("GAGGLE_SHARED")
-	if shared == "" {
-		gaggletest.Lacking(t, "$GAGGLE_SHARED, the folder that holds tables/")
-	}
+	tables := gaggletest.Shared(t, "tables")
 	// The larger tables are left to 'make bench'.
 	for name, width := range map[string]int{"ames": 74, "credit": 14, "lending": 23, "mammography": 7} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, trained := trainWith(t, coordinator.Params{Data: filepath.Join(shared, "tables", name+"-train.csv.gz"), Label: strconv.Itoa(width)})
-			test, err := os.Open(filepath.Join(shared, "tables", name+"-test.csv.gz"))
+			_, trained := trainWith(t, coordinator.Params{Data: filepath.Join(tables, name+"-train.csv.gz"), Label: strconv.Itoa(width)})
+			test, err := os.Open(filepath.Join(tables, name+"-test.csv.gz"))
 			require.NoError(t, err)
 			defer test.Close()
 			sums, expected := metric.ForNumbers(trained.Spread()), 0.0

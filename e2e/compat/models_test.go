@@ -3,7 +3,6 @@
 package compat
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,11 +49,8 @@ func TestMLPModelsOfTheSharedTablesAreTheReleases(t *testing.T) {
 }
 
 func compareOnSharedTables(t *testing.T, corrected []string, flags ...string) {
-	shared := os.Getenv("GAGGLE_SHARED")
-	if shared == "" {
-		gaggletest.Lacking(t, "$GAGGLE_SHARED, the folder that holds tables/")
-	}
-	tables, err := filepath.Glob(filepath.Join(shared, "tables", "*-train.csv.gz"))
+	shared := gaggletest.Shared(t, "tables")
+	tables, err := filepath.Glob(filepath.Join(shared, "*-train.csv.gz"))
 	require.NoError(t, err)
 	g, accepted := release(t), 0
 	for _, table := range tables {

@@ -25,11 +25,9 @@ var regressions = []string{"ames", "computers", "deliveries", "diamonds", "hotel
 
 func TestPublicTables(t *testing.T) {
 	python := onnxPython(t)
-	files, err := filepath.Glob(filepath.Join(os.Getenv("GAGGLE_SHARED"), "tables", "*-test.csv.gz"))
+	files, err := filepath.Glob(filepath.Join(gaggletest.Shared(t, "tables"), "*-test.csv.gz"))
 	require.NoError(t, err)
-	if len(files) == 0 {
-		gaggletest.Lacking(t, "$GAGGLE_SHARED, with the public tables")
-	}
+	require.NotEmpty(t, files)
 	for _, f := range families.All() {
 		for _, file := range files {
 			stem := strings.TrimSuffix(file, "-test.csv.gz")

@@ -15,18 +15,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
-
-func shared(t *testing.T, name string) string {
-	t.Helper()
-	path := filepath.Join(os.Getenv("GAGGLE_SHARED"), name)
-	if _, err := os.Stat(path); err != nil || os.Getenv("GAGGLE_SHARED") == "" {
-		gaggletest.Lacking(t, "$GAGGLE_SHARED, with "+name)
-	}
-	return path
-}
 
 // A table has its label in the last column.
 type table struct {

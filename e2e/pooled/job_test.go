@@ -4,11 +4,8 @@ import (
 	"archive/zip"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"log"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,17 +13,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gaggle/gaggle/e2e/internal/rig"
 	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 )
-
-// Twenty sites on one machine would otherwise spend much of it on waking threads and collecting garbage.
-func TestMain(m *testing.M) {
-	if err := errors.Join(os.Setenv("GOMAXPROCS", "1"), os.Setenv("GOGC", "400")); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-}
 
 // A model is a file, with what its training printed.
 type model struct{ path, output string }
@@ -42,6 +32,7 @@ func train(t *testing.T, data string, flags ...string) model {
 // trainOnSites starts a site for each file, and ends them with the job.
 func trainOnSites(t *testing.T, files, siteFlags []string, flags ...string) model {
 	t.Helper()
+	rig.KeepProcessesSmall(t)
 	path := filepath.Join(t.TempDir(), "model.npz")
 	job := gaggletest.Start(t, "", gaggletest.Binary(t),
 		slices.Concat([]string{"train", "site:rows", "--listen", "0", "--sites", strconv.Itoa(len(files)), "--out", path}, flags)...)

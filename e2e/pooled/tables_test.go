@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 )
 
 // regressions are the tables whose label is a number.
@@ -27,7 +29,7 @@ type publicTable struct {
 
 func publicTables(t *testing.T) (tables []publicTable) {
 	t.Helper()
-	files, err := filepath.Glob(filepath.Join(shared(t, "tables"), "*-train.csv.gz"))
+	files, err := filepath.Glob(filepath.Join(gaggletest.Shared(t, "tables"), "*-train.csv.gz"))
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for _, file := range files {

@@ -19,9 +19,9 @@ func TestTheHospitalsDoBetterTogether(t *testing.T) {
 	t.Parallel()
 	var files []string
 	for _, name := range []string{"cleveland", "hungarian", "switzerland", "va"} {
-		files = append(files, shared(t, "hospitals/"+name+".csv"))
+		files = append(files, gaggletest.Shared(t, "hospitals/"+name+".csv"))
 	}
-	errorOf := func(m model) float64 { return *m.scores(t, shared(t, "hospitals/test.csv")).Error }
+	errorOf := func(m model) float64 { return *m.scores(t, gaggletest.Shared(t, "hospitals/test.csv")).Error }
 	for _, name := range []string{"trees", "auto"} {
 		flags := []string{"--label", "disease", "--model", name}
 		together := errorOf(trainOnSites(t, files, nil, flags...))
@@ -37,7 +37,7 @@ func TestTheHospitalsDoBetterTogether(t *testing.T) {
 // letters are those of the standard job.
 func letters(t *testing.T) (training, validation table) {
 	t.Helper()
-	rows := readRows(t, shared(t, "letters/letter-recognition.data"))
+	rows := readRows(t, gaggletest.Shared(t, "letters/letter-recognition.data"))
 	var header []string
 	for column := range len(rows[0]) - 1 {
 		header = append(header, "x"+strconv.Itoa(column))

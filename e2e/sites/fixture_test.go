@@ -2,13 +2,11 @@ package sites
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -39,13 +37,9 @@ type study struct {
 	sites []*site
 }
 
-// The tests start hundreds of short processes, whose idle threads and collections would take a third of the time.
-var keepProcessesSmall = sync.OnceValue(func() error { return errors.Join(os.Setenv("GOMAXPROCS", "1"), os.Setenv("GOGC", "400")) })
-
 func newStudy(t *testing.T) *study {
 	t.Parallel()
-	gaggletest.Binary(t) // The compiler is to have every core.
-	require.NoError(t, keepProcessesSmall())
+	rig.KeepProcessesSmall(t)
 	return &study{t: t, head: rig.NewMachine(t), port: rig.Port(t)}
 }
 

@@ -2,6 +2,7 @@
 package rig
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -29,6 +30,14 @@ func Overlap() {
 	if err := os.Setenv("OPENBLAS_NUM_THREADS", "1"); err != nil {
 		panic(err)
 	}
+}
+
+// KeepProcessesSmall gives every process that the tests start from now on one thread and few collections.
+// With dozens of them on one machine, idle threads and collections would take a third of the time.
+func KeepProcessesSmall(t testing.TB) {
+	t.Helper()
+	gaggletest.Binary(t) // The compiler is to have every core.
+	require.NoError(t, errors.Join(os.Setenv("GOMAXPROCS", "1"), os.Setenv("GOGC", "400")))
 }
 
 // A Machine is a working folder. Processes on two of them share no relative path.

@@ -76,14 +76,11 @@ func TestAColumnOfTheNullTypeIsEmpty(t *testing.T) {
 }
 
 func TestOtherWritersFilesReadAsInPyarrow(t *testing.T) {
-	shared := os.Getenv("GAGGLE_SHARED")
-	if shared == "" {
-		gaggletest.Lacking(t, "$GAGGLE_SHARED, the folder that holds parquet/")
-	}
+	shared := gaggletest.Shared(t, "parquet")
 	for want := range strings.Lines(string(sample(t, "pyarrow.txt"))) {
 		name := strings.Fields(want)[0]
 		t.Run(name, func(t *testing.T) {
-			file, err := os.Open(filepath.Join(shared, "parquet", name))
+			file, err := os.Open(filepath.Join(shared, name))
 			require.NoError(t, err)
 			defer file.Close()
 			rows, err := Open(t.Context(), SourceOf(file, name), Hints{})

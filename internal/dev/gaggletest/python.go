@@ -24,6 +24,17 @@ func Lacking(t testing.TB, what string) {
 	t.Skipf("this machine lacks %s", what)
 }
 
+// Shared is the path of a file or a folder in $GAGGLE_SHARED, which holds public data.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	folder := os.Getenv("GAGGLE_SHARED")
+	path := filepath.Join(folder, name)
+	if _, err := os.Stat(path); err != nil || folder == "" {
+		Lacking(t, "$GAGGLE_SHARED, the folder that holds "+name)
+	}
+	return path
+}
+
 // Program finds one that a test needs. It also looks where Debian keeps daemons and network tools, which is not on a user's PATH.
 func Program(t testing.TB, name string) string {
 	t.Helper()
