@@ -70,6 +70,10 @@ type adam struct {
 	started bool
 }
 
+func newAdam(l layout) *adam {
+	return &adam{average: newPadded(l), weights: newPadded(l), means: newPadded(l), squares: newPadded(l), gradient: newPadded(l)}
+}
+
 // stored lists what lasts from task to task.
 func (a *adam) stored() [stateParts]padded {
 	return [...]padded{a.average, a.weights, a.means, a.squares}
@@ -115,7 +119,13 @@ const averageEvery, flushEvery = 4, 256
 
 // stepAdam ends a batch.
 func (t *trainer) stepAdam(rate, keep float32) {
-	a, at := t.adam, 0
+	t.adam.moveWeights(rate, keep)
+	t.embedding.tabulate()
+	t.adam.endStep()
+}
+
+func (a *adam) moveWeights(rate, keep float32) {
+	at := 0
 	step := func(n int, rate, keep float32) {
 		f32.Adam(a.weights.all[at:][:n], a.gradient.all[at:], a.means.all[at:], a.squares.all[at:], rate, keep)
 		at += n
@@ -126,9 +136,10 @@ func (t *trainer) stepAdam(rate, keep float32) {
 	}
 	step(len(a.weights.scales), scaleRate*rate, 1)
 	step(len(a.weights.tables), tableRate*rate, keep)
-	t.embedding.tabulate()
-	a.started = false
+}
 
+func (a *adam) endStep() {
+	a.started = false
 	if a.steps%averageEvery == 0 {
 		share := min(1, averageEvery*a.averageShare)
 		f32.Blend(a.average.all, 1-share, a.average.all, share, a.weights.all)

@@ -176,10 +176,8 @@ func (d *Design) loss() loss {
 func (l layout) newTrainer() *trainer {
 	capacity := passCapacity(l.shape)
 	t := newTrainer(l.shape, len(l.columns), capacity)
-	t.adam = &adam{
-		average: newPadded(l), weights: newPadded(l), means: newPadded(l), squares: newPadded(l), gradient: newPadded(l),
-		inputSlopes: newMatrix(l.shape.features(), capacity),
-	}
+	t.adam = newAdam(l)
+	t.adam.inputSlopes = newMatrix(l.shape.features(), capacity)
 	t.layers, t.embedding = t.adam.weights.layers, newEmbedding(l, capacity, t.adam.weights.scales, t.adam.weights.tables)
 	return t
 }

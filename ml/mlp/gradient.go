@@ -42,14 +42,15 @@ func (d *Design) Gradient(ctx context.Context, workers *ml.Workers, weights []fl
 
 // Step moves a state along a gradient, in one step for the whole lesson. It panics if their lengths are not the design's.
 func (d *Design) Step(state []float32, lesson Lesson, gradient []float32) {
-	t := d.layout().newTrainer()
-	t.adam.load(state)
-	t.adam.gradient.load(gradient)
-	// A trainer's first step stands for several in the running mean.
-	t.adam.averageShare = 1 / float32(averageEvery*max(1, lesson.Averaged))
+	a := newAdam(d.layout())
+	a.load(state)
+	a.gradient.load(gradient)
+	// Adam's first step stands for several in the running mean.
+	a.averageShare = 1 / float32(averageEvery*max(1, lesson.Averaged))
 	share, _ := schedule(float32((lesson.From + lesson.To) / 2))
 	rate := float32(lesson.Eta * share)
-	t.stepAdam(rate, max(0, 1-float32(rate*lesson.WeightDecay)))
-	t.adam.store(state)
+	a.moveWeights(rate, max(0, 1-float32(rate*lesson.WeightDecay)))
+	a.endStep()
+	a.store(state)
 	flushTiny(state)
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/ml"
 	"github.com/gaggle/gaggle/ml/mlp"
@@ -19,12 +17,8 @@ import (
 // the rest, and the mean of such networks is no better. Gradients add up to that of a pooled batch,
 // however unlike the sites are. The price is an exchange for each step, so the steps are few and large.
 type gradientTask struct {
-	Layout *layout    `json:"layout"`
-	Split  split      `json:"split"`
-	Lesson mlp.Lesson `json:"lesson"`
-	// The batch is the share Passes of each site's rows, from the share Start on.
-	Start  float64 `json:"start"`
-	Passes float64 `json:"passes"`
+	// The batch is at most one pass.
+	assignment
 
 	networks [][]float32
 }
@@ -36,32 +30,22 @@ func (t *gradientTask) NewDelta() *ml.Delta {
 }
 
 func (t *gradientTask) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shard int, answer *ml.Delta) error {
-	rows, err := blockOf(data, len(t.Layout.Columns))
-	if err != nil {
-		return err
-	}
 	// The gradient of a few rows shows them, so a small site takes more than its share and scales the sum down.
 	const fewestRows = 32
-	passes := min(1, max(t.Passes, fewestRows/float64(max(1, rows.Rows()))))
-	*answer = *t.NewDelta()
-	var networks errgroup.Group
-	networks.SetLimit(workers.Threads() + 1) // Each holds a copy of its rows.
-	for member, weights := range t.networks {
-		networks.Go(func() error {
-			var batch mlp.Rows
-			if err := onThread(ctx, workers, func() error { batch = t.Layout.gather(rows, t.Split, member, t.Start, passes); return nil }); err != nil {
-				return err
-			}
-			gradient, lesson := answer.F32[member*len(weights):][:len(weights)], t.Lesson
-			lesson.Seed += uint64(shard*maxMembers + member)
-			err := t.Layout.Gradient(ctx, workers, weights, lesson, batch, gradient)
-			for i := range gradient {
-				gradient[i] *= float32(t.Passes / passes)
-			}
-			return err
-		})
+	batch, members := t.assignment, make([]int, len(t.networks))
+	batch.Passes = min(1, max(t.Passes, fewestRows/float64(max(1, data.Rows()))))
+	for member := range members {
+		members[member] = member
 	}
-	return networks.Wait()
+	*answer = *t.NewDelta()
+	return batch.forNetworks(ctx, workers, data, shard, members, func(member int, lesson mlp.Lesson, rows mlp.Rows) error {
+		gradient := answer.F32[member*len(t.networks[0]):][:len(t.networks[0])]
+		err := t.Layout.Gradient(ctx, workers, t.networks[member], lesson, rows, gradient)
+		for i := range gradient {
+			gradient[i] *= float32(t.Passes / batch.Passes)
+		}
+		return err
+	})
 }
 
 func (t *gradientTask) AppendBinary(b []byte) ([]byte, error) {
@@ -83,18 +67,21 @@ func (t *gradientTask) decode(b []byte, maxWeights int) error {
 // descend is [learner.teach] for sites.
 func (l *learner) descend(ctx context.Context, at ml.Position, exchange family.Exchange) error {
 	steps, rate := l.recipe.largeSteps(l.rows)
-	states := slices.Collect(slices.Chunk(slices.Concat(l.states...), len(l.states[0])))
+	states := make([][]float32, len(l.states))
+	for member, state := range l.states {
+		states[member] = slices.Clone(state)
+	}
 	all, passes := float32(max(at.Steps, at.Step+1)*steps), l.recipe.passes/float64(steps)
 	for step := range steps {
 		taken, scheduled := at.Round*steps+step, float32(at.Step*steps+step)
 		start := float64(float64(taken) * passes)
-		task := &gradientTask{
+		task := &gradientTask{assignment: assignment{
 			Layout: l.Layout, Split: l.split(), Start: start - float64(int(start)), Passes: passes,
 			Lesson: mlp.Lesson{
 				Seed: seedFor(l.setup.Seed, taken+1), Eta: rate, WeightDecay: l.Decay, Smoothing: l.recipe.smoothing,
 				From: scheduled / all, To: (scheduled + 1) / all, Averaged: 3 * steps / 2,
 			},
-		}
+		}}
 		for _, state := range states {
 			task.networks = append(task.networks, slices.Clone(l.Layout.Latest(state)))
 		}

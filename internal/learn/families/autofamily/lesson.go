@@ -3,6 +3,7 @@ package autofamily
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,16 +19,21 @@ import (
 // all shards were busy. Only where shards outnumber the networks does a network train on several at
 // once, and its states are then averaged.
 type lessonTask struct {
+	assignment
+	Groups int `json:"groups"`
+	Hop    int `json:"hop"`
+
+	states [][]float32
+}
+
+// An assignment says what the networks do with a shard's rows.
+type assignment struct {
 	Layout *layout    `json:"layout"`
 	Split  split      `json:"split"`
 	Lesson mlp.Lesson `json:"lesson"`
-	Groups int        `json:"groups"`
-	Hop    int        `json:"hop"`
 	// A network goes through its rows of a shard in circles. Of these, it now makes Passes, from the share Start of one on.
 	Start  float64 `json:"start"`
 	Passes float64 `json:"passes"`
-
-	states [][]float32
 }
 
 // maxPasses is far more than any recipe has in a round.
@@ -49,23 +55,32 @@ func (t *lessonTask) NewDelta() *ml.Delta {
 }
 
 func (t *lessonTask) Run(ctx context.Context, workers *ml.Workers, data ml.Block, shard int, answer *ml.Delta) error {
-	rows, err := blockOf(data, len(t.Layout.Columns))
+	*answer = *t.NewDelta()
+	members := t.members(shard)
+	return t.forNetworks(ctx, workers, data, shard, members, func(member int, lesson mlp.Lesson, rows mlp.Rows) error {
+		state := answer.F32[slices.Index(members, member)*len(t.states[0]):][:len(t.states[0])]
+		copy(state, t.states[member])
+		return t.Layout.Train(ctx, workers, state, lesson, rows)
+	})
+}
+
+// forNetworks calls do for some networks at once, each with a seed and rows of its own.
+func (a assignment) forNetworks(ctx context.Context, workers *ml.Workers, data ml.Block, shard int, members []int, do func(member int, lesson mlp.Lesson, rows mlp.Rows) error) error {
+	all, err := blockOf(data, len(a.Layout.Columns))
 	if err != nil {
 		return err
 	}
-	*answer = *t.NewDelta()
 	var networks errgroup.Group
 	networks.SetLimit(workers.Threads() + 1) // Each holds a copy of its rows.
-	for i, member := range t.members(shard) {
+	for _, member := range members {
 		networks.Go(func() error {
-			var visits mlp.Rows
-			if err := onThread(ctx, workers, func() error { visits = t.Layout.gather(rows, t.Split, member, t.Start, t.Passes); return nil }); err != nil {
+			var rows mlp.Rows
+			if err := onThread(ctx, workers, func() error { rows = a.Layout.gather(all, a.Split, member, a.Start, a.Passes); return nil }); err != nil {
 				return err
 			}
-			state, lesson := answer.F32[i*len(t.states[0]):][:len(t.states[0])], t.Lesson
-			copy(state, t.states[member])
+			lesson := a.Lesson
 			lesson.Seed += uint64(shard*maxMembers + member)
-			return t.Layout.Train(ctx, workers, state, lesson, visits)
+			return do(member, lesson, rows)
 		})
 	}
 	return networks.Wait()
@@ -130,16 +145,15 @@ func (l *learner) teach(ctx context.Context, at ml.Position, exchange family.Exc
 	groups, steps := min(shards, len(l.states)), max(at.Steps, at.Step+1)
 	passes := float64(float64(at.Round) * l.recipe.passes)
 	for hop := range groups {
-		task := &lessonTask{
-			Layout: l.Layout, Split: l.split(), Groups: groups, Hop: hop, states: l.states,
-			Start: passes - float64(int(passes)), Passes: l.recipe.passes,
+		task := &lessonTask{Groups: groups, Hop: hop, states: l.states, assignment: assignment{
+			Layout: l.Layout, Split: l.split(), Start: passes - float64(int(passes)), Passes: l.recipe.passes,
 			Lesson: mlp.Lesson{
 				Seed: seedFor(l.setup.Seed, at.Round+1), Batch: batchRows, Eta: eta, WeightDecay: l.Decay, Smoothing: l.recipe.smoothing,
 				From: float32(at.Step*groups+hop) / float32(steps*groups), To: float32(at.Step*groups+hop+1) / float32(steps*groups),
 				// The running mean reaches back over a round and a half.
 				Averaged: int(1.5 * l.recipe.passes * float64(l.rows*groups/shards) / batchRows),
 			},
-		}
+		}}
 		means, weights := make([][]float32, len(l.states)), make([]int, len(l.states))
 		err := ask(ctx, exchange, task, func(shard, rows int, answer *ml.Delta) {
 			for i, member := range task.members(shard) {

@@ -194,7 +194,7 @@ func TestGradientsOfUnlikeSitesAddUpToThePooledOne(t *testing.T) {
 		byClass[int(row.Target)].Append(row)
 	}
 	gradientOf := func(passes float64, shards ...ml.Block) []float32 {
-		task := &gradientTask{Layout: l.Layout, Split: l.split(), Passes: passes, networks: l.best}
+		task := &gradientTask{assignment: assignment{Layout: l.Layout, Split: l.split(), Passes: passes}, networks: l.best}
 		sums := task.NewDelta().F32
 		require.NoError(t, ask(t.Context(), overWire(t, map[byte][]byte{}, shards...), task, func(_, _ int, answer *ml.Delta) {
 			for i, slope := range answer.F32 {
