@@ -48,11 +48,12 @@ func (q *Queue) inspectSites(ctx context.Context, p params.Params) (found datase
 	}
 	asking, cancel := context.WithCancel(ctx)
 	defer cancel()
-	job, err := q.config.Coordinator.Sites().StartNow(asking, p)
-	if err == nil {
-		found, err = job.Inspect(asking)
-	}
+	sites := q.config.Coordinator.Sites()
+	job, err := sites.StartNow(asking, p)
 	if err != nil {
+		found = faultOnly(err)
+		found.Awaited = sites.Awaited(p)
+	} else if found, err = job.Inspect(asking); err != nil {
 		found = faultOnly(err)
 	}
 	return found, ctx.Err()

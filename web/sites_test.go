@@ -95,6 +95,7 @@ func TestAJobOnSites(t *testing.T) {
 	}
 	// The dashboard tells this fault from the others by its first words.
 	assert.Equal(t, []string{"a job would wait for 2 sites with the table sides"}, inspect().Faults)
+	assert.Equal(t, "2 sites with the table sides", inspect().Awaited)
 
 	next := s.events()
 	await := func(reached func(jobs.Job) bool) jobs.Job {

@@ -18,6 +18,8 @@ type Inspection struct {
 	Notes   []string          `json:"notes"`
 	// Faults are the errors with which training would stop.
 	Faults []string `json:"faults"`
+	// Awaited says which sites are absent. That is the only fault then, and one that a job would wait out.
+	Awaited string `json:"awaited,omitempty"`
 	// Sites and Differences are for a table whose rows are at sites.
 	Sites       []InspectedSite `json:"sites,omitzero"`
 	Differences []string        `json:"differences,omitzero"`

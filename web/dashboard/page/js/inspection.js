@@ -74,7 +74,7 @@ export class ColumnList {
     this.#draw(false);
     const faults = outcome.faults.map(unnamed).join(". ");
     // An absent site stops an inspection, but only delays a job.
-    if (faults) showProblem(byId("columns-problem"), new Error(faults.startsWith("A job would wait for ") ? faults : `training would stop. ${faults}`));
+    if (faults) showProblem(byId("columns-problem"), new Error(outcome.awaited ? faults : `training would stop. ${faults}`));
     return outcome.columns.length > 0 ? outcome.columns.map((column) => column.name) : undefined;
   }
 

@@ -126,7 +126,7 @@
 
 /** @typedef {{data: string, name: string, bytes: number, columns?: string[]}} Upload */
 
-/** @typedef {{rows: number, task?: string, columns: InspectedColumn[], notes: string[], faults: string[], sites?: InspectedSite[], differences?: string[]}} Inspection */
+/** @typedef {{rows: number, task?: string, columns: InspectedColumn[], notes: string[], faults: string[], awaited?: string, sites?: InspectedSite[], differences?: string[]}} Inspection */
 
 /** @typedef {{id: string, rows: number, classes?: {value: string, count: number}[]}} InspectedSite */
 
