@@ -51,18 +51,22 @@ func (c *Coordinator) siteLoader(p params.Params, log *slog.Logger) dataset.Site
 	}
 }
 
-// siteIdentity records what each site's table held, so that one whose rows have changed can be named.
 func siteIdentity(settings json.RawMessage, data *dataset.Set) identity {
 	rows := sitesOf(data)
-	id := identity{Settings: settings, Validation: rows.Digest()}
+	id := identity{Settings: settings, Validation: rows.Digest(), Shards: siteRecords(rows)}
 	if data.Validation.Block != nil {
 		hash, _ := work.Digest(data.Validation.Block)
 		id.Validation += hash.String()
 	}
-	for site, name := range rows.IDs() {
-		id.Shards = append(id.Shards, checkpoint.ShardRecord{Name: name, Hash: rows.Fingerprint(site)})
-	}
 	return id
+}
+
+// siteRecords say what each site's table holds, so that one whose rows have changed can be named.
+func siteRecords(rows *hub.Rows) (records []checkpoint.ShardRecord) {
+	for site, id := range rows.IDs() {
+		records = append(records, checkpoint.ShardRecord{Name: id, Hash: rows.Fingerprint(site)})
+	}
+	return records
 }
 
 // siteKey starts the checkpoint keys of all jobs that read the same table in the same way.
@@ -79,7 +83,7 @@ func (j Job) WarnOfChangedSites(data *dataset.Set) {
 		return
 	}
 	var changed, absent []string
-	now := siteIdentity(nil, data).Shards
+	now := siteRecords(sitesOf(data))
 	for _, site := range before.Shards {
 		if i := slices.IndexFunc(now, func(s checkpoint.ShardRecord) bool { return s.Name == site.Name }); i < 0 {
 			absent = append(absent, site.Name)

@@ -119,13 +119,18 @@ func evalFiles(c *cli.Context, m predict.Model, options predict.Options) error {
 }
 
 // showEvaluation is given a regression's points, and the remarks about the files.
-func showEvaluation(c *cli.Context, m predict.Model, options predict.Options, evaluation explain.Evaluated, points *chart.Scatter, remarks predict.Remarks) (err error) {
+func showEvaluation(c *cli.Context, m predict.Model, options predict.Options, evaluation explain.Evaluated, points *chart.Scatter, remarks predict.Remarks) error {
 	if evaluation.Rows() == 0 {
 		return fmt.Errorf("no row of %s has a label to compare with; 'gaggle predict' needs none", c.Args().Get(1))
 	}
 	showRemarks(c, evaluation.Remarks())
 
-	report := evalReport{Report: evaluation.Classes(), Scores: evaluation.Scores()}
+	// This comes first, so that the scores count the bytes that any sites send for it.
+	importance, err := explainModel(c, evaluation, remarks)
+	if err != nil {
+		return err
+	}
+	report := evalReport{Report: evaluation.Classes(), Scores: evaluation.Scores(), Importance: importance}
 	if options.Threshold != nil {
 		report.Threshold, report.Positive = &options.Threshold.Least, m.Schema.Labels[options.Threshold.Positive]
 	}
@@ -139,10 +144,6 @@ func showEvaluation(c *cli.Context, m predict.Model, options predict.Options, ev
 	if err != nil {
 		return err
 	}
-	if report.Importance, err = explainModel(c, evaluation, remarks); err != nil {
-		return err
-	}
-	report.Sites = evaluation.Scores().Sites // They may have sent more meanwhile.
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
@@ -159,7 +160,6 @@ func explainModel(c *cli.Context, evaluation explain.Evaluated, remarks predict.
 			return nil, err
 		}
 		findings.Add(remarks)
-		findings.Scores = evaluation.Scores() // These have what any sites have sent, the report's sums included.
 		if err := saveReport(c, findings, c.Args().Tail()); err != nil || !c.Bool("importance") {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -75,11 +76,31 @@ func TestTheFormOfASitesFileChangesNoModel(t *testing.T) {
 		"another order of columns": patients.Select("disease", "ward", "age", "stay", "pressure").CSV(),
 		"another order of rows":    backwards.CSV(),
 		"a workbook":               workbook(t, patients, "Patients"),
+		"Parquet":                  parquetFile(t, patients),
 		"decimal commas":           strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n").Replace(patients.CSV()),
 	} {
 		south.write(contents)
 		assert.Equal(t, want, s.train(trees).Result(), name)
 	}
+}
+
+// parquetFile gives each column the type that pandas would.
+func parquetFile(t *testing.T, patients rig.Table) string {
+	type patient struct {
+		Age      int64   `parquet:"age"`
+		Pressure float64 `parquet:"pressure"`
+		Ward     string  `parquet:"ward,dict"`
+		Stay     float64 `parquet:"stay"`
+		Disease  string  `parquet:"disease"`
+	}
+	rows := make([]patient, len(patients)-1)
+	for i, cells := range patients[1:] {
+		_, err := fmt.Sscan(strings.Join(cells, " "), &rows[i].Age, &rows[i].Pressure, &rows[i].Ward, &rows[i].Stay, &rows[i].Disease)
+		require.NoError(t, err)
+	}
+	var file strings.Builder
+	require.NoError(t, parquet.Write(&file, rows))
+	return file.String()
 }
 
 func TestASiteMayHaveOneClassAndAnEmptyColumn(t *testing.T) {

@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gaggle/gaggle/internal/cluster/link"
@@ -14,6 +13,7 @@ import (
 	"github.com/gaggle/gaggle/internal/learn/families"
 	"github.com/gaggle/gaggle/internal/learn/metric"
 	"github.com/gaggle/gaggle/internal/learn/predict"
+	"github.com/gaggle/gaggle/ml"
 )
 
 // Ask makes the job a [table.Sites].
@@ -93,12 +93,10 @@ func (j *Job) Evaluate(ctx context.Context, m predict.Model, scan link.Scan) (*E
 			if err != nil {
 				return nil, err
 			}
-			// A report takes several scans, and the model's loss stands for the rows of each.
-			sums := reply.Binned.Sums
-			return reply, j.checkRows(site, math.Float64bits(sums.Loss+sums.Model.Squares)+uint64(sums.Rows))
+			return reply, j.checkRows(site, reply.Scanned.Fingerprint) // A report takes several scans.
 		}, func(site int, reply *link.Reply) bool {
 			if !r.Sampled() {
-				e.OfTables.Add(predict.Remarks{Notes: j.fromSite(site, reply.Remarks.Notes), Warnings: j.fromSite(site, reply.Remarks.Warnings)})
+				e.OfTables.Add(predict.Remarks{Notes: j.fromSite(site, reply.Scanned.Remarks.Notes), Warnings: j.fromSite(site, reply.Scanned.Remarks.Warnings)})
 				if reply.Binned.Sums.Rows == 0 {
 					e.OfTables.Warnings = append(e.OfTables.Warnings, fmt.Sprintf("site %s has no row with a label, or withholds that column, so the scores are without it", j.ids[site]))
 				}
@@ -122,4 +120,13 @@ func (e *Evaluation) Scores() metric.Scores {
 	scores := e.Gathered.Scores()
 	e.job.AddBytes(scores.Sites)
 	return scores
+}
+
+// Findings counts the bytes that the sites have sent for them too.
+func (e *Evaluation) Findings(ctx context.Context, workers *ml.Workers) (*explain.Findings, error) {
+	findings, err := e.Gathered.Findings(ctx, workers)
+	if err == nil {
+		e.job.AddBytes(findings.Scores.Sites)
+	}
+	return findings, err
 }

@@ -79,9 +79,8 @@ type Reply struct {
 	Answer table.Answer
 	Opened Opened
 	// Binned has only its sums unless the request was to explain.
-	Binned explain.Binned
-	// Remarks are those of a scan. They quote nothing but the names of columns.
-	Remarks predict.Remarks
+	Binned  explain.Binned
+	Scanned Scanned
 	// GiveAway is what [table.Schema.GiveAway] finds in a sample.
 	GiveAway string
 }
@@ -93,6 +92,14 @@ type Opened struct {
 	TrainingRows, ValidationRows int
 	ClassRows                    []int
 	Sums                         family.ShardSums
+}
+
+// Scanned describes the rows of a [Scan].
+type Scanned struct {
+	// Fingerprint is a hash of all rows, as the model has read them.
+	Fingerprint uint64
+	// Remarks quote nothing but the names of columns.
+	Remarks predict.Remarks
 }
 
 // Encode gives a message its binary form.

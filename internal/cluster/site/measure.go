@@ -3,8 +3,11 @@ package site
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
+	"math"
 
 	"github.com/gaggle/gaggle/internal/cluster/link"
 	"github.com/gaggle/gaggle/internal/cluster/link/sitecalls"
@@ -31,7 +34,7 @@ func (c *call) measure(ctx context.Context, request *link.Measure, model []byte,
 	switch {
 	case request.Scan != nil:
 		evaluation = explain.NewEvaluation(m, request.Scan.Threshold, explained.Sampled())
-		reply.Remarks, err = c.scan(ctx, m, request.Scan, evaluation)
+		reply.Scanned, err = c.scan(ctx, m, request.Scan, evaluation)
 	case m.Schema.Features() != r.schema.Features() || m.Schema.Outputs() != r.schema.Outputs():
 		return errors.New("the model is for other rows than the job's")
 	case request.Explain == nil:
@@ -72,7 +75,7 @@ func (c *call) sum(ctx context.Context, r *rows, m predict.Model, request *link.
 }
 
 // scan adds the whole table to an evaluation.
-func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evaluation *explain.Evaluation) (remarks predict.Remarks, err error) {
+func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evaluation *explain.Evaluation) (link.Scanned, error) {
 	for i := range m.Schema.Columns {
 		c.modelColumns = append(c.modelColumns, table.Title(&m.Schema.Columns[i]))
 	}
@@ -80,11 +83,19 @@ func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evalu
 	c.modelColumns = append(c.modelColumns, label)
 	c.job.note("job measures a model", label, c.modelColumns)
 	options := predict.Options{KeepGoing: scan.KeepGoing, Threshold: scan.Threshold, CheckLabels: true}
-	err = c.job.table.scan(ctx, scan.Encoding, m.Schema, func(source reader.Source) (err error) {
+	var remarks predict.Remarks
+	var cells []byte
+	hash := fnv.New64a()
+	err := c.job.table.scan(ctx, scan.Encoding, m.Schema, func(source reader.Source) (err error) {
 		remarks, err = m.Table(ctx, source, options, func(row predict.Row) error {
 			if row.Target < 0 && !m.IsRegression() {
 				row.Actual = explain.UnknownLabel // A label that the model lacks may be a rare one.
 			}
+			cells = binary.LittleEndian.AppendUint64(cells[:0], math.Float64bits(row.Target))
+			for _, feature := range row.Features {
+				cells = binary.LittleEndian.AppendUint64(cells, math.Float64bits(feature))
+			}
+			hash.Write(cells)
 			return evaluation.Add(row)
 		})
 		return err
@@ -95,5 +106,5 @@ func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evalu
 			lines[i] = forCoordinator(lines[i], quotable)
 		}
 	}
-	return remarks, err
+	return link.Scanned{Fingerprint: hash.Sum64(), Remarks: remarks}, err
 }
