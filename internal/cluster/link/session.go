@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,9 @@ type watchedConn struct {
 }
 
 func (c *watchedConn) Read(b []byte) (int, error) {
+	// yamux piles frames up in a buffer that it keeps doubling. On a busy machine that would triple
+	// an answer's memory, unless the stream's reader gets its turn between them.
+	runtime.Gosched()
 	_ = c.SetReadDeadline(time.Now().Add(silenceLimit)) // Read reports a closed connection.
 	n, err := c.Conn.Read(b)
 	switch {
@@ -133,7 +137,7 @@ func (s *Stream) Read(b []byte) (int, error) {
 
 // Write sends pieces, because yamux keeps a buffer for each connection that is as large as its largest write.
 func (s *Stream) Write(b []byte) (written int, err error) {
-	const pieceBytes = 64 << 10
+	const pieceBytes = 16 << 10
 	for piece := range slices.Chunk(b, pieceBytes) {
 		n, err := s.Conn.Write(piece)
 		written += n
