@@ -211,7 +211,7 @@ func (j *Job) checkRows(site int, fingerprint uint64) error {
 // waitingBytes bounds the answers that are on their way or wait for an earlier site's.
 const waitingBytes = 16 << 20
 
-// inOrder calls some sites at once, and folds their answers in order. each estimates the bytes of one.
+// inOrder calls some sites at once, and folds their answers in order. each estimates the memory that one takes.
 func inOrder[T any](ctx context.Context, sites []int, each int, call func(context.Context, int) (T, error), fold func(int, T) error) error {
 	const fewestAtOnce = 4
 	var calls sync.WaitGroup

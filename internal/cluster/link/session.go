@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -42,9 +41,6 @@ type watchedConn struct {
 }
 
 func (c *watchedConn) Read(b []byte) (int, error) {
-	// yamux piles frames up in a buffer that it keeps doubling. On a busy machine that would triple
-	// an answer's memory, unless the stream's reader gets its turn between them.
-	runtime.Gosched()
 	_ = c.SetReadDeadline(time.Now().Add(silenceLimit)) // Read reports a closed connection.
 	n, err := c.Conn.Read(b)
 	switch {
