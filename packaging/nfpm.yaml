@@ -20,6 +20,8 @@ contents:
   - {src: ../share/gaggle/scripts/cluster.sh, dst: /usr/bin/gaggle-cluster, type: symlink}
   - {src: compute_nodes.txt, dst: /usr/share/gaggle/compute_nodes.txt}
   - {src: systemd/*.service, dst: /lib/systemd/system/}
+  # `gaggle certs` would make it as a parent that only root can enter, and no service could read its TLS files.
+  - {dst: /etc/gaggle, type: dir}
   # It may come to hold a token.
   - {src: systemd/default, dst: /etc/default/gaggle, type: config|noreplace, file_info: {mode: 0o600}}
   - {src: systemd/default-site, dst: /etc/default/gaggle-site, type: config|noreplace, file_info: {mode: 0o600}}

@@ -67,6 +67,7 @@ func TestArchiveAndPackage(t *testing.T) {
 	} {
 		assert.FileExists(t, s.path("root/"+file))
 	}
+	assert.Regexp(t, `(?m)^drwxr-xr-x .* \./etc/gaggle/$`, s.mustRun(dpkg, "--contents", deb), "the services' users must reach their TLS files")
 }
 
 func TestGoInstall(t *testing.T) {

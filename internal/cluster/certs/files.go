@@ -62,7 +62,9 @@ func (r role) load(dir string) (holder tls.Certificate, authority *x509.CertPool
 	if err == nil {
 		holder, err = tls.LoadX509KeyPair(filepath.Join(dir, r.own.certificate), filepath.Join(dir, r.own.key))
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return holder, nil, fmt.Errorf("cannot read the TLS files in %s (%w); give that folder to the user who runs gaggle, and let them enter the folders above it", dir, err)
+	} else if err != nil {
 		return holder, nil, fmt.Errorf("cannot read the TLS files in %s (%w); `%s` makes them", dir, err, r.command)
 	}
 	authority = x509.NewCertPool()
