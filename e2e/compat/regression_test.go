@@ -25,8 +25,8 @@ func TestAReleasedNodeIsLeftOutOfARegression(t *testing.T) {
 	endless.Kill()
 
 	s := g.service()
-	release(t).node("--join", s.Address())
-	g.node("--join", s.Address())
+	release(t).node("--join", s.Address()).Await("msg=joined")
+	g.node("--join", s.Address()).Await("msg=joined")
 	id := s.submit(job)
 	assert.Equal(t, want, s.model(id))
 	assert.Regexp(t, `"task":"regression","training_rows":320,"validation_rows":80,"metrics":\{"rmse":`, s.jobs("show", id, "--json"))

@@ -56,9 +56,11 @@ func TestTwoClientsAtOnceGetTheirOwnAnswersFromTheirOwnNodes(t *testing.T) {
 	coordinator.Await("round=1 ")
 
 	other := []string{"--hidden", "7", "--eta", "0.001", "--rounds", "3"}
-	s.List(shared, own)
+	s.List(own)
 	second := rig.Answer(t, s.client(coordinator, other...))
 	own.Await(rig.Trained)
+	s.List(shared, own)
+	require.Equal(t, second, rig.Answer(t, s.client(coordinator, other...)))
 	own.Kill()
 
 	answer := rig.Answer(t, first)

@@ -28,6 +28,8 @@ func TestTLSAndPlainNodesShareAJob(t *testing.T) {
 
 	client := c.python.Client("127.0.0.1", coordinator.Port, "nodes.txt", "small", "40", "15")
 	require.Equal(t, want, rig.Answer(t, client))
+	// On a busy machine that may not be enough, so a second job goes on until the test ends.
+	c.python.Client("127.0.0.1", coordinator.Port, "nodes.txt", "small", "1000000", "15")
 	secure.Await(rig.Trained)
 	plain.Await(rig.Trained)
 	python.Await(pythonTrained)

@@ -25,9 +25,13 @@ func TestAWrongNodeIsNamedAndItsNeighbourIsNot(t *testing.T) {
 				m.ListPorts(wrong.Port(), healthy)
 				training := m.Train(onNodes(job...)...)
 				require.Equal(t, want, training.Result().Errors)
-				require.Regexp(t, wrong.Address()+` for train_letters\d.txt .*is wrong, or has other rows.*--data-on-nodes`, training.Output())
-				require.Contains(t, training.Output(), wrong.Address()+" is left out")
-				require.NotRegexp(t, "node 127.0.0.1:"+healthy, training.Output())
+
+				// On a busy machine even that job can end before the wrong node is found out.
+				endless := m.Train(append(onNodes(job...), "--rounds", "1000000")...)
+				endless.Await(wrong.Address() + ` for train_letters\d.txt .*is wrong, or has other rows.*--data-on-nodes`)
+				endless.Await(wrong.Address() + " is left out")
+				endless.Kill()
+				require.NotContains(t, training.Output()+endless.Output(), "node 127.0.0.1:"+healthy)
 			}
 		})
 	}
