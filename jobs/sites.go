@@ -3,8 +3,10 @@ package jobs
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/gaggle/gaggle/dataset"
+	"github.com/gaggle/gaggle/internal/cluster/hub"
 	"github.com/gaggle/gaggle/internal/learn/params"
 )
 
@@ -48,13 +50,15 @@ func (q *Queue) inspectSites(ctx context.Context, p params.Params) (found datase
 	}
 	asking, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sites := q.config.Coordinator.Sites()
-	job, err := sites.StartNow(asking, p)
+	job, err := q.config.Coordinator.Sites().StartNow(asking, p)
+	if err == nil {
+		found, err = job.Inspect(asking)
+	}
 	if err != nil {
 		found = faultOnly(err)
-		found.Awaited = sites.Awaited(p)
-	} else if found, err = job.Inspect(asking); err != nil {
-		found = faultOnly(err)
+	}
+	if absent, ok := errors.AsType[hub.AbsentError](err); ok {
+		found.Awaited = absent.Whom
 	}
 	return found, ctx.Err()
 }

@@ -93,7 +93,6 @@ func TestAJobOnSites(t *testing.T) {
 	inspect := func() dataset.Inspection {
 		return decode[dataset.Inspection](t, http.StatusOK, s.ask("POST /api/inspect", request))
 	}
-	// The dashboard tells this fault from the others by its first words.
 	assert.Equal(t, []string{"a job would wait for 2 sites with the table sides"}, inspect().Faults)
 	assert.Equal(t, "2 sites with the table sides", inspect().Awaited)
 

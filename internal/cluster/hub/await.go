@@ -23,6 +23,14 @@ func (h *Hub) Await(ctx context.Context, p params.Params, log *slog.Logger) (par
 	return h.await(ctx, p, log, h.config.Timeout)
 }
 
+// An AbsentError is for a job that may not wait for its sites.
+type AbsentError struct {
+	// Whom follows "waiting for".
+	Whom string
+}
+
+func (e AbsentError) Error() string { return "a job would wait for " + e.Whom }
+
 func (h *Hub) await(ctx context.Context, p params.Params, log *slog.Logger, timeout time.Duration) (params.Params, error) {
 	deadline, said := time.NewTimer(timeout), ""
 	defer deadline.Stop()
@@ -35,7 +43,7 @@ func (h *Hub) await(ctx context.Context, p params.Params, log *slog.Logger, time
 			return p.WithSites(ids), nil
 		}
 		if timeout == 0 {
-			return p, errors.New("a job would wait for " + whom)
+			return p, AbsentError{whom}
 		} else if whom != said {
 			said = whom
 			log.Info("waiting for " + whom)

@@ -52,6 +52,8 @@ export class ColumnList {
 
     const outcome = await api.inspect(settings, signal).catch(api.asApiError);
     if (signal.aborted) return;
+    // What the list says of the sites would be of other sites than those now chosen.
+    if (this.#shown) this.#shown.inspection = { ...this.#shown.inspection, sites: undefined, differences: undefined };
     if (outcome instanceof api.ApiError) {
       this.#draw(false);
       showProblem(byId("columns-problem"), outcome, () => {
@@ -65,8 +67,6 @@ export class ColumnList {
     // The file's name starts every message, and is on show just above.
     const unnamed = (/** @type {string} */ message) => capitalised(message.startsWith(`${name}: `) ? message.slice(`${name}: `.length) : message);
     // Where the table could not be read, the list stays as it was, so that the choice at fault can be undone in it.
-    // What it says of the sites would be of other sites than those now chosen.
-    if (this.#shown) this.#shown.inspection = { ...this.#shown.inspection, sites: undefined, differences: undefined };
     if (outcome.columns.length > 0) {
       this.#shown = { data: settings.data, inspection: { ...outcome, notes: outcome.notes.map(unnamed) } };
       this.#rules.names = outcome.columns.map(({ name }) => name);
