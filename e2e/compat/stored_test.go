@@ -90,7 +90,15 @@ func TestAReleasedSweepGoesOn(t *testing.T) {
 
 		require.NoError(t, errors.Join(os.Remove(g.Path("best.npz")), os.Remove(g.Path("best-trials.csv"))))
 		require.NoError(t, os.CopyFS(g.Path("cache/gaggle"), os.DirFS(g.Path("kept"))))
-		assert.Equal(t, left, countTasks(g.upgraded()), "it did not go on where the release would")
+		// A classic winner's best round is not its last here. It is trained again from whichever
+		// round the background saver happened to catch, which may be any of the 9, on at most 3 shards.
+		slack := 0
+		if slices.Contains(job, "classic") {
+			slack = 8 * 3
+		}
+		again := countTasks(g.upgraded())
+		assert.InDelta(t, left, again, float64(slack), "it did not go on where the release would")
+		assert.Less(t, again, all, "it began again")
 		assert.Empty(t, g.files("cache/gaggle/*"), "the release's progress was left behind")
 		assert.Equal(t, whole.Digest("best.npz"), g.Digest("best.npz"))
 		assert.Equal(t, whole.Read("best-trials.csv"), g.Read("best-trials.csv"))
