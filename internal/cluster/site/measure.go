@@ -3,11 +3,8 @@ package site
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"math"
 
 	"github.com/gaggle/gaggle/internal/cluster/link"
 	"github.com/gaggle/gaggle/internal/cluster/link/sitecalls"
@@ -84,18 +81,14 @@ func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evalu
 	c.job.note("job measures a model", label, c.modelColumns)
 	options := predict.Options{KeepGoing: scan.KeepGoing, Threshold: scan.Threshold, CheckLabels: true}
 	var remarks predict.Remarks
-	var cells []byte
-	hash := fnv.New64a()
+	var fingerprint uint64
 	err := c.job.table.scan(ctx, scan.Encoding, m.Schema, func(source reader.Source) (err error) {
 		remarks, err = m.Table(ctx, source, options, func(row predict.Row) error {
 			if row.Target < 0 && !m.IsRegression() {
 				row.Actual = explain.UnknownLabel // A label that the model lacks may be a rare one.
 			}
-			cells = binary.LittleEndian.AppendUint64(cells[:0], math.Float64bits(row.Target))
-			for _, feature := range row.Features {
-				cells = binary.LittleEndian.AppendUint64(cells, math.Float64bits(feature))
-			}
-			hash.Write(cells)
+			fingerprint = table.HashNumbers(fingerprint, row.Features)
+			fingerprint = table.HashNumbers(fingerprint, []float64{row.Target})
 			return evaluation.Add(row)
 		})
 		return err
@@ -106,5 +99,5 @@ func (c *call) scan(ctx context.Context, m predict.Model, scan *link.Scan, evalu
 			lines[i] = forCoordinator(lines[i], quotable)
 		}
 	}
-	return link.Scanned{Fingerprint: hash.Sum64(), Remarks: remarks}, err
+	return link.Scanned{Fingerprint: fingerprint, Remarks: remarks}, err
 }
