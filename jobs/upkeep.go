@@ -51,6 +51,9 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 	q.noNodes = noNodes
 	for _, id := range q.line.Running() {
 		e := q.entries[id]
+		if e.state().Ended() {
+			continue // It keeps its turn until its work has stopped, but may have no history left to save.
+		}
 		if q.noteAwaited(e) || changed {
 			q.touch(e)
 		}

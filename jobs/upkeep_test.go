@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,4 +73,28 @@ func TestAFollowerKeepsItsTurnWhileAnotherJobWorks(t *testing.T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	assert.False(t, q.entries[1].givesWay)
+}
+
+func TestALookBetweenAJobsEndAndTheEndOfItsTurnHarmsNothing(t *testing.T) {
+	attempts := make(chan *Attempt, 1)
+	config := Config{Local: true, Runners: map[string]Runner{"told": func(ctx context.Context, a *Attempt) (Outcome, error) {
+		attempts <- a
+		return stuck(ctx, a)
+	}}}
+	q := open(t, config)
+	id := submit(t, q, Request{Kind: "told"})
+	<-attempts
+	config.Dir = crash(t, q)
+	q = open(t, config)
+
+	// It has a crash to be forgiven, and gets both further and to its end since the last look.
+	attempt, curve := <-attempts, []float64{0.9, 0.5}
+	attempt.Report(Progress{Round: 1, Rounds: 1, Errors: curve})
+	require.NoError(t, q.saveFinished(attempt.entry, Outcome{}))
+	q.look(time.Now(), false)
+	require.NoError(t, q.Close())
+
+	job := get(t, open(t, config), id)
+	assert.Equal(t, Finished, job.State)
+	assert.Equal(t, curve, job.Errors)
 }
