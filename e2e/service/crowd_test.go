@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"syscall"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/front/apiclient"
 	"github.com/gaggle/gaggle/internal/learn/params"
 	"github.com/gaggle/gaggle/jobs"
@@ -33,14 +35,17 @@ func TestManyClientsThroughKillsAndChangingNodes(t *testing.T) {
 	// Each client keeps a few jobs open, so that both kills meet submissions as well as running jobs.
 	const ahead = 3
 	var ids [clients * each]string
-	crowd, ctx := errgroup.WithContext(t.Context())
+	ctx, cancel := context.WithTimeout(t.Context(), gaggletest.Patience)
+	defer cancel()
+	crowd, ctx := errgroup.WithContext(ctx)
 	patiently := func(call func() (bool, error)) error {
-		for {
+		for ctx.Err() == nil {
 			if done, err := call(); done && err == nil || err != nil && !errors.Is(err, apiclient.ErrNoAnswer) {
 				return err
 			}
 			time.Sleep(50 * time.Millisecond)
 		}
+		return ctx.Err()
 	}
 	for client := range clients {
 		crowd.Go(func() (err error) {
