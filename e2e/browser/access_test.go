@@ -132,6 +132,7 @@ func behindAProxy(chromium context.Context, t *testing.T) {
 		const follow = `fetch("api/%s", {method: "POST", body: "{}"}).then(r => fetch(new URL(r.headers.get("Location"), r.url))).then(r => r.json()).then(job => job.id)`
 		require.Equal(t, strconv.Itoa(i+1), evaluate[string](b, fmt.Sprintf(follow, route)))
 	}
+	b.awaitText("#queue-summary", "2 jobs")
 
 	b.chooseFile("large.csv", sides())
 	b.awaitText("#file-data-problem", "A proxy refused the request as too large")

@@ -161,8 +161,10 @@ func (b *tab) count(selector string) int {
 	return evaluate[int](b, "document.querySelectorAll("+quoted(selector)+").length")
 }
 
+// click does its own waiting, since chromedp's would use up the tab's time and hide what the page says.
 func (b *tab) click(selector string) {
 	b.t.Helper()
+	b.await(find(selector) + "?.checkVisibility()")
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
