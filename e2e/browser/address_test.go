@@ -38,7 +38,7 @@ func linksAndBack(chromium context.Context, t *testing.T) {
 	}
 
 	// Somebody else deletes the job on show. No other takes its place, then or by a link.
-	b.expectComplaint("status of 404") // The page may be asking for its curve just then.
+	b.expectComplaint(deletedCurve)
 	evaluate[bool](b, `fetch("api/jobs/2", {method: "DELETE"}).then(r => r.ok)`)
 	b.awaitText("#job-gone", "There is no job 2")
 	require.Equal(t, "#job-2&keep=1", evaluate[string](b, "location.hash"))

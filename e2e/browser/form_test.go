@@ -88,6 +88,7 @@ func uploadTrainDownloadDelete(chromium context.Context, t *testing.T) {
 	require.Contains(t, b.text("#job-parameters"), markupLabel)
 	b.requireFitsNarrowScreens()
 
+	b.expectComplaint(deletedCurve)
 	for _, id := range []string{"2", "1"} {
 		b.awaitText("#job-id", "#"+id)
 		b.click("#job-delete")

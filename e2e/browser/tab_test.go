@@ -66,7 +66,8 @@ func openTab(chromium context.Context, t *testing.T, url string) *tab {
 			if message.Text == end {
 				break
 			}
-			expected := slices.ContainsFunc(b.expected, func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(message.Text) })
+			complaint := message.Text + " " + message.URL
+			expected := slices.ContainsFunc(b.expected, func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(complaint) })
 			if message.Type != "debug" && !expected {
 				assert.Fail(t, "the page wrote to the console", "%v (%s)", message, message.URL)
 			}
@@ -78,6 +79,9 @@ func openTab(chromium context.Context, t *testing.T, url string) *tab {
 	b.do(chromedp.Navigate(url))
 	return b
 }
+
+// deletedCurve comes of a job that is deleted while the page is asking for its curve.
+const deletedCurve = `status of 404 .*/api/jobs/\d+\?errors_from=`
 
 func (b *tab) expectComplaint(pattern string) { b.expected = append(b.expected, pattern) }
 
