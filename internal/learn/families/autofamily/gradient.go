@@ -65,7 +65,7 @@ func (t *gradientTask) decode(b []byte, maxWeights int) error {
 }
 
 // descend is [learner.teach] for sites.
-func (l *learner) descend(ctx context.Context, at ml.Position, exchange family.Exchange) error {
+func (l *learner) descend(ctx context.Context, at ml.Position, held split, exchange family.Exchange) error {
 	steps, rate := l.recipe.largeSteps(l.rows)
 	states := make([][]float32, len(l.states))
 	for member, state := range l.states {
@@ -76,7 +76,7 @@ func (l *learner) descend(ctx context.Context, at ml.Position, exchange family.E
 		taken, scheduled := at.Round*steps+step, float32(at.Step*steps+step)
 		start := float64(float64(taken) * passes)
 		task := &gradientTask{assignment: assignment{
-			Layout: l.Layout, Split: l.split(), Start: start - float64(int(start)), Passes: passes,
+			Layout: l.Layout, Split: held, Start: start - float64(int(start)), Passes: passes,
 			Lesson: mlp.Lesson{
 				Seed: seedFor(l.setup.Seed, taken+1), Eta: rate, WeightDecay: l.Decay, Smoothing: l.recipe.smoothing,
 				From: scheduled / all, To: (scheduled + 1) / all, Averaged: 3 * steps / 2,

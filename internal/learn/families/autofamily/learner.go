@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gaggle/gaggle/internal/learn/families/treesfamily"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/param"
@@ -68,19 +70,11 @@ func (l *learner) split() split {
 func (l *learner) Done() bool { return false }
 
 func (l *learner) Round(ctx context.Context, at ml.Position, exchange family.Exchange) error {
-	if err := l.growTrees(ctx, at, exchange); err != nil {
-		return err
+	train := l.trainInTurn
+	if l.setup.Sites && l.Layout != nil {
+		train = l.trainSideBySide
 	}
-	if l.Layout == nil {
-		if err := l.startNetworks(ctx, exchange); err != nil {
-			return err
-		}
-	}
-	teach := l.teach
-	if l.setup.Sites {
-		teach = l.descend
-	}
-	if err := teach(ctx, at, exchange); err != nil {
+	if err := train(ctx, at, exchange); err != nil {
 		return err
 	}
 	if err := l.review(ctx, exchange); err != nil {
@@ -90,6 +84,32 @@ func (l *learner) Round(ctx context.Context, at ml.Position, exchange family.Exc
 		return nil
 	}
 	return l.calibrate(ctx, exchange)
+}
+
+// trainInTurn begins with the trees, since the networks take their layout from the trees' first round.
+func (l *learner) trainInTurn(ctx context.Context, at ml.Position, exchange family.Exchange) error {
+	if err := l.growTrees(ctx, at, exchange); err != nil {
+		return err
+	}
+	if l.Layout == nil {
+		if err := l.startNetworks(ctx, exchange); err != nil {
+			return err
+		}
+	}
+	if l.setup.Sites {
+		return l.descend(ctx, at, l.split(), exchange)
+	}
+	return l.teach(ctx, at, exchange)
+}
+
+// trainSideBySide lets the two parts wait for distant sites at the same time. Neither reads
+// what the other writes, so the model is that of trainInTurn.
+func (l *learner) trainSideBySide(ctx context.Context, at ml.Position, exchange family.Exchange) error {
+	held := l.split() // It asks the trees, so it must come before they change.
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() error { return l.growTrees(ctx, at, exchange) })
+	both.Go(func() error { return l.descend(ctx, at, held, exchange) })
+	return both.Wait()
 }
 
 // growTrees does this round's share of what the trees expect to have left, so that all rounds take about as long.

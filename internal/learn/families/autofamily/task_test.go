@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gaggle/gaggle/internal/dev/gaggletest"
 	"github.com/gaggle/gaggle/internal/learn/family"
 	"github.com/gaggle/gaggle/internal/learn/param"
 	"github.com/gaggle/gaggle/ml"
@@ -66,22 +67,28 @@ func overWire(t testing.TB, sent map[byte][]byte, shards ...ml.Block) family.Exc
 	}
 }
 
+// direct runs each task as it is, on one shard.
+func direct(rows ml.Block) family.Exchange {
+	return func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
+		answer, err := task.Run(ctx, ml.NewWorkers(1), rows, 0, nil)
+		if err == nil {
+			fold(0, rows.Rows(), answer)
+		}
+		return err
+	}
+}
+
 func oneRound(t testing.TB) (*learner, map[byte][]byte) {
 	l, sent := smallLearner(t, 100), map[byte][]byte{}
 	require.NoError(t, l.Round(t.Context(), ml.Position{Steps: 1}, overWire(t, sent, smallBlock(1, 100))))
 	l.setup.Sites = true
-	require.NoError(t, l.descend(t.Context(), ml.Position{Steps: 1}, overWire(t, sent, smallBlock(1, 100))))
+	require.NoError(t, l.descend(t.Context(), ml.Position{Steps: 1}, l.split(), overWire(t, sent, smallBlock(1, 100))))
 	return l, sent
 }
 
 func TestTheTreesAreSpreadOverTheRounds(t *testing.T) {
 	const steps = 5
-	l, rows := smallLearner(t, 400), smallBlock(1, 400)
-	exchange := func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
-		answer, err := task.Run(ctx, ml.NewWorkers(1), rows, 0, nil)
-		fold(0, rows.Rows(), answer)
-		return err
-	}
+	l, exchange := smallLearner(t, 400), direct(smallBlock(1, 400))
 	var grown []int
 	for step := range steps {
 		before := l.trees.Rounds()
@@ -90,6 +97,41 @@ func TestTheTreesAreSpreadOverTheRounds(t *testing.T) {
 	}
 	require.True(t, l.trees.Done(), grown)
 	require.Less(t, slices.Max(grown), l.trees.Rounds()/3, grown)
+}
+
+func TestAtSitesTheNetworksDoNotWaitForTheTreesAndTheModelIsTheSame(t *testing.T) {
+	started := func() (*learner, family.Exchange) {
+		l, exchange := smallLearner(t, 400), direct(smallBlock(1, 400))
+		l.setup.Sites = true
+		require.NoError(t, l.Round(t.Context(), ml.Position{Steps: 5}, exchange))
+		require.False(t, l.trees.Done())
+		return l, exchange
+	}
+	second := ml.Position{Round: 1, Step: 1, Steps: 5}
+
+	inTurn, exchange := started()
+	require.NoError(t, inTurn.trainInTurn(t.Context(), second, exchange))
+	require.NoError(t, inTurn.review(t.Context(), exchange))
+
+	// No task of the trees is answered before one of the networks has been asked.
+	sideBySide, exchange := started()
+	ctx, cancel := context.WithTimeout(t.Context(), gaggletest.Patience)
+	defer cancel()
+	waiting, release := context.WithCancel(ctx)
+	defer release()
+	require.NoError(t, sideBySide.Round(ctx, second, func(ctx context.Context, task family.Task, fold func(int, int, family.Answer)) error {
+		if _, ofTrees := task.(treesTask); !ofTrees {
+			release()
+		}
+		<-waiting.Done()
+		return exchange(ctx, task, fold)
+	}))
+
+	want, err := inTurn.MarshalBinary()
+	require.NoError(t, err)
+	got, err := sideBySide.MarshalBinary()
+	require.NoError(t, err)
+	require.Equal(t, want, got)
 }
 
 func TestEveryNetworkMeetsEveryShardOnceInARound(t *testing.T) {
