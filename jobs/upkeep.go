@@ -88,7 +88,7 @@ func (q *Queue) breakStall(now time.Time) {
 	var idlest *entry
 	for _, id := range slices.Sorted(slices.Values(q.line.Running())) {
 		switch e := q.entries[id]; {
-		case e.waitingSince.IsZero() || e.givesWay:
+		case e.waitingSince.IsZero() || e.givesWay || e.state().Ended():
 			return
 		case e.waitsForShards && (idlest == nil || e.waitingSince.Before(idlest.waitingSince)):
 			idlest = e

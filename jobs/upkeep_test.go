@@ -75,6 +75,29 @@ func TestAFollowerKeepsItsTurnWhileAnotherJobWorks(t *testing.T) {
 	assert.False(t, q.entries[1].givesWay)
 }
 
+func TestAFollowerKeepsItsTurnWhileACancelledJobIsAboutToFreeOne(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	q := open(t, Config{MaxRunning: 2, Runners: map[string]Runner{"slow to stop": func(ctx context.Context, a *Attempt) (Outcome, error) {
+		a.Report(Progress{Round: 1, waitsForShards: true})
+		<-release
+		return stuck(ctx, a)
+	}}})
+	var ids []string
+	for range 3 {
+		ids = append(ids, submit(t, q, Request{Kind: "slow to stop"}))
+	}
+	for _, id := range ids[:2] {
+		await(t, q, id, waitsForShards)
+	}
+	q.look(time.Now(), false)
+	require.NoError(t, q.Cancel(ids[1]))
+	stall(q)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	assert.False(t, q.entries[1].givesWay)
+}
+
 func TestALookBetweenAJobsEndAndTheEndOfItsTurnHarmsNothing(t *testing.T) {
 	attempts := make(chan *Attempt, 1)
 	config := Config{Local: true, Runners: map[string]Runner{"told": func(ctx context.Context, a *Attempt) (Outcome, error) {
