@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"errors"
 	"syscall"
 	"testing"
@@ -35,17 +34,15 @@ func TestManyClientsThroughKillsAndChangingNodes(t *testing.T) {
 	// Each client keeps a few jobs open, so that both kills meet submissions as well as running jobs.
 	const ahead = 3
 	var ids [clients * each]string
-	ctx, cancel := context.WithTimeout(t.Context(), gaggletest.Patience)
-	defer cancel()
-	crowd, ctx := errgroup.WithContext(ctx)
+	crowd, ctx := errgroup.WithContext(t.Context())
 	patiently := func(call func() (bool, error)) error {
-		for ctx.Err() == nil {
+		for deadline := time.Now().Add(gaggletest.Patience); time.Now().Before(deadline); {
 			if done, err := call(); done && err == nil || err != nil && !errors.Is(err, apiclient.ErrNoAnswer) {
 				return err
 			}
 			time.Sleep(50 * time.Millisecond)
 		}
-		return ctx.Err()
+		return errors.New("a client has waited too long for the coordinator")
 	}
 	for client := range clients {
 		crowd.Go(func() (err error) {

@@ -86,5 +86,6 @@ func Run(t testing.TB, dir, program string, args ...string) Outcome {
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		require.NoError(t, err)
 	}
+	failIfCrashed(t, args, stderr.String())
 	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }

@@ -15,9 +15,6 @@ import (
 // shownOutput is how much of a process's output a failed test prints.
 const shownOutput = 4000
 
-// crashReport matches from the start of what Go prints as a program dies, where the cause is.
-var crashReport = regexp.MustCompile(`(?ms)^(panic|fatal error|WARNING): .*^[Gg]oroutine \d+ .*`)
-
 // A Process runs in the background until its test ends. Its crash fails the test.
 type Process struct {
 	// Port is where a server listens.
@@ -44,10 +41,7 @@ func Start(t testing.TB, dir, program string, args ...string) *Process {
 	}()
 	t.Cleanup(func() {
 		p.Kill()
-		output := p.Output()
-		if crash := crashReport.FindString(output); crash != "" {
-			t.Errorf("%v crashed:\n%.*s", args, shownOutput, crash)
-		} else if t.Failed() {
+		if output := p.Output(); !failIfCrashed(t, args, output) && t.Failed() {
 			t.Logf("%v ended with %v and:\n%s", args, p.cmd.ProcessState, output[max(0, len(output)-shownOutput):])
 		}
 	})
