@@ -56,6 +56,7 @@ type rows struct {
 	family               *family.Family
 	schema               *table.Schema
 	training, validation ml.Block
+	opened               link.Opened
 }
 
 // begin finds a job for a call, or starts it. name is "" for a call that needs a job that is under way.
@@ -161,6 +162,10 @@ func (j *job) open(ctx context.Context, open *link.Open) (opened link.Opened, er
 		return opened, err
 	}
 	defer j.turn.Release(1)
+	// After a restart every exchange that was under way asks for the rows, and one copy serves them all.
+	if r := j.opened(open.Rows); r != nil {
+		return r.opened, nil
+	}
 	split, err := j.part.Split(ctx, &open.Plan)
 	if err != nil {
 		return opened, err
@@ -188,6 +193,7 @@ func (j *job) open(ctx context.Context, open *link.Open) (opened link.Opened, er
 	}
 	r.training, r.validation = training.Block(), validation.Block()
 	opened.Sums = f.Encoding.SumShard(r.training, len(r.schema.Labels), r.schema.Target)
+	r.opened = opened
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.rows) >= mostRowSets {
