@@ -69,6 +69,7 @@ func TestAJobWaitsForASiteThatIsAway(t *testing.T) {
 
 			training := s.interrupt(south, job)
 			training.Await("warning: site south is away, and its rows are nowhere else; waiting for it for up to 10m")
+			require.Contains(t, training.Output(), "round 1/", "the first round is unlike the others")
 			south.start()
 			rig.RequireSameModel(t, want, training.Result())
 			assert.Contains(t, training.Output(), "site south is back")

@@ -105,10 +105,13 @@ func (s *study) requireFailure(job *gaggletest.Process, cause string) {
 	require.Regexp(s.t, "(?m)^gaggle: .*"+cause, job.Output())
 }
 
-// halfway is a number of tasks that takes a quick job past its first rounds, and not to its last.
+// halfway is a number of tasks that takes a quick job past its first round, and not to its end.
 func halfway(job []string) int {
-	if slices.Contains(job, "mlp") {
+	switch {
+	case slices.Contains(job, "mlp"):
 		return 6
+	case slices.Contains(job, "auto"):
+		return 600 // Its trees and its networks are both at work then.
 	}
 	return 30
 }

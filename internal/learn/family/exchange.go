@@ -10,7 +10,7 @@ import (
 
 // An Exchange runs a task once on every shard, wherever that is. It calls fold in shard order,
 // which fixes the rounding; fold must not keep the answer. After an error, some shards may have
-// been folded. Several may run at once only at sites.
+// been folded. It is safe for concurrent use only if the rows are at sites.
 type Exchange func(ctx context.Context, task Task, fold func(shard, rows int, answer Answer)) error
 
 // A Task is what an exchange computes. It is immutable, and its answer depends on its inputs

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -107,9 +108,22 @@ func (l *learner) trainInTurn(ctx context.Context, at ml.Position, exchange fami
 func (l *learner) trainSideBySide(ctx context.Context, at ml.Position, exchange family.Exchange) error {
 	held := l.split() // It asks the trees, so it must come before they change.
 	both, ctx := errgroup.WithContext(ctx)
-	both.Go(func() error { return l.growTrees(ctx, at, exchange) })
-	both.Go(func() error { return l.descend(ctx, at, held, exchange) })
+	both.Go(func() (err error) {
+		defer panicAsError(&err)
+		return l.growTrees(ctx, at, exchange)
+	})
+	both.Go(func() (err error) {
+		defer panicAsError(&err)
+		return l.descend(ctx, at, held, exchange)
+	})
 	return both.Wait()
+}
+
+// panicAsError keeps one job's fault from ending the process, as the queue does on the job's own goroutine.
+func panicAsError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a fault in gaggle: %v\n%s", cause, debug.Stack())
+	}
 }
 
 // growTrees does this round's share of what the trees expect to have left, so that all rounds take about as long.

@@ -3,6 +3,7 @@ package autofamily
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"math"
 	"math/rand/v2"
@@ -99,22 +100,23 @@ func TestTheTreesAreSpreadOverTheRounds(t *testing.T) {
 	require.Less(t, slices.Max(grown), l.trees.Rounds()/3, grown)
 }
 
-func TestAtSitesTheNetworksDoNotWaitForTheTreesAndTheModelIsTheSame(t *testing.T) {
-	started := func() (*learner, family.Exchange) {
-		l, exchange := smallLearner(t, 400), direct(smallBlock(1, 400))
-		l.setup.Sites = true
-		require.NoError(t, l.Round(t.Context(), ml.Position{Steps: 5}, exchange))
-		require.False(t, l.trees.Done())
-		return l, exchange
-	}
-	second := ml.Position{Round: 1, Step: 1, Steps: 5}
+// startedAtSites has done the first round, and gives the position of the second.
+func startedAtSites(t *testing.T) (*learner, family.Exchange, ml.Position) {
+	const steps = 20
+	l, exchange := smallLearner(t, 400), direct(smallBlock(1, 400))
+	l.setup.Sites = true
+	require.NoError(t, l.Round(t.Context(), ml.Position{Steps: steps}, exchange))
+	require.False(t, l.trees.Done())
+	return l, exchange, ml.Position{Round: 1, Step: 1, Steps: steps}
+}
 
-	inTurn, exchange := started()
+func TestAtSitesTheNetworksDoNotWaitForTheTreesAndTheModelIsTheSame(t *testing.T) {
+	inTurn, exchange, second := startedAtSites(t)
 	require.NoError(t, inTurn.trainInTurn(t.Context(), second, exchange))
 	require.NoError(t, inTurn.review(t.Context(), exchange))
 
 	// No task of the trees is answered before one of the networks has been asked.
-	sideBySide, exchange := started()
+	sideBySide, exchange, _ := startedAtSites(t)
 	ctx, cancel := context.WithTimeout(t.Context(), gaggletest.Patience)
 	defer cancel()
 	waiting, release := context.WithCancel(ctx)
@@ -132,6 +134,25 @@ func TestAtSitesTheNetworksDoNotWaitForTheTreesAndTheModelIsTheSame(t *testing.T
 	got, err := sideBySide.MarshalBinary()
 	require.NoError(t, err)
 	require.Equal(t, want, got)
+}
+
+func TestAtSitesAFaultInOnePartStopsTheOtherAndIsTheRoundsError(t *testing.T) {
+	for _, treesFail := range []bool{true, false} {
+		for want, fault := range map[string]func() error{
+			"the site is gone":                func() error { return errors.New("the site is gone") },
+			"a fault in gaggle: out of range": func() error { panic("out of range") },
+		} {
+			l, _, second := startedAtSites(t)
+			err := l.Round(t.Context(), second, func(ctx context.Context, task family.Task, _ func(int, int, family.Answer)) error {
+				if _, ofTrees := task.(treesTask); ofTrees == treesFail {
+					return fault()
+				}
+				<-ctx.Done()
+				return ctx.Err()
+			})
+			require.ErrorContains(t, err, want)
+		}
+	}
 }
 
 func TestEveryNetworkMeetsEveryShardOnceInARound(t *testing.T) {
