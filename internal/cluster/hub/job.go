@@ -33,6 +33,7 @@ type Job struct {
 	end     func()
 
 	lastRows  atomic.Int32
+	exchanges atomic.Int32 // under way
 	outsiders sync.Map
 }
 

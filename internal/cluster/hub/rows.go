@@ -199,8 +199,11 @@ func (r *Rows) exchange(ctx context.Context, task family.Task, validation bool, 
 		sites = r.validating
 	}
 	var answer family.Answer
+	// Exchanges that run side by side share the room for answers.
+	sharing := int(r.exchanges.Add(1))
+	defer r.exchanges.Add(-1)
 	// An answer on its way is held twice, since yamux keeps a buffer of its own until the call has ended.
-	return inOrder(ctx, sites, 2*task.AnswerBytes(), func(ctx context.Context, site int) ([]byte, error) {
+	return inOrder(ctx, sites, 2*task.AnswerBytes()*sharing, func(ctx context.Context, site int) ([]byte, error) {
 		shard, _ := slices.BinarySearch(sites, site)
 		return onRows(ctx, r, site, func(whole bool) ([]byte, error) {
 			encoded, err := forms.Encoded(whole)
