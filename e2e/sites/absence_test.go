@@ -9,6 +9,7 @@ import (
 
 	"github.com/gaggle/gaggle/e2e/internal/rig"
 	"github.com/gaggle/gaggle/internal/cluster/link"
+	"github.com/gaggle/gaggle/internal/data/table"
 )
 
 func TestAJobSaysWhomItWaitsFor(t *testing.T) {
@@ -69,7 +70,7 @@ func TestAJobWaitsForASiteThatIsAway(t *testing.T) {
 
 			training := s.interrupt(south, job)
 			training.Await("warning: site south is away, and its rows are nowhere else; waiting for it for up to 10m")
-			require.Contains(t, training.Output(), "round 1/", "the first round is unlike the others")
+			require.Contains(t, training.Output(), "round 1/", "the site was killed in round 1; raise halfway")
 			south.start()
 			rig.RequireSameModel(t, want, training.Result())
 			assert.Contains(t, training.Output(), "site south is back")
@@ -167,4 +168,24 @@ func TestRowsThatChangeBetweenTheScansOfAReportAreNamed(t *testing.T) {
 	require.NoError(t, err)
 	go answerCalls(session, changing)
 	s.requireFailure(job, "the rows of site south have changed")
+}
+
+func TestRowsThatAreAskedForTwiceAreMadeOnce(t *testing.T) {
+	s := newStudy(t)
+	s.site("north", rig.Patients(1, 60).CSV())
+	a, columns := s.asker(), []string{"age", "stay"}
+	plan := table.Plan{
+		Request: table.Request{Header: columns, Names: columns}, Labelling: &table.Labelling{Label: 1, Highest: 1e9, Used: []int{0}}, Codings: []table.Coding{{}},
+		Schema: &table.Schema{
+			Version: 2, Columns: []table.Column{{Name: "age", Position: 1, Scale: 1, Coded: true}},
+			Label: "stay", LabelPosition: 2, Width: 2, Task: table.Regression, Target: table.Target{Scale: 1},
+		},
+	}
+	// Rows that were made anew would show it by their number of validation rows.
+	validationRows := func(number int32, watched int) int {
+		reply, err := a.ask("patients", link.Request{Open: &link.Open{Rows: number, Model: "trees", Plan: plan, Watched: watched}})
+		require.NoError(t, err)
+		return reply.Opened.ValidationRows
+	}
+	assert.Equal(t, []int{10, 10, 20}, []int{validationRows(1, 10), validationRows(1, 20), validationRows(2, 20)})
 }

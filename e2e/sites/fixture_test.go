@@ -111,7 +111,7 @@ func halfway(job []string) int {
 	case slices.Contains(job, "mlp"):
 		return 6
 	case slices.Contains(job, "auto"):
-		return 600 // Its trees and its networks are both at work then.
+		return 600 // Its trees and its networks are both at work from about task 593 to task 610.
 	}
 	return 30
 }

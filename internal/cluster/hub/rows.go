@@ -199,7 +199,7 @@ func (r *Rows) exchange(ctx context.Context, task family.Task, validation bool, 
 		sites = r.validating
 	}
 	var answer family.Answer
-	// Exchanges that run side by side share the room for answers.
+	// An exchange that starts beside others takes less of the room for answers.
 	sharing := int(r.exchanges.Add(1))
 	defer r.exchanges.Add(-1)
 	// An answer on its way is held twice, since yamux keeps a buffer of its own until the call has ended.

@@ -45,7 +45,7 @@ type OfferRequest struct{ Encoding string }
 
 // Open has the site make the blocks of its training and its validation rows.
 type Open struct {
-	// Rows is the number by which later calls of the job name them.
+	// Rows is the number by which later calls of the job name them. One that is open already gets its first answer again.
 	Rows  int32
 	Model ml.Kind
 	Plan  table.Plan

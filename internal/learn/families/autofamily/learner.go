@@ -119,7 +119,8 @@ func (l *learner) trainSideBySide(ctx context.Context, at ml.Position, exchange 
 	return both.Wait()
 }
 
-// panicAsError keeps one job's fault from ending the process, as the queue does on the job's own goroutine.
+// panicAsError keeps one job's fault from ending the process, since the queue guards only the job's own
+// goroutine. The error has the stack, which would otherwise be lost.
 func panicAsError(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("a fault in gaggle: %v\n%s", cause, debug.Stack())
