@@ -59,7 +59,7 @@ func (q *Queue) saveFinished(e *entry, outcome Outcome) error {
 		e.Record = before
 		return err
 	}
-	q.letGo(e)
+	q.remove(q.folder.work(e.ID))
 	q.touch(e)
 	q.logEnd(e)
 	return nil

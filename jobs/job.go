@@ -73,7 +73,7 @@ type Notice struct {
 // An entry is a job in the queue's memory. The queue's mutex guards it.
 type entry struct {
 	store.Record
-	// history is nil once the job has ended and all of it is on disk.
+	// history is nil once the job has ended, its work has stopped and all of it is on disk.
 	history *store.History
 	// revision is the queue's at the entry's last change.
 	revision uint64

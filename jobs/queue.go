@@ -197,16 +197,12 @@ func (q *Queue) save(e *entry) error {
 		return fmt.Errorf("saving job %d in %s: %w", e.ID, q.folder, err)
 	}
 	e.unsaved, q.cannotSave = false, false
+	// Until its end was on disk, a restart could have needed the job's checkpoints.
 	if e.state().Ended() && e.stop == nil {
-		q.letGo(e)
+		e.history = nil
+		q.remove(q.folder.work(e.ID))
 	}
 	return nil
-}
-
-// letGo is for a job whose end is on disk. Until then a restart could have needed its checkpoints.
-func (q *Queue) letGo(e *entry) {
-	e.history = nil
-	q.remove(q.folder.work(e.ID))
 }
 
 // saveOrRetry is for changes that nobody waits to have acknowledged. If they are

@@ -108,6 +108,9 @@ func (q *Queue) settle(attempt *Attempt, err error) {
 		q.remove(q.folder.report(e.ID))
 		q.saveOrRetry(e)
 	case e.state() == Finished:
+		if !e.unsaved {
+			e.history = nil
+		}
 	case q.ctx.Err() != nil && e.Kind == thriftKind:
 		q.end(e, Cancelled, stoppedUnderCaller)
 	case q.ctx.Err() != nil, e.givesWay:

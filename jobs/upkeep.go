@@ -51,9 +51,6 @@ func (q *Queue) look(now time.Time, noNodes bool) {
 	q.noNodes = noNodes
 	for _, id := range q.line.Running() {
 		e := q.entries[id]
-		if e.state().Ended() {
-			continue // It keeps its turn until its work has stopped, but may have no history left to save.
-		}
 		if q.noteAwaited(e) || changed {
 			q.touch(e)
 		}
@@ -88,7 +85,7 @@ func (q *Queue) breakStall(now time.Time) {
 	var idlest *entry
 	for _, id := range slices.Sorted(slices.Values(q.line.Running())) {
 		switch e := q.entries[id]; {
-		case e.waitingSince.IsZero() || e.givesWay || e.state().Ended():
+		case e.waitingSince.IsZero() || e.givesWay:
 			return
 		case e.waitsForShards && (idlest == nil || e.waitingSince.Before(idlest.waitingSince)):
 			idlest = e
