@@ -100,6 +100,14 @@ func stuck(ctx context.Context, _ *Attempt) (Outcome, error) {
 	return Outcome{}, ctx.Err()
 }
 
+// told is a stuck job that hands its attempt to the test.
+func told(attempts chan<- *Attempt) Runner {
+	return func(ctx context.Context, a *Attempt) (Outcome, error) {
+		attempts <- a
+		return stuck(ctx, a)
+	}
+}
+
 func table() string {
 	text := "width,height,shape\n"
 	for i := range 60 {

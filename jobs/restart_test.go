@@ -95,10 +95,7 @@ func TestCleanStopsAndCrashesDuringLongWaitsFailNoJob(t *testing.T) {
 
 func TestTheCurveOutlivesACrashOnceItIsSaved(t *testing.T) {
 	attempts := make(chan *Attempt, 1)
-	q := open(t, Config{Runners: map[string]Runner{"told": func(ctx context.Context, a *Attempt) (Outcome, error) {
-		attempts <- a
-		return stuck(ctx, a)
-	}}})
+	q := open(t, Config{Runners: map[string]Runner{"told": told(attempts)}})
 	submit(t, q, Request{Kind: "told"})
 	attempt, curve := <-attempts, []float64{0.9, 0.5, 0.4}
 	attempt.Report(Progress{Round: 2, Rounds: 9, Errors: curve})

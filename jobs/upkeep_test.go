@@ -100,10 +100,7 @@ func TestAFollowerKeepsItsTurnWhileACancelledJobIsAboutToFreeOne(t *testing.T) {
 
 func TestALookBetweenAJobsEndAndTheEndOfItsTurnHarmsNothing(t *testing.T) {
 	attempts := make(chan *Attempt, 1)
-	config := Config{Local: true, Runners: map[string]Runner{"told": func(ctx context.Context, a *Attempt) (Outcome, error) {
-		attempts <- a
-		return stuck(ctx, a)
-	}}}
+	config := Config{Local: true, Runners: map[string]Runner{"told": told(attempts)}}
 	q := open(t, config)
 	id := submit(t, q, Request{Kind: "told"})
 	<-attempts
